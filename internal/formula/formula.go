@@ -1,0 +1,80 @@
+// Package formula is the arithmetic that a probe is meant to compute, as a
+// tree. The exact reference evaluates it, and the readers of emitted code
+// compare a kernel's data flow with it.
+package formula
+
+import (
+	"math/big"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
+
+// Op is an operation. Zeros, infinities and NaN behave as in IEEE 754.
+type Op string
+
+// The operations.
+const (
+	Operand Op = "operand" // x, y or z, by Node.Index
+	Literal Op = "literal" // Node.Value, which is never negative
+	Convert Op = "convert" // a cast to Node.Type; to an integer it truncates
+	Neg     Op = "neg"
+	Abs     Op = "abs"
+	Floor   Op = "floor"
+	Add     Op = "add"
+	Sub     Op = "sub"
+	Mul     Op = "mul"
+	Div     Op = "div" // truncates on integers, as in C
+	FMA     Op = "fma"
+	Sqrt    Op = "sqrt"
+	Rsqrt   Op = "rsqrt"
+	Cbrt    Op = "cbrt"
+	Exp     Op = "exp"
+	Exp2    Op = "exp2"
+	Log     Op = "log"
+	Log2    Op = "log2"
+	Sin     Op = "sin"
+	Cos     Op = "cos"
+	Tanh    Op = "tanh"
+	Pow     Op = "pow"
+	IsNaN   Op = "isnan" // 1 or 0
+)
+
+// Node is one operation on the results of others. Nodes are never changed.
+type Node struct {
+	Op Op
+	// Type is the type that C gives the operation. Every change of type is an
+	// explicit Convert.
+	Type  number.Type
+	Args  []*Node
+	Index int
+	Value *big.Rat
+}
+
+// Reference is what a kernel's result is compared with.
+type Reference struct {
+	// Root has the kernel's type.
+	Root *Node
+	// Stepwise rounds each node to its Type. Otherwise the nodes are real
+	// numbers, a Convert between floats changes nothing, and only the root's
+	// value is rounded.
+	Stepwise bool
+}
+
+// Var is operand 0, 1 or 2.
+func Var(t number.Type, index int) *Node { return &Node{Op: Operand, Type: t, Index: index} }
+
+// Int is a literal whole number.
+func Int(t number.Type, n uint32) *Node {
+	return &Node{Op: Literal, Type: t, Value: big.NewRat(int64(n), 1)}
+}
+
+// Cast converts n to t.
+func Cast(t number.Type, n *Node) *Node {
+	if n.Type == t {
+		return n
+	}
+	return &Node{Op: Convert, Type: t, Args: []*Node{n}}
+}
+
+// Apply is op on arguments of one type.
+func Apply(op Op, args ...*Node) *Node { return &Node{Op: op, Type: args[0].Type, Args: args} }

@@ -1,0 +1,91 @@
+// Package kernel is the agreement between the code that writes kernels, the
+// code that reads or runs what a compiler made of them, and the judge.
+//
+// In every language a kernel has one pointer argument, T *data, to four planes
+// of Plane elements. Element i reads its operands from data[i], data[Plane+i]
+// and data[2*Plane+i], and stores its result to data[3*Plane+i]. With a single
+// pointer, no compiler can drop or reorder arguments, and a reader can tell the
+// operands apart by their offsets.
+//
+// A C or C++ kernel is a function with C linkage, void Symbol(T *data, size_t n),
+// that loops over n elements. A CUDA, HIP, SYCL or OpenCL kernel handles the one
+// element of its global index, with no bounds check: launches are padded.
+package kernel
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
+
+const (
+	// Plane is the number of elements in each plane.
+	Plane = 1 << 16
+	// ResultPlane is the plane that a kernel stores to.
+	ResultPlane = 3
+)
+
+// Signature is what the rest of the program needs to know of one kernel.
+type Signature struct {
+	// Symbol names the kernel in emitted code, such as fm_sqrt_f32. In SYCL it
+	// is the kernel's name type, so it appears mangled: _ZTS11fm_sqrt_f32.
+	Symbol    string
+	Type      number.Type // of the operands and of the result
+	Arity     int         // 1 to 3
+	Reference formula.Reference
+}
+
+// Language is the language that kernels are written in.
+type Language string
+
+// The languages.
+const (
+	C      Language = "c"
+	CXX    Language = "c++"
+	CUDA   Language = "cuda"
+	HIP    Language = "hip"
+	SYCL   Language = "sycl"
+	OpenCL Language = "opencl"
+)
+
+// Languages lists every language.
+var Languages = []Language{C, CXX, CUDA, HIP, SYCL, OpenCL}
+
+// ParseLanguage reads a language's name, in any case.
+func ParseLanguage(name string) (Language, error) {
+	l := Language(strings.ToLower(name))
+	if l == "cpp" || l == "cxx" {
+		l = CXX
+	}
+	if !slices.Contains(Languages, l) {
+		return "", fmt.Errorf("unknown language %q: use c, c++, cuda, hip, sycl or opencl", name)
+	}
+	return l, nil
+}
+
+// Source is the text of one cell's program.
+type Source struct {
+	// Main is the one translation unit, with the kernels and the harness. For
+	// OpenCL it is the host side alone, in C.
+	Main string
+	// Device is the OpenCL C program, which the harness builds at run time.
+	Device string
+}
+
+// Program is a built harness, and what it takes to start it.
+type Program struct {
+	Path     string
+	Env      []string // the whole environment
+	Dir      string
+	Language Language
+	// Target is the only device that the program may run on: cpu, gpu (OpenCL),
+	// sm_NN or gfxNNN.
+	Target string
+	// For OpenCL: a part of the platform's name, the program and its build options.
+	Platform     string
+	DeviceSource string
+	BuildOptions []string
+}

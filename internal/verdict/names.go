@@ -1,0 +1,46 @@
+// Package verdict holds the evidence about one probe of one build, layer by
+// layer, and Decide, the one function that turns evidence into a verdict.
+package verdict
+
+// Status says whether there is an answer at all.
+type Status string
+
+// The statuses. Only OK comes with a verdict.
+const (
+	OK          Status = "ok"
+	Rejected    Status = "rejected"
+	Unsupported Status = "unsupported"
+	Missing     Status = "missing"
+	Failed      Status = "failed"
+)
+
+// Verdict is the answer. A promise is one of Correct, Approximate and Unknown.
+type Verdict string
+
+// The verdicts.
+const (
+	Misrounds   Verdict = "misrounds"
+	Approximate Verdict = "approximate"
+	Flushes     Verdict = "flushes"
+	Correct     Verdict = "correct"
+	Unknown     Verdict = "unknown"
+)
+
+// Basis is the deepest layer that a verdict rests on.
+type Basis string
+
+// The bases, strongest first.
+const (
+	Device   Basis = "device"
+	Emulated Basis = "emulated"
+	Code     Basis = "code"
+	Driver   Basis = "driver"
+)
+
+// Problem is an error that gives a result a status other than OK.
+type Problem struct {
+	Status  Status
+	Message string
+}
+
+func (p *Problem) Error() string { return p.Message }

@@ -1,0 +1,191 @@
+// Package reports holds the results of a run, renders them in each format, and
+// compares and merges saved reports.
+package reports
+
+import "github.com/flagmatrix/flagmatrix/internal/verdict"
+
+// Schema is the version of the JSON form that this build writes.
+const Schema = 1
+
+// The vocabulary of a result. docs/verdicts.md defines each value.
+type (
+	// Status is ok, rejected, unsupported, missing or failed.
+	Status = verdict.Status
+	// Verdict is misrounds, approximate, flushes, correct or unknown.
+	Verdict = verdict.Verdict
+	// Basis is device, emulated, code or driver.
+	Basis = verdict.Basis
+	// Example is one input with the bits that it gave and should give.
+	Example = verdict.Example
+	// Bucket is one bar of the histogram of errors.
+	Bucket = verdict.Bucket
+	// Binade is the worst error for one magnitude of the first operand.
+	Binade = verdict.Binade
+	// Line is one line of emitted code.
+	Line = verdict.Line
+)
+
+// Report is the outcome of one run.
+type Report struct {
+	Schema     int    `json:"schema"`
+	Flagmatrix string `json:"flagmatrix,omitempty"` // the version that wrote it
+	// Matrix identifies the expanded matrix and its settings. Shards of one run share it.
+	Matrix string `json:"matrix,omitempty"`
+	Shard  *Shard `json:"shard,omitempty"`
+	// Partial is set after an interrupt: results are absent.
+	Partial bool     `json:"partial,omitempty"`
+	Seed    uint64   `json:"seed"`
+	Inputs  string   `json:"inputs,omitempty"` // quick, standard, exhaustive or a number
+	At      []string `json:"at,omitempty"`
+	Domain  string   `json:"domain,omitempty"`
+	// Answer is the list of flags that blame or fix found. It is empty, not
+	// nil, where no flag is needed.
+	Answer []string `json:"answer,omitzero"`
+	// Summary is the answer in a sentence or two, for ask, blame and fix.
+	Summary      string        `json:"summary,omitempty"`
+	Notes        []string      `json:"notes,omitempty"`
+	Findings     []Finding     `json:"findings,omitempty"`
+	Expectations []Expectation `json:"expectations,omitempty"`
+	Results      []Result      `json:"results"`
+}
+
+// Shard says which part of a matrix a report holds.
+type Shard struct {
+	Index int `json:"index"` // from 1
+	Count int `json:"count"`
+	// Positions gives the place of each result among the whole matrix's Total.
+	Positions []int `json:"positions"`
+	Total     int   `json:"total"`
+}
+
+// Result is the answer for one probe, under one toolchain, target and flag list.
+type Result struct {
+	Toolchain    string            `json:"toolchain"`
+	Version      string            `json:"version"`
+	Family       string            `json:"family,omitempty"`
+	Language     string            `json:"language,omitempty"`
+	Target       string            `json:"target"`
+	Flags        []string          `json:"flags"`
+	CompileFlags []string          `json:"compile_flags,omitempty"`
+	LinkFlags    []string          `json:"link_flags,omitempty"`
+	Env          map[string]string `json:"env,omitempty"`
+	Platform     string            `json:"platform,omitempty"`
+	// Files are the sources that are built this way, for audit.
+	Files []string `json:"files,omitempty"`
+
+	Probe string `json:"probe"`
+	// Expression is the kernel's code, and Reference what it is judged against.
+	Expression string `json:"expression,omitempty"`
+	Reference  string `json:"reference,omitempty"`
+
+	Status  Status  `json:"status"`
+	Message string  `json:"message,omitempty"`
+	Verdict Verdict `json:"verdict,omitempty"`
+	Basis   Basis   `json:"basis,omitempty"`
+	Promise Verdict `json:"promise,omitempty"`
+	Device  string  `json:"device,omitempty"`
+
+	// Measured is nil, and its figures are left out, if nothing ran.
+	*Measured
+
+	Layers       *Layers  `json:"layers,omitempty"`
+	Instructions []string `json:"instructions"`
+	Driver       []string `json:"driver"`
+	Warnings     []string `json:"warnings,omitempty"` // the compiler's, about flags
+	Notes        []string `json:"notes"`
+	Commands     []string `json:"commands,omitempty"`
+	Code         *Listing `json:"code,omitempty"`
+	SASS         *Listing `json:"sass,omitempty"`
+	Cost         *Cost    `json:"cost,omitempty"`
+}
+
+// Measured holds the figures of a run. One that was not measured is nil.
+type Measured struct {
+	Inputs     uint64 `json:"inputs"`
+	Exhaustive bool   `json:"exhaustive"`
+	Misrounded uint64 `json:"misrounded"`
+	Flushed    uint64 `json:"flushed"`
+	Special    uint64 `json:"special"`
+	Open       uint64 `json:"open,omitempty"`
+	Undecided  uint64 `json:"undecided,omitempty"`
+
+	MaxULP    *float64 `json:"max_ulp,omitempty"`
+	BoundULP  *float64 `json:"bound_ulp,omitempty"`
+	Unbounded bool     `json:"unbounded,omitempty"`
+	// The same errors as CUDA's guide counts them, and as OpenCL does.
+	MaxSteps    *uint64  `json:"max_steps,omitempty"`
+	BoundSteps  *uint64  `json:"bound_steps,omitempty"`
+	MaxULPLow   *float64 `json:"max_ulp_opencl,omitempty"`
+	BoundULPLow *float64 `json:"bound_ulp_opencl,omitempty"`
+
+	Worst     *Example `json:"worst,omitempty"`
+	Histogram []Bucket `json:"histogram,omitempty"`
+	Binades   []Binade `json:"binades,omitempty"`
+}
+
+// Layers records what the driver and the code each say by themselves.
+type Layers struct {
+	Driver       Verdict `json:"driver,omitempty"`
+	DriverReason string  `json:"driver_reason,omitempty"`
+	Code         Verdict `json:"code,omitempty"`
+	CodeReason   string  `json:"code_reason,omitempty"`
+	// Disagreement is a sentence, where driver, code and run do not agree.
+	Disagreement string `json:"disagreement,omitempty"`
+}
+
+// Listing is emitted code.
+type Listing struct {
+	Format string `json:"format"`
+	Count  int    `json:"count"` // of instructions, whether or not Lines has them all
+	// Digest identifies the whole text, since Lines is cut short for a long kernel.
+	Digest string `json:"digest,omitempty"`
+	Lines  []Line `json:"lines,omitempty"`
+}
+
+// Cost is the price of one result.
+type Cost struct {
+	Nanoseconds  float64 `json:"ns_per_element,omitempty"` // on the device, kernel only
+	Instructions int     `json:"instructions,omitempty"`
+	CountedIn    string  `json:"counted_in,omitempty"` // sass, ptx, amdgpu...
+}
+
+// Finding is something that the results show together.
+type Finding struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+}
+
+// Selector picks results. An empty field picks all.
+type Selector struct {
+	Toolchain []string `json:"toolchain,omitempty"` // globs, any of which may match
+	Target    []string `json:"target,omitempty"`
+	Probe     []string `json:"probe,omitempty"`
+	With      []string `json:"with,omitempty"`    // flags that the cell has
+	Without   []string `json:"without,omitempty"` // flags that it lacks
+}
+
+// Expectation is one [[expect]] of a matrix, and how it fared.
+type Expectation struct {
+	Line int `json:"line,omitempty"` // in the matrix file
+	Selector
+
+	Status     []Status  `json:"status,omitempty"`
+	Verdict    []Verdict `json:"verdict,omitempty"`
+	Promise    []Verdict `json:"promise,omitempty"`
+	Basis      []Basis   `json:"basis,omitempty"`
+	MinInputs  uint64    `json:"min_inputs,omitempty"`
+	Spec       string    `json:"spec,omitempty"`
+	MaxULP     *float64  `json:"max_ulp,omitempty"`
+	AllowFlush bool      `json:"allow_flush,omitempty"`
+
+	// Selected indexes the report's results that it applies to.
+	Selected []int     `json:"selected"`
+	Failures []Failure `json:"failures,omitempty"`
+}
+
+// Failure is one reason why an expectation does not hold.
+type Failure struct {
+	// Result indexes the report's results. It is nil if nothing was selected.
+	Result  *int   `json:"result,omitempty"`
+	Message string `json:"message"`
+}
