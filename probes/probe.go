@@ -1,0 +1,18 @@
+// Package probes is what flagmatrix asks: the catalogue of operations, their
+// kernels and harnesses, the inputs, and the judging of results against an exact
+// reference. It serves package matrix, and is not meant for other programs.
+package probes
+
+import "github.com/flagmatrix/flagmatrix/internal/kernel"
+
+// Probe is one operation in one type.
+type Probe struct {
+	Name string // such as sqrt.f32
+	kernel.Signature
+	// Exact is the reference as text, such as 1/sqrt(x).
+	Exact string
+	// Code is the user's own expression. It is empty for a probe of the catalogue.
+	Code string
+	// Domain limits the operands of the user's own expression, as --domain would.
+	Domain string
+}
