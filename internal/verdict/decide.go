@@ -1,0 +1,133 @@
+package verdict
+
+import "fmt"
+
+// Decision is the answer that the evidence supports.
+type Decision struct {
+	Verdict Verdict
+	Basis   Basis
+	Promise Verdict
+	// Code is what the code alone says. It is empty if there was none.
+	Code Verdict
+	// Disagreement is a sentence, if the layers contradict each other.
+	Disagreement string
+	// Note explains an unknown verdict, or one that the figures seem to belie.
+	Note string
+}
+
+// Decide turns evidence into a verdict. The deepest layer decides: a run, then
+// the code, then the driver.
+func Decide(e Evidence) Decision {
+	d := Decision{Promise: e.promise(), Disagreement: e.disagreement()}
+	if e.Code != nil {
+		d.Code = e.Code.says()
+	}
+	switch {
+	case e.Run != nil:
+		d.Verdict, d.Basis, d.Note = e.byRun()
+	case e.Code != nil:
+		d.Verdict, d.Basis = d.Code, Code
+		if e.Code.Provisional && d.Code != Approximate {
+			d.Verdict = Unknown
+		}
+		if d.Verdict == Unknown {
+			d.Note = e.Code.whyUnknown()
+		}
+	case e.Driver.Rounding == Approximate:
+		d.Verdict, d.Basis = Approximate, Driver
+		d.Note = fmt.Sprintf("Nothing ran and no code was read; the driver allows an approximation (%s).", e.Driver.Because)
+	default:
+		d.Verdict, d.Basis = Unknown, Driver
+		d.Note = "Nothing ran and no code was read, and the driver's word alone cannot show correct rounding."
+	}
+	return d
+}
+
+func (e Evidence) byRun() (Verdict, Basis, string) {
+	run := e.Run
+	switch {
+	case run.Misrounded+run.Special > 0:
+		return Misrounds, e.RanOn, ""
+	case run.Open > 0 && !e.vendorSequence():
+		return Approximate, e.RanOn, ""
+	case run.Flushed > 0:
+		return Flushes, e.RanOn, ""
+	case run.Undecided > 0:
+		return Unknown, e.RanOn, fmt.Sprintf("No input is wrong, but the reference could not decide %d of them.", run.Undecided)
+	case run.Open > 0:
+		return e.Code.says(), Code, fmt.Sprintf(
+			"Emulation leaves %d of %d inputs open, but the code is %s, whole, which the vendor gives as correctly rounded.",
+			run.Open, run.Inputs, e.Code.Sequence)
+	case run.Inputs == 0:
+		return Unknown, e.RanOn, "No input was tried."
+	}
+	return Correct, e.RanOn, ""
+}
+
+func (e Evidence) vendorSequence() bool {
+	return e.Code != nil && e.Code.Sequence != "" && !e.Code.Provisional &&
+		(e.Code.Flow == FlowExact || e.Code.Flow == FlowFlushes)
+}
+
+// refuted reports whether the run rules out that the code is correct everywhere.
+func (e Evidence) refuted() bool {
+	return e.Run != nil &&
+		(e.Run.Misrounded+e.Run.Special+e.Run.Flushed > 0 || e.Run.Open > 0 && !e.vendorSequence())
+}
+
+// promise needs the code to say Correct. The driver's word can only lower it,
+// since drivers pass on precise options that their code does not keep.
+func (e Evidence) promise() Verdict {
+	code := Unknown
+	if e.Code != nil {
+		code = e.Code.says()
+	}
+	switch {
+	case code == Correct && e.refuted():
+		return Unknown
+	case code == Correct:
+		return Correct
+	case code != Unknown, e.Driver.Rounding == Approximate, e.Run != nil && e.Run.Open > 0:
+		return Approximate
+	}
+	return Unknown
+}
+
+func (e Evidence) disagreement() string {
+	driver, code := e.Driver, e.Code
+	const asks = "The driver asks for correct rounding (%s), but "
+	switch {
+	case code != nil && code.Flow == FlowExact && e.refuted():
+		return "The code and the run disagree: the code reads as correctly rounded, but the run is not. The run decides."
+	case code != nil && code.Flow == FlowApproximate && driver.Rounding == Correct:
+		return "The driver and the code disagree. " + fmt.Sprintf(asks+"the code is approximate: %s.", driver.Because, code.Reason)
+	case code != nil && code.Flow == FlowFlushes && driver.Rounding == Correct && driver.Flushing == "":
+		return "The driver and the code disagree. " + fmt.Sprintf(asks+"the code flushes subnormals: %s.", driver.Because, code.Reason)
+	case code != nil && code.Flow == FlowExact && !code.Provisional && driver.Rounding == Approximate:
+		return fmt.Sprintf("The driver and the code disagree. The driver allows an approximation (%s), "+
+			"but the code is correctly rounded: %s.", driver.Because, code.Reason)
+	case e.Run != nil && e.Run.Misrounded+e.Run.Special > 0 && driver.Rounding == Correct:
+		return "The driver and the run disagree. " + fmt.Sprintf(asks+"the run has wrong results.", driver.Because)
+	}
+	return ""
+}
+
+func (r *Reading) says() Verdict {
+	switch r.Flow {
+	case FlowExact:
+		return Correct
+	case FlowFlushes:
+		return Flushes
+	case FlowApproximate:
+		return Approximate
+	default:
+		return Unknown
+	}
+}
+
+func (r *Reading) whyUnknown() string {
+	if r.says() != Unknown {
+		return fmt.Sprintf("Nothing ran, and the code that was read is not the final code (%s). A run would settle it.", r.Reason)
+	}
+	return fmt.Sprintf("Nothing ran, and the code does not settle it (%s). A run would.", r.Reason)
+}
