@@ -1,0 +1,138 @@
+package emu
+
+import (
+	"context"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
+
+// NewRunner runs a kernel on Machines, one from newMachine for each Worker.
+func NewRunner(sig kernel.Signature, newMachine func() Machine) kernel.Runner {
+	return &runner{sig, newMachine}
+}
+
+type runner struct {
+	sig        kernel.Signature
+	newMachine func() Machine
+}
+
+func (r *runner) Modes() []kernel.Mode { return []kernel.Mode{kernel.Loop} }
+
+func (r *runner) Open(context.Context) (kernel.Worker, error) {
+	return &worker{sig: r.sig, machine: r.newMachine(), block: kernel.NewBlock(), batch: Batch{typ: r.sig.Type}}, nil
+}
+
+// record is what the trials so far have shown of one element.
+type record struct {
+	low, high   uint64 // valid if number
+	number, nan bool   // some trial gave one
+	choices     uint8  // the most that any trial met
+	interior    bool
+	unbounded   bool
+}
+
+func (r *record) open() bool { return r.number && (r.nan || r.low != r.high) }
+
+// wants reports whether a trial under p could show something new.
+func (r *record) wants(p plan) bool {
+	if p.strategy == interior {
+		// A single choice that has opened the result is bounded by its extremes
+		// well enough. Real bits, and refinements, get the harder test.
+		return r.interior && (!r.open() || r.choices > 1)
+	}
+	return r.choices >= p.needs
+}
+
+type worker struct {
+	sig      kernel.Signature
+	machine  Machine
+	block    kernel.Block
+	batch    Batch
+	records  []record
+	elements []int
+	outcomes []kernel.Outcome
+}
+
+func (w *worker) Block() kernel.Block { return w.block }
+
+func (w *worker) Close() error { return nil }
+
+// Run leaves the result of the nearest choices in the block, for open inputs too.
+func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcome, error) {
+	w.records, w.elements, w.outcomes = w.records[:0], w.elements[:0], w.outcomes[:0]
+	for i := range n {
+		w.records, w.elements = append(w.records, record{}), append(w.elements, i)
+	}
+	if err := w.try(ctx, plan{strategy: nearest}); err != nil {
+		return nil, err
+	}
+	for _, p := range laterPlans {
+		w.elements = w.elements[:0]
+		for i := range w.records {
+			if w.records[i].wants(p) {
+				w.elements = append(w.elements, i)
+			}
+		}
+		if len(w.elements) == 0 && p.needs == 1 {
+			return nil, nil // nothing met a choice
+		}
+		if err := w.try(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	for i, r := range w.records {
+		if r.open() {
+			w.outcomes = append(w.outcomes, kernel.Outcome{Index: i, Low: r.low, High: r.high, NaN: r.nan, Unbounded: r.unbounded})
+		}
+	}
+	return w.outcomes, nil
+}
+
+// try executes w.elements under one plan, packed into full batches.
+func (w *worker) try(ctx context.Context, p plan) error {
+	t, b := w.sig.Type, &w.batch
+	for elements := range slices.Chunk(w.elements, Lanes) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		b.len, b.steps, b.plan = len(elements), 0, p
+		clear(b.written[:])
+		clear(b.met[:])
+		for plane := range w.sig.Arity {
+			for lane, i := range elements {
+				b.operands[plane][lane] = w.block.Get(t, plane, i)
+			}
+		}
+		if err := w.machine.Execute(b); err != nil {
+			return err
+		}
+		for lane, i := range elements {
+			if b.written[lane] != byteBits(0, t.Size()) {
+				return Refuse("the kernel ends without storing its result")
+			}
+			if p.strategy == nearest {
+				w.block.Set(t, kernel.ResultPlane, i, b.results[lane])
+			}
+			w.records[i].add(t, b.results[lane], &b.met[lane])
+		}
+	}
+	return nil
+}
+
+func (r *record) add(t number.Type, result uint64, met *choices) {
+	r.choices = max(r.choices, met.count)
+	r.interior = r.interior || met.interior
+	r.unbounded = r.unbounded || met.unbounded
+	switch {
+	case t.IsFloat() && t.IsNaN(result):
+		r.nan = true
+	case !r.number:
+		r.low, r.high, r.number = result, result, true
+	case t.Rank(result) < t.Rank(r.low):
+		r.low = result
+	case t.Rank(result) > t.Rank(r.high):
+		r.high = result
+	}
+}
