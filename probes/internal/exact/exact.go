@@ -1,0 +1,134 @@
+// Package exact computes what a probe should return: the real value of a
+// formula, rounded once, or the result of rounding each of its steps.
+//
+// A fast path estimates the value in double-double arithmetic and carries a
+// bound on its error. Where that bound leaves the rounding in doubt, a slow path
+// encloses the value in intervals of rising precision. What neither can decide
+// is reported as such.
+package exact
+
+import (
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
+
+// Evaluator evaluates one reference. It is for one goroutine, and so are the
+// Values that it returns.
+type Evaluator struct {
+	typ      number.Type
+	operands [3]number.Type // zero for an operand that the formula does not use
+	hasPow   bool
+
+	steps    []step    // of an exact reference
+	stepwise *stepwise // or else this
+}
+
+// New prepares a reference for evaluation.
+func New(ref formula.Reference) *Evaluator {
+	e := &Evaluator{typ: ref.Root.Type}
+	steps := flatten(ref)
+	for _, s := range steps {
+		if s.op == opOperand {
+			e.operands[s.index] = s.typ
+		}
+		e.hasPow = e.hasPow || s.op == opPow
+	}
+	if ref.Stepwise {
+		e.stepwise = newStepwise(steps)
+	} else {
+		e.steps = steps
+	}
+	return e
+}
+
+// Eval returns the reference's value for the bit patterns of x, y and z.
+// Operands that the formula does not use are ignored.
+func (e *Evaluator) Eval(in [3]uint64) Value {
+	return e.Precise(in)
+}
+
+// Precise is Eval without the fast path. It takes microseconds, and gives the
+// same Bits, but errors in ULP to the full precision of a float64.
+func (e *Evaluator) Precise(in [3]uint64) Value {
+	var v Value
+	if e.stepwise != nil {
+		v = e.stepwise.eval(in)
+	} else {
+		v = enclose(e.steps, in)
+	}
+	if e.hasPow && e.hidesSignal(in, v) {
+		v.State = Outside
+	}
+	return v
+}
+
+// hidesSignal reports whether a signalling NaN gave a number, as in pow(NaN, 0).
+// C leaves that open and IEEE 754 asks for a NaN, so neither answer is wrong.
+func (e *Evaluator) hidesSignal(in [3]uint64, v Value) bool {
+	for i, t := range e.operands {
+		if t.IsFloat() && t.IsNaN(in[i]) && in[i]&t.NaN() != t.NaN() {
+			return v.State == Decided && !e.typ.IsNaN(v.Bits)
+		}
+	}
+	return false
+}
+
+// Flushed reports whether flushing subnormals to zero explains got, a result
+// that is not the reference's: it is the reference with some subnormal operands
+// replaced by zeros of their signs, or it is the zero of the exact value's sign
+// and that value is below the smallest normal number. Hardware may do both at
+// once. For a stepwise reference the rule applies at each step.
+func (e *Evaluator) Flushed(in [3]uint64, got uint64) bool {
+	if e.stepwise != nil {
+		return e.stepwise.reaches(in, got)
+	}
+	if !e.typ.IsFloat() || !e.typ.IsZero(got) && e.subnormals(in) == 0 {
+		return false
+	}
+	var buffer [maxFlushings]uint64
+	for _, result := range e.flushings(buffer[:0], in) {
+		if same(e.typ, result, got) {
+			return true
+		}
+	}
+	return false
+}
+
+// subnormals has bit i set if operand i is subnormal.
+func (e *Evaluator) subnormals(in [3]uint64) (set uint) {
+	for i, t := range e.operands {
+		if t.IsFloat() && t.IsSubnormal(in[i]) {
+			set |= 1 << i
+		}
+	}
+	return set
+}
+
+// maxFlushings is two results for each subset of three operands.
+const maxFlushings = 2 << 3
+
+// flushings appends every result that an exact reference can have when any of
+// its operands and its result may be flushed.
+func (e *Evaluator) flushings(results []uint64, in [3]uint64) []uint64 {
+	subnormals := e.subnormals(in)
+	for subset := range subnormals + 1 {
+		if subset&^subnormals != 0 {
+			continue
+		}
+		flushed := in
+		for i, t := range e.operands {
+			if subset>>i&1 != 0 {
+				flushed[i] = t.Flush(in[i])
+			}
+		}
+		v := e.Eval(flushed)
+		if v.State != Decided {
+			continue
+		}
+		results = append(results, v.Bits)
+		if v.belowNormal() {
+			results = append(results, v.Bits&e.typ.Sign())
+		}
+	}
+	return results
+}

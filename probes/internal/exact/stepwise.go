@@ -1,0 +1,133 @@
+package exact
+
+import (
+	"math"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+)
+
+// stepwise evaluates a formula in which each step is an exact reference of its
+// own, on the rounded results of the steps before.
+type stepwise struct {
+	steps   []step
+	single  []*Evaluator // each step alone; nil for operands and literals
+	results []uint64
+	sets    [][]uint64 // the results that flushing can give each step
+	state   State      // not Decided if a literal does not fit its type
+}
+
+// maxSet limits how many results of one step are followed up.
+const maxSet = 64
+
+func newStepwise(steps []step) *stepwise {
+	n := len(steps)
+	w := &stepwise{steps: steps, single: make([]*Evaluator, n), results: make([]uint64, n), sets: make([][]uint64, n)}
+	for i, s := range steps {
+		switch s.op {
+		case opOperand:
+		case opLiteral:
+			v := New(formula.Reference{Root: s.node}).Eval([3]uint64{})
+			w.results[i], w.state = v.Bits, max(w.state, v.State)
+		default:
+			alone := &formula.Node{Op: s.node.Op, Type: s.typ}
+			for j, arg := range s.node.Args {
+				alone.Args = append(alone.Args, formula.Var(arg.Type, j))
+			}
+			w.single[i] = New(formula.Reference{Root: alone})
+		}
+	}
+	return w
+}
+
+func (w *stepwise) eval(in [3]uint64) Value {
+	if w.state != Decided {
+		return Value{State: w.state}
+	}
+	for i := range w.steps {
+		s := &w.steps[i]
+		switch s.op {
+		case opOperand:
+			w.results[i] = in[s.index]
+		case opLiteral:
+		default:
+			a, b := w.results[s.args[0]], w.results[s.args[1]]
+			result, ok := native(s, a, b)
+			if !ok {
+				v := w.single[i].Eval([3]uint64{a, b, w.results[s.args[2]]})
+				if v.State != Decided {
+					return Value{State: v.State}
+				}
+				result = v.Bits
+			}
+			w.results[i] = result
+		}
+	}
+	root := len(w.steps) - 1
+	return represented(w.steps[root].typ, w.results[root])
+}
+
+// native does a basic operation in hardware. Rounding its float64 result again
+// to a format of less than half that precision is known to be harmless.
+func native(s *step, a, b uint64) (uint64, bool) {
+	t := s.typ
+	if !t.IsFloat() {
+		return 0, false
+	}
+	switch s.op {
+	case opAdd:
+		return t.Round(t.Float64(a) + t.Float64(b)), true
+	case opSub:
+		return t.Round(t.Float64(a) - t.Float64(b)), true
+	case opMul:
+		return t.Round(t.Float64(a) * t.Float64(b)), true
+	case opDiv:
+		return t.Round(t.Float64(a) / t.Float64(b)), true
+	case opSqrt:
+		return t.Round(math.Sqrt(t.Float64(a))), true
+	}
+	return 0, false
+}
+
+// reaches reports whether some choice of flushing, at each step, ends in got.
+func (w *stepwise) reaches(in [3]uint64, got uint64) bool {
+	for i := range w.steps {
+		s := &w.steps[i]
+		switch s.op {
+		case opOperand:
+			w.sets[i] = append(w.sets[i][:0], in[s.index])
+		case opLiteral:
+			w.sets[i] = append(w.sets[i][:0], w.results[i])
+		default:
+			w.spread(i, 0, [3]uint64{})
+		}
+	}
+	root := len(w.steps) - 1
+	t := w.steps[root].typ
+	return slices.ContainsFunc(w.sets[root], func(result uint64) bool {
+		return same(t, result, got) || t.IsFloat() && t.Flush(result) == got
+	})
+}
+
+// spread fills step i's set from every choice of its arguments from arg on.
+func (w *stepwise) spread(i, arg int, in [3]uint64) {
+	s := &w.steps[i]
+	if arg == 0 {
+		w.sets[i] = w.sets[i][:0]
+	}
+	if arg < len(s.node.Args) {
+		for _, in[arg] = range w.sets[s.args[arg]] {
+			w.spread(i, arg+1, in)
+		}
+		return
+	}
+	if len(w.sets[i]) >= maxSet {
+		return
+	}
+	var buffer [maxFlushings]uint64
+	for _, result := range w.single[i].flushings(buffer[:0], in) {
+		if !slices.Contains(w.sets[i], result) {
+			w.sets[i] = append(w.sets[i], result)
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package exact
+
+import (
+	"math"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
+
+// State says whether a Value can be used.
+type State uint8
+
+const (
+	// Decided is a value whose rounding is certain.
+	Decided State = iota
+	// Undecided is a value that the highest precision could not round.
+	Undecided
+	// Outside is an input for which C defines no result: an integer that does
+	// not fit, an integer division by zero, or a signalling NaN that pow ignores.
+	Outside
+)
+
+// Value is the reference's answer for one input. Its Bits and its methods mean
+// something only if it is Decided.
+type Value struct {
+	// Bits is the correctly rounded result. Any NaN stands for all of them.
+	Bits  uint64
+	State State
+
+	typ   number.Type
+	power bool  // the exact value is a power of two, with a smaller gap below it
+	unit  int16 // the binade that holds the exact value has a spacing of 2^unit
+	// offset is the exact magnitude less that of Bits, in units of 2^unit.
+	offset float64
+}
+
+// maxOffset is the largest offset of a value that is no tie. It keeps the error
+// of the other neighbour above one half.
+const maxOffset = 0.5 - 0x1p-53
+
+// represented is the Value of a number that needs no rounding.
+func represented(t number.Type, bits uint64) Value {
+	v := Value{Bits: bits, typ: t}
+	if t.IsFloat() {
+		field := int(t.Abs(bits) >> (t.Precision() - 1))
+		v.unit = int16(max(field, 1) - t.MaxExp() - t.Precision() + 1)
+		v.power = field > 1 && bits&(t.MinNormal()-1) == 0
+	}
+	return v
+}
+
+// rounded is the Value of (count+offset) * 2^unit, for the given binade, which
+// is at least the type's lowest.
+func rounded(t number.Type, negative bool, binade int, count uint64, offset float64) Value {
+	p := t.Precision()
+	v := Value{typ: t, unit: int16(binade - p + 1), offset: offset}
+	v.Bits = min(uint64(binade-t.MinExp())<<(p-1)+count, t.Inf())
+	v.power = offset == 0 && count == t.MinNormal() && binade > t.MinExp()
+	if negative {
+		v.Bits |= t.Sign()
+	}
+	return v
+}
+
+func overflowed(t number.Type, negative bool) Value {
+	return rounded(t, negative, t.MaxExp()+1, t.MinNormal(), 0)
+}
+
+func underflowed(t number.Type, negative bool) Value {
+	return rounded(t, negative, t.MinExp(), 0, 0)
+}
+
+func same(t number.Type, a, b uint64) bool {
+	return a == b || t.IsFloat() && t.IsNaN(a) && t.IsNaN(b)
+}
+
+// Matches reports whether got is the correctly rounded result.
+func (v Value) Matches(got uint64) bool { return same(v.typ, v.Bits, got) }
+
+// ULP is |got - exact| over the spacing of the binade that holds the exact
+// value, and for integers the plain difference. It is within 2^-22 of the truth,
+// and always on the right side of one half. If got or Bits is not finite, it is
+// 0 where they match and else +Inf; otherwise it is finite.
+func (v Value) ULP(got uint64) float64 {
+	t := v.typ
+	switch {
+	case !t.IsFloat():
+		a, b := t.Int(got), t.Int(v.Bits)
+		return float64(uint64(max(a, b)) - uint64(min(a, b)))
+	case t.Abs(got) >= t.Inf() || t.Abs(v.Bits) >= t.Inf():
+		if v.Matches(got) {
+			return 0
+		}
+		return math.Inf(1)
+	case got == v.Bits:
+		return math.Abs(v.offset)
+	}
+	sign := v.Bits & t.Sign()
+	steps := scale(t.Float64(got^sign), -int(v.unit)) - scale(t.Float64(v.Bits^sign), -int(v.unit))
+	return min(math.Abs(steps-v.offset), math.MaxFloat64)
+}
+
+// ULPLow is ULP as OpenCL defines it: where the exact value is a power of two,
+// the unit is the smaller gap, below it.
+func (v Value) ULPLow(got uint64) float64 {
+	ulp := v.ULP(got)
+	if v.power && ulp <= math.MaxFloat64 {
+		return min(2*ulp, math.MaxFloat64)
+	}
+	return ulp
+}
+
+// belowNormal reports whether the exact magnitude is below the smallest normal.
+func (v Value) belowNormal() bool {
+	t := v.typ
+	if !t.IsFloat() {
+		return false
+	}
+	return t.Abs(v.Bits) < t.MinNormal() || t.Abs(v.Bits) == t.MinNormal() && v.offset < 0
+}
+
+// pow2 is 2^n, for n from -1022 to 1023.
+func pow2(n int) float64 { return math.Float64frombits(uint64(n+1023) << 52) }
+
+// scale is f * 2^n, for n of magnitude up to 2044.
+func scale(f float64, n int) float64 { return float64(f * pow2(n/2) * pow2(n-n/2)) }
