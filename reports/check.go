@@ -1,0 +1,159 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/suggest"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// The values that a report may hold. Verdicts and bases go from best to worst.
+var (
+	statuses = []Status{verdict.OK, verdict.Rejected, verdict.Unsupported, verdict.Missing, verdict.Failed}
+	verdicts = []Verdict{verdict.Correct, verdict.Flushes, verdict.Approximate, verdict.Misrounds, verdict.Unknown}
+	promises = []Verdict{verdict.Correct, verdict.Approximate, verdict.Unknown}
+	bases    = []Basis{verdict.Device, verdict.Emulated, verdict.Code, verdict.Driver}
+)
+
+// invalid is a value that no report can hold, and the dotted path to it.
+type invalid struct{ field, message string }
+
+func invalidf(field, format string, args ...any) *invalid {
+	return &invalid{field, fmt.Sprintf(format, args...)}
+}
+
+func firstInvalid(all ...*invalid) *invalid {
+	for _, bad := range all {
+		if bad != nil {
+			return bad
+		}
+	}
+	return nil
+}
+
+// oneOf allows the empty value too.
+func oneOf[T ~string](field string, allowed []T, values ...T) *invalid {
+	for _, v := range values {
+		if v != "" && !slices.Contains(allowed, v) {
+			names, name := asStrings(allowed), field[strings.LastIndex(field, ".")+1:]
+			typed := shorten(string(v), 40)
+			return invalidf(field, "unknown %s %q: it is one of %s%s", name, typed, join(names, "or"), suggest.Hint(typed, names))
+		}
+	}
+	return nil
+}
+
+// checkResult also brings r to the form that this build writes.
+func checkResult(r *Result) *invalid {
+	for _, required := range [][2]string{{"toolchain", r.Toolchain}, {"probe", r.Probe}, {"status", string(r.Status)}} {
+		if required[1] == "" {
+			return invalidf(required[0], "it has no %s", required[0])
+		}
+	}
+	r.Probe = canonicalProbe(r.Probe)
+	if r.Status == verdict.OK && r.Verdict == "" {
+		return invalidf("status", "its status is ok, but it has no verdict")
+	}
+	bad := firstInvalid(
+		oneOf("status", statuses, r.Status), oneOf("verdict", verdicts, r.Verdict),
+		oneOf("basis", bases, r.Basis), oneOf("promise", promises, r.Promise),
+		checkFlags("flags", r.Flags), checkFlags("compile_flags", r.CompileFlags), checkFlags("link_flags", r.LinkFlags),
+		checkFigures(r.Measured))
+	if r.Layers != nil {
+		bad = firstInvalid(bad, oneOf("layers.driver", verdicts, r.Layers.Driver), oneOf("layers.code", verdicts, r.Layers.Code))
+	}
+	if r.Cost != nil && (r.Cost.Nanoseconds < 0 || r.Cost.Instructions < 0) {
+		bad = firstInvalid(bad, invalidf("cost", "its cost is negative"))
+	}
+	if r.Status != verdict.OK {
+		r.Verdict, r.Basis, r.Promise = "", "", ""
+	}
+	return bad
+}
+
+func canonicalProbe(name string) string {
+	if operation, t := splitProbe(name); t != 0 {
+		return operation + "." + t.String()
+	}
+	return name
+}
+
+// splitProbe returns the zero type for a name that ends in none.
+func splitProbe(name string) (operation string, t number.Type) {
+	if i := strings.LastIndexByte(name, '.'); i >= 0 {
+		if t, err := number.ParseType(name[i+1:]); err == nil {
+			return name[:i], t
+		}
+	}
+	return name, 0
+}
+
+func checkFlags(field string, flags []string) *invalid {
+	for _, flag := range flags {
+		if r, _ := utf8.DecodeRuneInString(flag); strings.ContainsRune(typographicDashes, r) {
+			return invalidf(field, "in %q, %s", flag, typographic(r))
+		}
+	}
+	return nil
+}
+
+func checkFigures(m *Measured) *invalid {
+	if m == nil {
+		return nil
+	}
+	for i, figure := range []*float64{m.MaxULP, m.BoundULP, m.MaxULPLow, m.BoundULPLow} {
+		if figure != nil && *figure < 0 {
+			field := []string{"max_ulp", "bound_ulp", "max_ulp_opencl", "bound_ulp_opencl"}[i]
+			return invalidf(field, "%s is negative", field)
+		}
+	}
+	return nil
+}
+
+func checkReport(r *Report) *invalid {
+	for i, e := range r.Expectations {
+		path := fmt.Sprintf("expectations.%d.", i)
+		if bad := firstInvalid(
+			oneOf(path+"status", statuses, e.Status...), oneOf(path+"verdict", verdicts, e.Verdict...),
+			oneOf(path+"promise", promises, e.Promise...), oneOf(path+"basis", bases, e.Basis...)); bad != nil {
+			return bad
+		}
+		indexes := slices.Clone(e.Selected)
+		for _, f := range e.Failures {
+			if f.Result != nil {
+				indexes = append(indexes, *f.Result)
+			}
+		}
+		for _, index := range indexes {
+			if index < 0 || index >= len(r.Results) {
+				return invalidf(path, "expectation %d refers to the result at index %d, but the report has %s", i+1, index, count(len(r.Results), "result"))
+			}
+		}
+		for j, probe := range e.Probe {
+			e.Probe[j] = canonicalProbe(probe)
+		}
+	}
+	return checkShard(r)
+}
+
+func checkShard(r *Report) *invalid {
+	s := r.Shard
+	switch {
+	case s == nil:
+		return nil
+	case s.Index < 1 || s.Index > s.Count:
+		return invalidf("shard.index", "there is no shard %d of %d", s.Index, s.Count)
+	case len(s.Positions) != len(r.Results) && !r.Partial:
+		return invalidf("shard.positions", "the shard has %s for %s", count(len(s.Positions), "position"), count(len(r.Results), "result"))
+	}
+	for _, p := range s.Positions {
+		if p < 0 || p >= s.Total {
+			return invalidf("shard.positions", "the position %d is outside the matrix's %s", p, count(s.Total, "result"))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,237 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// fact is one labelled part of a result's evidence.
+type fact struct {
+	Label string   `json:"label"`
+	Kind  factKind `json:"kind,omitempty"`
+	Lines []string `json:"lines"`
+}
+
+type factKind string
+
+const (
+	prose    factKind = ""
+	literal  factKind = "literal" // instructions, options and bits
+	commands factKind = "commands"
+)
+
+func (f fact) equal(g fact) bool { return f.Label == g.Label && slices.Equal(f.Lines, g.Lines) }
+
+// evidence is all that the text, the Markdown and the page say of one result,
+// but for its listings and plots.
+func (l *layout) evidence(i int) []fact {
+	r := &l.results[i]
+	layers := cmp.Or(r.Layers, &Layers{})
+	var facts []fact
+	add := func(label string, kind factKind, lines ...string) {
+		if lines = slices.DeleteFunc(slices.Clone(lines), func(s string) bool { return s == "" }); len(lines) > 0 {
+			facts = append(facts, fact{label, kind, lines})
+		}
+	}
+	add("message", literal, strings.TrimSpace(r.Message))
+	add("expression", literal, r.Expression)
+	add("reference", literal, r.Reference)
+	add("inputs", prose, r.counts())
+	add("error", prose, r.errorLine())
+	add("worst input", literal, r.worstLines()...)
+	add("instructions", literal, strings.Join(r.Instructions, " "))
+	add("code says", prose, joinPresent(": ", string(layers.Code), layers.CodeReason))
+	add("driver says", prose, joinPresent(": ", string(layers.Driver), layers.DriverReason))
+	add("disagreement", prose, layers.Disagreement)
+	add("promise", prose, r.promiseLine())
+	add("cost", prose, strings.Join(l.cost(i), " "))
+	add("driver", literal, strings.Join(r.Driver, " "))
+	add("device", prose, r.Device)
+	add("warnings", literal, r.Warnings...)
+	add("notes", prose, slices.DeleteFunc(slices.Clone(r.Notes), func(s string) bool { return s == layers.Disagreement })...)
+	add("files", literal, r.filesLine())
+	add("commands", commands, r.Commands...)
+	return facts
+}
+
+// evidenceOfRow sets apart the facts about the build that all its probes share.
+func (l *layout) evidenceOfRow(w *row) (own [][]fact, shared []fact) {
+	for _, i := range w.results {
+		own = append(own, l.evidence(i))
+	}
+	if len(own) == 1 {
+		return own, nil
+	}
+	for _, f := range own[0] {
+		lacks := func(facts []fact) bool { return !slices.ContainsFunc(facts, f.equal) }
+		ofBuild := slices.Contains([]string{"message", "driver", "device", "warnings", "notes", "files", "commands"}, f.Label)
+		if ofBuild && !slices.ContainsFunc(own, lacks) {
+			shared = append(shared, f)
+		}
+	}
+	for i := range own {
+		own[i] = slices.DeleteFunc(own[i], func(f fact) bool { return slices.ContainsFunc(shared, f.equal) })
+	}
+	return own, shared
+}
+
+func (r *Result) counts() string {
+	m := r.figures()
+	if m.Inputs == 0 {
+		return ""
+	}
+	tried := thousands(m.Inputs) + " sampled"
+	if m.Inputs == 1 {
+		tried = "1"
+	} else if m.Exhaustive {
+		tried = "all " + thousands(m.Inputs)
+	}
+	s := fmt.Sprintf("%s: %s misrounded, %s flushed, %s special", tried, thousands(m.Misrounded), thousands(m.Flushed), thousands(m.Special))
+	if m.Open > 0 {
+		s += ", " + thousands(m.Open) + " open (left to an approximate instruction)"
+	}
+	if m.Undecided > 0 {
+		s += ", " + thousands(m.Undecided) + " undecided by the reference"
+	}
+	return s
+}
+
+func (r *Result) errorLine() string {
+	m, unit := r.figures(), " ULP"
+	if r.integer() {
+		unit = ""
+	}
+	var measured, bound string
+	if m.MaxULP != nil {
+		measured = "max " + ulp(*m.MaxULP) + unit
+		if m.Flushed+m.Special+m.Open > 0 {
+			measured += " where not flushed, special or open"
+		}
+	}
+	if m.Unbounded {
+		bound = "unbounded where open"
+	} else if m.BoundULP != nil {
+		bound = "bound " + ulp(*m.BoundULP) + unit + " where open"
+	}
+	return joinPresent("; ", measured, bound)
+}
+
+func (r *Result) worstLines() []string {
+	worst := r.figures().Worst
+	if worst == nil {
+		return nil
+	}
+	var lines []string
+	add := func(name, bits string) {
+		line := fmt.Sprintf("%-4s %s", name, bits)
+		if value := r.decimal(bits); value != bits {
+			line += " = " + value
+		}
+		lines = append(lines, line)
+	}
+	for i, operand := range worst.Inputs[:min(3, len(worst.Inputs))] {
+		add("xyz"[i:i+1], operand)
+	}
+	add("got", worst.Got)
+	add("want", worst.Want)
+	return lines
+}
+
+// decimal gives the value of a bit pattern, whose width tells its type. It
+// returns anything else, such as an integer, as it is.
+func (r *Result) decimal(bits string) string {
+	digits, isHex := strings.CutPrefix(bits, "0x")
+	t := map[int]number.Type{4: number.F16, 8: number.F32, 16: number.F64}[len(digits)]
+	pattern, err := strconv.ParseUint(digits, 16, 64)
+	if !isHex || t == 0 || err != nil || r.integer() {
+		return bits
+	}
+	switch v := t.Float64(pattern); {
+	case t.IsInf(pattern) && v > 0:
+		return "inf"
+	case t.IsInf(pattern):
+		return "-inf"
+	case t == number.F16:
+		return strconv.FormatFloat(v, 'g', 5, 64)
+	default:
+		return strconv.FormatFloat(v, 'g', -1, t.Bits())
+	}
+}
+
+func (r *Result) promiseLine() string {
+	switch {
+	case r.unpromised():
+		return "approximate: " + notPromised
+	case r.Promise == verdict.Correct:
+		return "correct: driver and code commit to correct rounding on any device"
+	case r.Promise == verdict.Approximate:
+		return "approximate: driver or code allows an approximation"
+	case r.Promise == verdict.Unknown:
+		return "unknown: driver and code do not show what another device would give"
+	}
+	return ""
+}
+
+func (r *Result) filesLine() string {
+	if len(r.Files) == 0 {
+		return ""
+	}
+	return count(len(r.Files), "file") + ": " + joinSome(r.Files, "and", 3)
+}
+
+// cost gives a result's price, and its ratio to the first result of the same
+// grid and probe that was measured in the same way.
+func (l *layout) cost(i int) []string {
+	c := l.results[i].Cost
+	amount, unit := c.amount()
+	if amount == 0 {
+		return nil
+	}
+	words := thousands(c.Instructions) + " " + unit
+	if c.Nanoseconds > 0 {
+		words = significant(amount) + " " + unit
+	}
+	g := l.rowOf[i].grid
+	if len(g.rows) == 1 {
+		return []string{words}
+	}
+	for _, w := range g.rows {
+		if j, ok := w.byProbe[l.results[i].Probe]; ok {
+			if base, baseUnit := l.results[j].Cost.amount(); base > 0 && baseUnit == unit {
+				return []string{fmt.Sprintf("%.2fx", amount/base), "(" + words + ")"}
+			}
+		}
+	}
+	return []string{words}
+}
+
+func (c *Cost) amount() (amount float64, unit string) {
+	switch {
+	case c == nil:
+		return 0, ""
+	case c.Nanoseconds > 0:
+		return c.Nanoseconds, "ns/element"
+	}
+	return float64(c.Instructions), joinPresent(" ", c.CountedIn, "instructions")
+}
+
+func significant(v float64) string {
+	if v >= 100 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(v, 'g', 3, 64)
+}
+
+const costCaption = "Cost, as a ratio to the first flag set that has one"
+
+func (l *layout) hasCost(g *grid) bool {
+	return slices.ContainsFunc(g.rows, func(w *row) bool {
+		return slices.ContainsFunc(w.results, func(i int) bool { return l.results[i].Cost != nil })
+	})
+}

@@ -1,0 +1,84 @@
+package reports
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// splitVersion takes NAME@VERSION apart.
+func splitVersion(toolchain string) (name, version string) {
+	name, version, _ = strings.Cut(toolchain, "@")
+	return name, version
+}
+
+// versionChanges names each version at which an answer differs from the one before.
+func (s *study) versionChanges() []string {
+	var histories groups[identity, int]
+	for i := range s.results {
+		r := &s.results[i]
+		// A toolchain that is missing or crashed gave no answer.
+		if _, version := splitVersion(r.Toolchain); version != "" && r.Status != verdict.Missing && r.Status != verdict.Failed {
+			histories.add(r.identity().anyVersion(), i)
+		}
+	}
+	type story struct{ earlier, later, was, is string }
+	var same groups[story, int]
+	for _, history := range histories.all {
+		slices.SortStableFunc(history, func(i, j int) int {
+			return strings.Compare(versionOrder(s.results[i].Toolchain), versionOrder(s.results[j].Toolchain))
+		})
+		for n := 1; n < len(history); n++ {
+			a, b := &s.results[history[n-1]], &s.results[history[n]]
+			if was, is := a.answerBeside(b), b.answerBeside(a); was != is && a.Toolchain != b.Toolchain {
+				same.add(story{a.Toolchain, b.Toolchain, was, is}, history[n])
+			}
+		}
+	}
+	var messages []string
+	for k, results := range same.all {
+		messages = append(messages, fmt.Sprintf("%s is the first version to give %s, where %s gave %s: %s.",
+			k.later, k.is, k.earlier, k.was, s.scope(results, 20)))
+	}
+	return messages
+}
+
+// answerBeside words a result with just the detail that tells it from another.
+func (r *Result) answerBeside(other *Result) string {
+	var detail string
+	switch figures := strings.Join(r.errorWords(), ", "); {
+	case r.Status != verdict.OK || r.word() != other.word():
+	case r.Promise != other.Promise:
+		detail = labelled("promise ", string(r.Promise))
+	case r.Verdict != verdict.Correct && r.Basis == other.Basis:
+		detail = figures
+	}
+	if detail != "" {
+		return `"` + r.word() + `" (` + detail + ")"
+	}
+	return `"` + r.word() + `"`
+}
+
+var digitRuns = regexp.MustCompile(`[0-9]+`)
+
+// versionOrder pads numbers, so that 9 sorts before 10 and "trunk" after both.
+func versionOrder(toolchain string) string {
+	return digitRuns.ReplaceAllStringFunc(toolchain, func(digits string) string {
+		return strings.Repeat("0", max(20-len(digits), 0)) + digits
+	})
+}
+
+// identity is what makes two results answers to the same question.
+type identity struct{ toolchain, target, flags, platform, probe string }
+
+func (r *Result) identity() identity {
+	return identity{r.Toolchain, r.Target, r.flagLabel(), r.Platform, r.Probe}
+}
+
+func (id identity) anyVersion() identity {
+	id.toolchain, _ = splitVersion(id.toolchain)
+	return id
+}

@@ -1,0 +1,204 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// layout arranges results as every rendering shows them: a grid for each
+// toolchain and target, with a row for each flag set and a column for each probe.
+type layout struct {
+	results []Result
+	grids   []*grid
+	rowOf   []*row // by result
+	probes  int    // how many distinct ones there are
+}
+
+type grid struct {
+	name   string // the toolchain's, with what tells it from a namesake
+	first  *Result
+	probes []string
+	rows   []*row
+}
+
+// row is one cell of the matrix: one build.
+type row struct {
+	grid    *grid
+	label   string
+	first   *Result
+	results []int
+	byProbe map[string]int
+}
+
+const noFlags = "(no flags)"
+
+func arrange(results []Result) *layout {
+	type gridKey struct{ toolchain, version, target, language, platform string }
+	type within struct {
+		grid *grid
+		name string
+	}
+	l := &layout{results: results, rowOf: make([]*row, len(results))}
+	grids, rows := map[gridKey]*grid{}, map[within]*row{}
+	columns, probes := map[within]bool{}, map[string]bool{}
+	known := knownOf(results)
+	for i := range results {
+		r := &results[i]
+		// A result that is not ok may not have learnt these.
+		from := cmp.Or(known[[2]string{r.Toolchain, r.Target}], r)
+		key := gridKey{r.Toolchain, cmp.Or(r.Version, from.Version), r.Target, cmp.Or(r.Language, from.Language), r.Platform}
+		g := grids[key]
+		if g == nil {
+			g = &grid{name: r.Toolchain, first: r}
+			grids[key], l.grids = g, append(l.grids, g)
+		}
+		if g.first.Version == "" {
+			g.first = r
+		}
+		if !columns[within{g, r.Probe}] {
+			columns[within{g, r.Probe}], probes[r.Probe], g.probes = true, true, append(g.probes, r.Probe)
+		}
+		label := r.flagLabel()
+		w := rows[within{g, label}]
+		if w == nil || w.has(r.Probe) {
+			w = &row{grid: g, label: label, first: r, byProbe: map[string]int{}}
+			rows[within{g, label}], g.rows = w, append(g.rows, w)
+		}
+		w.results, w.byProbe[r.Probe], l.rowOf[i] = append(w.results, i), i, w
+	}
+	l.probes = len(probes)
+	l.tellApart()
+	return l
+}
+
+// knownOf finds, for each toolchain and target, the first result with a version.
+func knownOf(results []Result) map[[2]string]*Result {
+	known := map[[2]string]*Result{}
+	for i := range results {
+		if r := &results[i]; r.Version != "" && known[[2]string{r.Toolchain, r.Target}] == nil {
+			known[[2]string{r.Toolchain, r.Target}] = r
+		}
+	}
+	return known
+}
+
+// tellApart renames grids that share a toolchain and target, as an audit's may.
+func (l *layout) tellApart() {
+	namesakes := map[[2]string]int{}
+	for _, g := range l.grids {
+		namesakes[[2]string{g.first.Toolchain, g.first.Target}]++
+	}
+	for _, g := range l.grids {
+		if r := g.first; namesakes[[2]string{r.Toolchain, r.Target}] > 1 {
+			g.name += " (" + joinPresent(", ", r.Version, r.Language, r.Platform) + ")"
+		}
+	}
+}
+
+func (w *row) has(probe string) bool {
+	_, ok := w.byProbe[probe]
+	return ok
+}
+
+// title names the toolchain, its version and the target.
+func (g *grid) title() string {
+	r := g.first
+	return joinPresent(" ", r.Toolchain, r.Version) + labelled(" on ", r.Target)
+}
+
+// subtitle names the language, the platform and the devices.
+func (l *layout) subtitle(g *grid) string {
+	var devices []string
+	for _, w := range g.rows {
+		for _, i := range w.results {
+			if d := l.results[i].Device; d != "" && !slices.Contains(devices, d) {
+				devices = append(devices, d)
+			}
+		}
+	}
+	return joinPresent("; ", g.first.Language, labelled("platform: ", g.first.Platform), labelled("device: ", joinSome(devices, "and", 3)))
+}
+
+// flagLabel is all that tells a build from the others of its toolchain and target.
+func (r *Result) flagLabel() string {
+	return cmp.Or(joinPresent("; ", shellLine(r.Flags), labelled("compile: ", shellLine(r.CompileFlags)),
+		labelled("link: ", shellLine(r.LinkFlags)), labelled("env: ", r.envLine())), noFlags)
+}
+
+func (r *Result) envLine() string {
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(r.Env)) {
+		words = append(words, name+"="+shellLine([]string{r.Env[name]}))
+	}
+	return strings.Join(words, " ")
+}
+
+// name identifies a result in one line.
+func (r *Result) name() string {
+	return fmt.Sprintf("%s, %s%s, %s", r.Probe, r.Toolchain, labelled(" on ", r.Target), r.flagLabel())
+}
+
+// tally counts the results by verdict and status: "15 results: 9 correct, 6 approximate".
+func tally(results []Result) string {
+	counts := map[string]int{}
+	for i := range results {
+		counts[results[i].word()]++
+	}
+	var parts []string
+	for _, word := range slices.Concat(asStrings(verdicts), asStrings(statuses)) {
+		if counts[word] > 0 {
+			parts = append(parts, thousands(counts[word])+" "+word)
+		}
+	}
+	return count(len(results), "result") + labelled(": ", strings.Join(parts, ", "))
+}
+
+// settings says which inputs a run had, and what wrote the report.
+func (r *Report) settings() string {
+	inputs := labelled("inputs: ", r.Inputs)
+	if len(r.At) > 0 {
+		inputs = "only at " + joinSome(r.At, "and", 6)
+	} else if r.Inputs != "" {
+		inputs += fmt.Sprintf(", seed %d", r.Seed)
+	}
+	return joinPresent("; ", inputs, labelled("domain: ", r.Domain), labelled("flagmatrix ", r.Flagmatrix))
+}
+
+// caveat warns that a report is not a whole run.
+func (r *Report) caveat() string {
+	var partial, shard string
+	if r.Partial {
+		partial = "PARTIAL REPORT: the run was interrupted, and results are absent."
+	}
+	if r.Shard != nil {
+		shard = fmt.Sprintf("Shard %d of %d: merge all the shards for the whole matrix.", r.Shard.Index, r.Shard.Count)
+	}
+	return joinPresent(" ", partial, shard)
+}
+
+// groups collects values under keys, and keeps the order in which keys came.
+type groups[K comparable, V any] struct {
+	keys   []K
+	values map[K][]V
+}
+
+func (g *groups[K, V]) add(key K, values ...V) {
+	if g.values == nil {
+		g.values = map[K][]V{}
+	}
+	if _, ok := g.values[key]; !ok {
+		g.keys = append(g.keys, key)
+	}
+	g.values[key] = append(g.values[key], values...)
+}
+
+func (g *groups[K, V]) all(yield func(K, []V) bool) {
+	for _, key := range g.keys {
+		if !yield(key, g.values[key]) {
+			return
+		}
+	}
+}

@@ -1,0 +1,255 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+const notPromised = "correct here, not promised"
+
+// Sentence answers "is it correctly rounded?" for one result. It starts with
+// Yes, No or Unknown, and says what the answer rests on.
+func Sentence(r Result) string {
+	if r.Status != verdict.OK {
+		first, _, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
+		return fullStop(fmt.Sprintf("Unknown: %s has no verdict, as %s%s", r.Probe, r.statusClause(), labelled(": ", shorten(first, 300))))
+	}
+	var answer string
+	switch r.Verdict {
+	case verdict.Correct:
+		answer = "Yes: " + r.Probe + r.correctClause()
+	case verdict.Misrounds:
+		answer = "No: " + r.Probe + r.misroundsClause()
+	case verdict.Approximate:
+		answer = "No: " + r.Probe + r.approximateClause()
+	case verdict.Flushes:
+		answer = "No: " + r.Probe + r.flushesClause()
+	default:
+		answer = "Unknown: the evidence does not show whether " + r.Probe + " is " + r.rightWord()
+	}
+	return fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()))
+}
+
+func (r *Result) statusClause() string {
+	switch r.Status {
+	case verdict.Rejected:
+		return "the compiler rejected the flags"
+	case verdict.Unsupported:
+		return "it is unsupported"
+	case verdict.Missing:
+		return "the toolchain is missing"
+	}
+	return "the build or run failed"
+}
+
+// figures is never nil: where nothing ran, all its counts are zero.
+func (r *Result) figures() *Measured {
+	if r.Measured == nil {
+		return &Measured{}
+	}
+	return r.Measured
+}
+
+// ran reports whether the verdict rests on a run.
+func (r *Result) ran() bool {
+	return r.Basis != verdict.Code && r.Basis != verdict.Driver && r.figures().Inputs > 0
+}
+
+func (r *Result) unpromised() bool {
+	return r.Status == verdict.OK && r.Verdict == verdict.Correct && r.Promise == verdict.Approximate
+}
+
+func (r *Result) integer() bool {
+	_, t := splitProbe(r.Probe)
+	return t == number.I32 || t == number.I64
+}
+
+func (r *Result) rightWord() string {
+	if r.integer() {
+		return "exact"
+	}
+	return "correctly rounded"
+}
+
+// tried says how many inputs there were, and whether they were sampled or all.
+func (m *Measured) tried() string {
+	switch {
+	case m.Inputs == 1:
+		return "the 1 input tried"
+	case m.Exhaustive:
+		return "all " + count(m.Inputs, "input")
+	}
+	return count(m.Inputs, "sampled input")
+}
+
+// share says on how many of the inputs something happened.
+func (m *Measured) share(n uint64) string {
+	if m.Inputs == 1 && n == 1 {
+		return m.tried()
+	}
+	return thousands(n) + " of " + m.tried()
+}
+
+func (r *Result) correctClause() string {
+	on := ""
+	if r.ran() {
+		on = " on " + r.tried()
+	}
+	if r.unpromised() {
+		return " is " + notPromised + ": it is " + r.rightWord() + on
+	}
+	return " is " + r.rightWord() + on
+}
+
+func (r *Result) misroundsClause() string {
+	m := r.figures()
+	clause := " is not " + r.rightWord()
+	// The largest error leaves special inputs out, so alone it would mislead.
+	if m.MaxULP != nil && !r.integer() && (m.Misrounded > 0 || m.Special == 0) {
+		clause += " (max " + ulp(*m.MaxULP) + " ULP)"
+	}
+	if wrong := m.Misrounded + m.Special; wrong > 0 && m.Inputs > 0 {
+		clause += " on " + m.share(wrong)
+	}
+	if m.Special > 0 {
+		clause += ", with the wrong NaN, infinity or sign of zero"
+		if m.Misrounded > 0 {
+			clause += " on " + thousands(m.Special)
+		}
+	}
+	if m.Worst != nil && (r.integer() || m.Special > 0 || m.Inputs == 1) {
+		operands := make([]string, len(m.Worst.Inputs))
+		for i, operand := range m.Worst.Inputs {
+			operands[i] = r.decimal(operand)
+		}
+		clause += fmt.Sprintf(" (at %s it gives %s for %s)", strings.Join(operands, ", "), r.decimal(m.Worst.Got), r.decimal(m.Worst.Want))
+	}
+	return clause
+}
+
+func (r *Result) approximateClause() string {
+	m := r.figures()
+	clause := " is approximate"
+	switch {
+	case m.Unbounded:
+		clause += " (unbounded: the documented bounds allow any error)"
+	case m.BoundULP != nil && r.integer():
+		clause += " (the documented bounds allow an error of " + ulp(*m.BoundULP) + " on " + m.tried() + ")"
+	case m.BoundULP != nil:
+		clause += " (the documented bounds allow " + ulp(*m.BoundULP) + " ULP on " + m.tried() + ")"
+	}
+	if m.Flushed > 0 {
+		clause += " and flushes subnormals"
+	}
+	return clause
+}
+
+func (r *Result) flushesClause() string {
+	if m := r.figures(); r.ran() && m.Flushed > 0 {
+		clause := " flushes subnormals to zero on " + m.share(m.Flushed)
+		if m.Flushed < m.Inputs && m.Open+m.Undecided == 0 {
+			clause += " and is correctly rounded on the rest"
+		}
+		return clause
+	}
+	return " flushes subnormals to zero"
+}
+
+func (r *Result) basisClause() string {
+	switch r.Basis {
+	case verdict.Device:
+		return "as run on the device"
+	case verdict.Emulated:
+		return "with the emitted code emulated in software"
+	case verdict.Code:
+		return "as read from the emitted code"
+	case verdict.Driver:
+		return "going only by the driver's output"
+	}
+	return ""
+}
+
+// reason is the clause of the layer that explains the answer. A layer that says
+// something else explains nothing, and is left to the evidence.
+func (r *Result) reason() string {
+	l := cmp.Or(r.Layers, &Layers{})
+	explains := func(v Verdict) bool {
+		return v == r.Verdict || v == verdict.Approximate && (r.Verdict == verdict.Misrounds || r.unpromised())
+	}
+	switch {
+	case r.Verdict == verdict.Unknown && (r.ran() || l.CodeReason == ""):
+		if m := r.figures(); m.Undecided > 0 {
+			return "the reference could not decide " + m.share(m.Undecided)
+		}
+		return strings.Join(r.Notes[:min(1, len(r.Notes))], "")
+	case r.unpromised() && l.Code != verdict.Approximate:
+		if l.Driver == verdict.Approximate {
+			return labelled("the driver passes ", l.DriverReason)
+		}
+	case r.Basis == verdict.Driver:
+		return labelled("it passes ", l.DriverReason)
+	case explains(l.Code), l.Code == "" && !r.ran():
+		return l.CodeReason
+	}
+	return ""
+}
+
+// word is the verdict, or the status where there is none.
+func (r *Result) word() string {
+	if r.Status != verdict.OK {
+		return string(r.Status)
+	}
+	return string(r.Verdict)
+}
+
+// errorWords are the figures that a table's cell has room for.
+func (r *Result) errorWords() []string {
+	if r.Status != verdict.OK {
+		return nil
+	}
+	m, unit := r.figures(), " ULP"
+	if r.integer() {
+		unit = ""
+	}
+	var words []string
+	switch {
+	case r.integer() && m.Misrounded > 0:
+		words = append(words, thousands(m.Misrounded)+" wrong")
+	case r.integer() || m.MaxULP == nil:
+	case r.Verdict == verdict.Misrounds && (m.Misrounded > 0 || m.Special == 0), r.Verdict == verdict.Correct && r.ran():
+		words = append(words, ulp(*m.MaxULP)+unit)
+	}
+	if m.Special > 0 {
+		words = append(words, thousands(m.Special)+" special")
+	}
+	if r.Verdict == verdict.Flushes && m.Flushed > 0 {
+		words = append(words, count(m.Flushed, "input"))
+	}
+	switch {
+	case r.Verdict == verdict.Correct || r.Verdict == verdict.Flushes:
+	case m.Unbounded:
+		words = append(words, "unbounded")
+	case m.BoundULP != nil && (r.Verdict != verdict.Misrounds || m.MaxULP == nil || *m.BoundULP > *m.MaxULP):
+		words = append(words, "bound "+ulp(*m.BoundULP)+unit)
+	}
+	return words
+}
+
+// brief is verdict, error and basis in a few words.
+func (r *Result) brief() string {
+	if r.Status != verdict.OK {
+		return r.word()
+	}
+	return joinPresent(", ", r.headline(), strings.Join(r.errorWords(), ", "), string(r.Basis))
+}
+
+func (r *Result) headline() string {
+	if r.unpromised() {
+		return notPromised
+	}
+	return r.word()
+}
