@@ -1,0 +1,126 @@
+/* The backend of CUDA and HIP, whose run times differ in little but their prefix. */
+#ifdef FMH_HIP
+#define FMH_API(name) hip##name
+#define FMH_API_NAME "hip"
+typedef hipDeviceProp_t fmh_properties;
+#else
+#define FMH_API(name) cuda##name
+#define FMH_API_NAME "cuda"
+typedef cudaDeviceProp fmh_properties;
+#endif
+
+#define FMH_GROUP 256u
+/* One block is too little work to time on a GPU, so a timed launch has this
+   many rows. Kernels ignore the row, and all rows store the same results. */
+#define FMH_TIMED_ROWS 256u
+
+#define FMH_CHECK(status, name, arguments)                                                    \
+  do {                                                                                        \
+    FMH_API(Error_t) error = FMH_API(name) arguments;                                         \
+    if (error != FMH_API(Success)) return fmh_call_failed(status, FMH_API_NAME #name, error); \
+  } while (0)
+
+static unsigned char *fmh_memory;
+
+static int fmh_call_failed(int status, const char *call, FMH_API(Error_t) error) {
+  const char *name = FMH_API(GetErrorName)(error), *meaning = FMH_API(GetErrorString)(error);
+  fmh_refuse(status, call, meaning ? meaning : "unknown error");
+  if (name && (!meaning || strcmp(name, meaning) != 0)) {
+    fmh_put_text(" (");
+    fmh_put_text(name);
+    fmh_put_text(")");
+  }
+  return status;
+}
+
+/* fmh_architecture writes a device's name as a target: sm_90, gfx906. */
+static void fmh_architecture(const fmh_properties *device, char *name, size_t size) {
+#ifdef FMH_HIP
+  snprintf(name, size, "%.*s", (int)strcspn(device->gcnArchName, ":"), device->gcnArchName);
+#else
+  snprintf(name, size, "sm_%d%d", device->major, device->minor);
+#endif
+}
+
+/* What may follow the architecture is :xnack+ in HIP, and the a or f of sm_90a in CUDA. */
+static int fmh_is_target(const char *target, const char *architecture) {
+  size_t length = strlen(architecture);
+  if (strncmp(target, architecture, length) != 0) return 0;
+  target += length;
+#ifdef FMH_HIP
+  return *target == 0 || *target == ':';
+#else
+  return *target == 0 || strcmp(target, "a") == 0 || strcmp(target, "f") == 0;
+#endif
+}
+
+static int fmh_use_device(int index, const fmh_properties *device) {
+  char text[32];
+  int driver = 0;
+  void *memory = NULL;
+  FMH_CHECK(FMH_FAILED, SetDevice, (index));
+  FMH_CHECK(FMH_FAILED, Malloc, (&memory, FMH_BLOCK_BYTES));
+  fmh_memory = (unsigned char *)memory;
+  if (fmh_table[0].symbol) {
+    /* The program may hold no code for this GPU, or PTX that the driver is too old for. */
+    FMH_API(FuncAttributes) attributes;
+    FMH_CHECK(FMH_NO_DEVICE, FuncGetAttributes, (&attributes, fmh_table[0].kernel));
+  }
+  FMH_CHECK(FMH_FAILED, DriverGetVersion, (&driver));
+#ifdef FMH_HIP
+  snprintf(text, sizeof text, "HIP %d", driver);
+#else
+  snprintf(text, sizeof text, "CUDA %d.%d", driver / 1000, driver % 1000 / 10);
+#endif
+  fmh_fact("name", device->name[0] ? device->name : "unnamed GPU");
+  fmh_fact("driver", text);
+  return FMH_OK;
+}
+
+static int fmh_open(const struct fmh_setup *setup) {
+  fmh_properties device;
+  char architecture[64];
+  int count = 0;
+  FMH_API(Error_t) counted = FMH_API(GetDeviceCount)(&count);
+  if (counted != FMH_API(Success)) return fmh_call_failed(FMH_NO_DEVICE, "no usable GPU and driver", counted);
+  if (count == 0) return fmh_refuse(FMH_NO_DEVICE, "there is no GPU", NULL);
+  for (int index = 0; index < count; index++) {
+    FMH_CHECK(FMH_FAILED, GetDeviceProperties, (&device, index));
+    fmh_architecture(&device, architecture, sizeof architecture);
+    if (fmh_is_target(setup->target, architecture)) return fmh_use_device(index, &device);
+  }
+  fmh_refuse(FMH_NO_DEVICE, count == 1 ? "the GPU is " : "no GPU matches: the last is ", NULL);
+  fmh_put_text(architecture);
+  fmh_put_text(", not ");
+  fmh_put_text(setup->target);
+  return FMH_NO_DEVICE;
+}
+
+static int fmh_launch(fmh_kernel kernel, size_t n, unsigned rows, size_t times) {
+  void *arguments[] = {&fmh_memory};
+  dim3 grid((unsigned)(n / FMH_GROUP), rows), group(FMH_GROUP);
+  for (size_t i = 0; i < times; i++) FMH_CHECK(FMH_FAILED, LaunchKernel, (kernel, grid, group, arguments, 0, 0));
+  FMH_CHECK(FMH_FAILED, DeviceSynchronize, ());
+  return FMH_OK;
+}
+
+static int fmh_execute(struct fmh_job *job) {
+  size_t stride = FMH_PLANE * job->size, used = job->padded * job->size;
+  unsigned char *results = fmh_memory + FMH_RESULT_PLANE * stride;
+  fmh_kernel kernel = NULL;
+  if (fmh_find(job->symbol, &kernel) != FMH_OK) return FMH_FAILED;
+  for (size_t plane = 0; plane < job->arity; plane++)
+    FMH_CHECK(FMH_FAILED, Memcpy, (fmh_memory + plane * stride, fmh_plane(job, plane), used, FMH_API(MemcpyHostToDevice)));
+  FMH_CHECK(FMH_FAILED, Memset, (results, FMH_UNWRITTEN, used));
+  if (job->repeats > 0) {
+    FMH_CHECK(FMH_FAILED, DeviceSynchronize, ());
+    uint64_t began = fmh_now();
+    int status = fmh_launch(kernel, job->padded, FMH_TIMED_ROWS, job->repeats);
+    job->nanoseconds = fmh_now() - began;
+    job->elements = (uint64_t)job->repeats * job->padded * FMH_TIMED_ROWS;
+    return status;
+  }
+  if (fmh_launch(kernel, job->padded, 1, 1) != FMH_OK) return FMH_FAILED;
+  FMH_CHECK(FMH_FAILED, Memcpy, (fmh_plane(job, FMH_RESULT_PLANE), results, job->n * job->size, FMH_API(MemcpyDeviceToHost)));
+  return FMH_OK;
+}
