@@ -1,0 +1,98 @@
+package flow
+
+import "github.com/flagmatrix/flagmatrix/internal/formula"
+
+// influence is what the code between an approximation and a later value does to it.
+type influence struct {
+	sums      int  // additions on the longest way
+	residuals int  // additions of a term that is free of the approximation
+	reused    bool // two ways meet again, as they do in every refinement
+	hidden    bool // it passes through something that might repair it
+	onlyTests bool // it only steers selections
+}
+
+// decides reports whether the approximation a settles the accuracy of root. The
+// values are those that root is made of, arguments first.
+func decides(a, root *Value, values []*Value, precision int) bool {
+	reach := map[*Value]influence{a: {}}
+	for _, v := range values {
+		if v.id > a.id {
+			if in, ok := influenceOn(v, reach); ok {
+				reach[v] = in
+			}
+		}
+	}
+	in, ok := reach[root]
+	if !ok || in.hidden || in.onlyTests {
+		return false
+	}
+	if !in.reused || in.sums == 0 {
+		return true
+	}
+	// A Newton step has one residual and at most two sums, and at best doubles the
+	// good bits. Correct rounding takes about twice the bits of the result.
+	steps := max(in.residuals, (in.sums+1)/2)
+	return steps < 8 && int(a.Const)<<steps < 2*precision-4
+}
+
+func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
+	out := influence{onlyTests: true}
+	var touched [3]bool
+	count, found := 0, false
+	for i, arg := range meaningfulArgs(v) {
+		in, ok := reach[arg]
+		if !ok {
+			continue
+		}
+		found = true
+		out.hidden = out.hidden || in.hidden
+		if v.Kind == Select && i == 0 {
+			// Choosing by a residual is how a last bit is put right.
+			out.hidden = out.hidden || in.sums > 0
+			continue
+		}
+		if in.onlyTests {
+			continue
+		}
+		count++
+		touched[min(i, 2)] = true
+		out.onlyTests = false
+		out.sums, out.residuals = max(out.sums, in.sums), max(out.residuals, in.residuals)
+		out.reused = out.reused || in.reused
+	}
+	switch v.Kind {
+	case Opaque:
+		out.hidden = true
+	case Merge, Select, Concat:
+		return out, found
+	}
+	out.reused = out.reused || count > 1
+	if count > 0 && (v.Op == formula.Add || v.Op == formula.Sub || v.Op == formula.FMA) {
+		out.sums++
+		left, right := touched[0], touched[1]
+		if v.Op == formula.FMA {
+			left, right = left || right, touched[2]
+		}
+		if left != right {
+			out.residuals++
+		}
+	}
+	return out, found
+}
+
+// decidingApproximation is an approximate instruction or an allowance that
+// decides root, or nil.
+func decidingApproximation(root *Value, precision int) *Value {
+	// A fixed number keeps the search linear.
+	const maxCandidates = 64
+	values := reachable([]*Value{root}, meaningfulArgs)
+	tried := 0
+	for i := len(values) - 1; i >= 0 && tried < maxCandidates; i-- {
+		if v := values[i]; v.Kind == Approximate || v.Kind == Allowance {
+			if tried++; decides(v, root, values[i:], precision) {
+				return v
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,264 @@
+package flow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// Code is what a reader knows of a kernel and its callees without following them.
+type Code struct {
+	Format string
+	// Lines is the whole listing, which Graph.At counts in.
+	Lines []string
+	// Instructions are the floating-point mnemonics in order. Repeats are dropped.
+	Instructions []string
+	Count        int
+	Provisional  bool
+}
+
+// finding is the flow of one stored value.
+type finding struct {
+	flow        verdict.Flow
+	reason      string
+	sequence    string
+	provisional bool
+}
+
+// precedence lists the flows so that the last one found speaks for the kernel.
+var precedence = []verdict.Flow{verdict.FlowExact, verdict.FlowFlushes, verdict.FlowDiffers, verdict.FlowUnknown, verdict.FlowApproximate}
+
+// Reading compares all that was stored to the result plane with the reference.
+// Call it once, after the walk.
+func (g *Graph) Reading(code Code) verdict.Reading {
+	r := verdict.Reading{Format: code.Format, Count: code.Count, Provisional: code.Provisional}
+	for _, name := range code.Instructions {
+		if !slices.Contains(r.Instructions, name) {
+			r.Instructions = append(r.Instructions, name)
+		}
+	}
+	r.Listing = g.listing(code.Lines)
+	if len(g.results) == 0 {
+		g.Fail("no store of a result was found")
+	}
+	if g.failure != "" {
+		r.Reason = g.failure
+		return r
+	}
+
+	g.At(-1, "")
+	c := comparer{normaliser: normaliser{g, map[*Value]*Value{}}, code: slices.Clone(g.all)}
+	c.want = c.reference()
+	var worst finding
+	exact := false
+	for i, v := range g.storedValues() {
+		f := c.classify(v)
+		if i == 0 || slices.Index(precedence, f.flow) > slices.Index(precedence, worst.flow) {
+			worst = f
+		}
+		exact = exact || f.flow == verdict.FlowExact || f.flow == verdict.FlowFlushes
+		r.Provisional = r.Provisional || f.provisional
+	}
+	r.Flow, r.Reason, r.Sequence = worst.flow, worst.reason, worst.sequence
+	if exact && (r.Flow == verdict.FlowApproximate || r.Flow == verdict.FlowDiffers) {
+		r.Notes = append(r.Notes, "another path through the code computes the reference's own operations")
+	}
+	return r
+}
+
+func (g *Graph) storedValues() []*Value {
+	var stored []*Value
+	for _, v := range g.results {
+		stored = append(stored, alternatives(v)...)
+	}
+	slices.SortFunc(stored, byAge)
+	return slices.Compact(stored)
+}
+
+func (g *Graph) listing(lines []string) []verdict.Line {
+	listing := make([]verdict.Line, len(lines))
+	for i, text := range lines {
+		listing[i].Text = text
+	}
+	for _, v := range reachable(g.results, func(v *Value) []*Value { return v.Args }) {
+		for _, line := range v.lines {
+			if line >= 0 && line < len(listing) {
+				listing[line].Deciding = true
+			}
+		}
+	}
+	return listing
+}
+
+// comparer classifies stored values.
+type comparer struct {
+	normaliser
+	want *Value
+	code []*Value // all that the kernel computes, stored or not
+}
+
+func (c *comparer) classify(root *Value) finding {
+	c.normalise(root)
+	values := reachable([]*Value{root}, meaningfulArgs)
+	if c.done[root] == c.want {
+		return c.caveats(values)
+	}
+	precision := c.signature.Type.Precision()
+	if a := decidingApproximation(root, precision); a != nil {
+		return finding{flow: verdict.FlowApproximate, reason: a.Name + " decides the result", provisional: a.Kind == Allowance}
+	}
+	if reason := obstacle(values); reason != "" {
+		called := slices.ContainsFunc(values, func(v *Value) bool { return v.Kind == Call })
+		return finding{reason: reason, provisional: called}
+	}
+	if !c.signature.Type.IsFloat() {
+		return finding{reason: "the integer result is computed by " + steps(values) + ", which only a run can judge"}
+	}
+	f := finding{flow: verdict.FlowDiffers}
+	directed := slices.IndexFunc(values, func(v *Value) bool { return v.Mode.Rounding != Nearest })
+	switch {
+	case directed >= 0:
+		f.reason = values[directed].by + " does not round to nearest"
+	case steps(values) == "":
+		f.reason = "the result is stored with no arithmetic, which is not the reference"
+	default:
+		f.reason = "the result comes from " + steps(values) + ": correctly rounded steps, but not the reference"
+	}
+	return f
+}
+
+// obstacle says why values are more than a chain of IEEE operations, if they are.
+func obstacle(values []*Value) string {
+	for _, kind := range []Kind{Call, Opaque, Undefined, Approximate, Allowance} {
+		for _, v := range slices.Backward(values) {
+			switch {
+			case v.Kind != kind || v.standsFor() != nil:
+			case kind == Call:
+				return "the result comes from a call of " + v.Name + ", whose code was not read"
+			case kind == Opaque:
+				return "the data flow is lost at " + v.Name
+			case kind == Undefined:
+				return "the result comes from a register or memory that nothing was seen to write"
+			default:
+				return v.Name + " feeds a longer computation that is not a recognised sequence"
+			}
+		}
+	}
+	for _, v := range values {
+		switch v.Kind {
+		case Constant, Operand, IEEE, Convert, Sequence, Call:
+		case Merge:
+			return "the result is computed from values that depend on the path taken"
+		default:
+			return "the result comes from selections or bit operations that are not a recognised form of the reference"
+		}
+	}
+	return ""
+}
+
+// steps names the instructions that compute values, the first few in order.
+func steps(values []*Value) string {
+	const most = 4
+	var names []string
+	for _, v := range values {
+		if (v.Kind == IEEE || v.Kind == Convert || v.Kind == Compare) && v.by != "" && !slices.Contains(names, v.by) {
+			names = append(names, v.by)
+		}
+	}
+	switch {
+	case len(names) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	case len(names) > 1:
+		return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+	}
+	return strings.Join(names, "")
+}
+
+// caveats judges values whose normal form is the reference's, by what that form leaves out.
+func (c *comparer) caveats(values []*Value) finding {
+	f := finding{flow: verdict.FlowExact, reason: "the data flow is the reference itself"}
+	if names := steps(values); names != "" {
+		f.reason = "the reference itself is computed, by " + names
+	}
+	var flushing, assuming *Value
+	for _, v := range values {
+		switch {
+		case v.Kind == Sequence:
+			f.sequence, f.reason = v.Name, "the result comes from "+v.Name
+		case v.Kind == Call && !c.onlySetsErrno(v):
+			f.provisional, f.reason = true, "the result comes from the C library's "+v.Name+", which C requires to round correctly"
+		}
+		if reason := regrouping(v); reason != "" {
+			return finding{flow: verdict.FlowApproximate, reason: reason}
+		}
+		if v.Mode.Flush && flushing == nil && c.meetsSubnormals(v) {
+			flushing = v
+		}
+		if v.Mode.Assumes != "" {
+			assuming = v
+		}
+	}
+	switch {
+	case assuming != nil:
+		f.flow = verdict.FlowUnknown
+		f.reason = assuming.by + " is the reference's operation, but " + assuming.Mode.Assumes + " frees it from IEEE's rules for special values"
+	case flushing != nil && f.sequence != "":
+		f.flow, f.reason = verdict.FlowFlushes, f.reason+", with subnormals flushed"
+	case flushing != nil:
+		f.flow, f.reason = verdict.FlowFlushes, flushing.by+" rounds correctly, but subnormals are flushed"
+	}
+	return f
+}
+
+// regrouping says how a later stage may change v together with an argument, if it may.
+func regrouping(v *Value) string {
+	if !v.Mode.Fusable && !v.Mode.Reorderable {
+		return ""
+	}
+	inner := reachable(v.Args, func(a *Value) []*Value {
+		if a.Op == formula.Neg || a.Kind == Merge || widened(a) {
+			return a.Args
+		}
+		return nil
+	})
+	for _, a := range inner {
+		switch {
+		case a.Kind != IEEE:
+		case v.Mode.Fusable && a.Mode.Fusable && a.Op == formula.Mul && (v.Op == formula.Add || v.Op == formula.Sub):
+			return "a later stage may fuse " + a.by + " and " + v.by
+		case v.Mode.Reorderable && a.Mode.Reorderable:
+			return "a later stage may regroup " + a.by + " and " + v.by
+		}
+	}
+	return ""
+}
+
+// meetsSubnormals reports whether flushing can change v. It cannot where one
+// operation works on numbers that come from a narrower format.
+func (c *comparer) meetsSubnormals(v *Value) bool {
+	if v.Kind != IEEE {
+		return true
+	}
+	args := make([]*Value, len(v.Args))
+	for i, a := range v.Args {
+		args[i] = c.done[a]
+	}
+	return v.Type == number.F16 || c.narrowed(v.Type-1, args) == nil
+}
+
+// onlySetsErrno reports whether a call is the side branch of a square root
+// instruction, which compilers take after a comparison, for negative operands.
+func (c *comparer) onlySetsErrno(call *Value) bool {
+	root := call.standsFor()
+	if root.Op != formula.Sqrt {
+		return false
+	}
+	inline := slices.ContainsFunc(root.lines, func(line int) bool { return !slices.Contains(call.lines, line) })
+	return inline && slices.ContainsFunc(c.code, func(v *Value) bool {
+		return v.Kind == Compare && (slices.Contains(v.Args, root) || slices.Contains(v.Args, root.Args[0]))
+	})
+}
