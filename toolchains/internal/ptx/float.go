@@ -1,0 +1,162 @@
+package ptx
+
+import (
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/fpu"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/ptx/syntax"
+)
+
+var roundings = map[string]fpu.Mode{"rn": fpu.Nearest, "rz": fpu.Zero, "rm": fpu.Down, "rp": fpu.Up}
+
+// format is a floating-point type, with the modifiers that go with it.
+type format struct {
+	typ      syntax.Type // of the registers
+	scalar   number.Type
+	mode     fpu.Mode
+	rounded  bool // the mode is explicit
+	flush    bool
+	saturate bool
+}
+
+func scalarOf(t syntax.Type) number.Type {
+	switch {
+	case t.Class == syntax.HalfPair || t.Width == 16:
+		return number.F16
+	case t.Width == 32:
+		return number.F32
+	}
+	return number.F64
+}
+
+// takeFormat takes a floating-point type and .ftz.
+func (in *instruction) takeFormat() format {
+	t := in.takeType(syntax.Float, syntax.HalfPair)
+	return format{typ: t, scalar: scalarOf(t), flush: in.take("ftz")}
+}
+
+// takeRoundedFormat also takes a rounding modifier and .sat.
+func (in *instruction) takeRoundedFormat() format {
+	f := in.takeFormat()
+	f.mode, f.rounded = roundings[in.takeOne("rn", "rz", "rm", "rp")]
+	f.saturate = in.take("sat")
+	if f.flush {
+		f.mode |= fpu.FlushTiny
+	}
+	return f
+}
+
+func (f format) packed() bool { return f.typ.Class == syntax.HalfPair }
+
+// sign has the sign bit of each element set.
+func (f format) sign() uint64 { return f.scalar.Sign() | bit(f.packed())<<31 }
+
+func (f format) input(a uint64) uint64 {
+	if f.flush {
+		return f.scalar.Flush(a)
+	}
+	return a
+}
+
+// output finishes a rounded result. Only binary64 keeps the payload of a NaN.
+func (f format) output(r uint64) uint64 {
+	switch t := f.scalar; {
+	case f.saturate:
+		return f.input(fpu.Saturate(t, r))
+	case t != number.F64 && t.IsNaN(r):
+		return t.Sign() - 1
+	}
+	return f.input(r)
+}
+
+// lift applies the modifiers around a scalar function, and spreads it over a pair.
+func (f format) lift(scalar function) function {
+	if f.scalar == number.F64 && !f.flush && !f.saturate {
+		return scalar
+	}
+	return f.spread(func(a, b, c uint64) uint64 { return f.output(scalar(f.input(a), f.input(b), f.input(c))) })
+}
+
+func (f format) spread(scalar function) function {
+	if !f.packed() {
+		return scalar
+	}
+	const low = 0xffff
+	return func(a, b, c uint64) uint64 { return scalar(a>>16, b>>16, c>>16)<<16 | scalar(a&low, b&low, c&low) }
+}
+
+// arithmetic returns a correctly rounded operation by its name, and its number of operands.
+func (f format) arithmetic(name string) (function, int) {
+	t, m := f.scalar, f.mode
+	switch name {
+	case "add":
+		return f.lift(func(a, b, _ uint64) uint64 { return fpu.Add(t, m, a, b) }), 2
+	case "sub":
+		return f.lift(func(a, b, _ uint64) uint64 { return fpu.Sub(t, m, a, b) }), 2
+	case "mul":
+		return f.lift(func(a, b, _ uint64) uint64 { return fpu.Mul(t, m, a, b) }), 2
+	case "div":
+		return f.lift(func(a, b, _ uint64) uint64 { return fpu.Div(t, m, a, b) }), 2
+	case "rcp":
+		return f.lift(func(a, _, _ uint64) uint64 { return fpu.Div(t, m, fpu.One(t), a) }), 1
+	case "sqrt":
+		return f.lift(func(a, _, _ uint64) uint64 { return fpu.Sqrt(t, m, a) }), 1
+	}
+	return f.lift(func(a, b, c uint64) uint64 { return fpu.FMA(t, m, a, b, c) }), 3
+}
+
+// decodeArithmetic handles add, sub, mul, fma and mad, and the exact div, rcp and sqrt.
+func decodeArithmetic(in *instruction) operation {
+	f, name := in.takeRoundedFormat(), in.Name()
+	in.require(f.rounded || name == "add" || name == "sub" || name == "mul")
+	compute, n := f.arithmetic(name)
+	dst, sources := in.result(f.typ), in.sources(n, f.typ)
+	if mayFuse(in.Instruction) && name != "mul" && slices.ContainsFunc(sources, in.mayHoldProduct) {
+		return in.fusibleSum(f, compute, dst, sources)
+	}
+	return apply(compute, dst, sources...)
+}
+
+func decodeRoundedOrApproximate(in *instruction) operation {
+	if isApproximate(in.Instruction) {
+		return decodeApproximate(in)
+	}
+	return decodeArithmetic(in)
+}
+
+// decodeFloatSign handles abs and neg.
+func decodeFloatSign(in *instruction) operation {
+	f := in.takeFormat()
+	sign := f.scalar.Sign()
+	if in.Name() == "abs" {
+		return in.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) &^ sign }))
+	}
+	return in.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) ^ sign }))
+}
+
+// decodeCopySign takes the sign from the first source, unlike C's function.
+func decodeCopySign(in *instruction) operation {
+	t := in.takeType(syntax.Float)
+	sign := scalarOf(t).Sign()
+	return in.compute(t, 2, func(a, b, _ uint64) uint64 { return a&sign | b&^sign })
+}
+
+// decodeFloatExtreme handles min and max.
+func decodeFloatExtreme(in *instruction) operation {
+	f, keepNaN, extreme := in.takeFormat(), in.take("NaN"), fpu.Min
+	if in.Name() == "max" {
+		extreme = fpu.Max
+	}
+	t := f.scalar
+	two := f.lift(func(a, b, _ uint64) uint64 {
+		if keepNaN && (t.IsNaN(a) || t.IsNaN(b)) {
+			return t.NaN()
+		}
+		return extreme(t, a, b)
+	})
+	if len(in.Operands) == 4 {
+		return in.compute(f.typ, 3, func(a, b, c uint64) uint64 { return two(two(a, b, 0), c, 0) })
+	}
+	return in.compute(f.typ, 2, two)
+}
