@@ -1,0 +1,34 @@
+package probes
+
+import (
+	"fmt"
+
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+)
+
+// Inputs says which operands to try, in the words of the options. The zero
+// value is the standard set.
+type Inputs struct {
+	Size   string // quick, standard, exhaustive or a count; empty means standard
+	Seed   uint64
+	At     []string // each X[,Y[,Z]]; if there are any, Size does not matter
+	Domain string   // x=LO:HI,y=LO:HI
+}
+
+// CheckSize reports whether size is a value for Inputs.Size.
+func CheckSize(size string) error { return inputs.CheckSize(size) }
+
+// Check reports whether in can be read as inputs of p, and leaves it any. It is cheap.
+func (in Inputs) Check(p Probe) error {
+	_, err := in.set(p)
+	return err
+}
+
+func (in Inputs) set(p Probe) (*inputs.Set, error) {
+	request := inputs.Request{Size: in.Size, Seed: in.Seed, At: in.At, Domains: []string{in.Domain, p.Domain}}
+	set, err := inputs.New(p.Signature, request)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	return set, nil
+}

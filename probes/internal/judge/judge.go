@@ -1,0 +1,204 @@
+// Package judge runs a kernel on a set of inputs and compares every result with
+// the exact reference.
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+)
+
+// ErrNoInputs is the error for a set in which no input has a defined result.
+var ErrNoInputs = errors.New("no input has a defined result: an integer result must fit its type, a divisor must not be zero, and pow must not get a signalling NaN")
+
+// Task is one kernel to judge.
+type Task struct {
+	kernel.Signature
+	// Written is the kernel's code as a formula, or nil if that is not known. It
+	// serves only to explain wrong results.
+	Written *formula.Node
+	Set     *inputs.Set
+	Runner  kernel.Runner
+	// Jobs is the most workers to open. Zero means one for each processor.
+	Jobs int
+	// Progress, if not nil, is called after each block, never by two goroutines at once.
+	Progress func(done, total uint64)
+
+	// noEstimates sends every input to the exact reference, for tests to compare with.
+	noEstimates bool
+}
+
+// Run judges a kernel. Its result does not depend on Jobs.
+func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
+	if task.Jobs <= 0 {
+		task.Jobs = runtime.GOMAXPROCS(0)
+	}
+	c := &crew{task: &task}
+	err := c.judge(ctx)
+	if closed := c.close(); err == nil {
+		err = closed
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	total, said := newTally(task.Type), &remarks{}
+	for _, w := range c.idle {
+		total.merge(w.tally)
+		said.merge(&w.remarks)
+	}
+	result := total.result(task.Signature)
+	if result.Inputs == 0 {
+		return nil, ErrNoInputs
+	}
+	result.Exhaustive = task.Set.Exhaustive
+	result.Notes = said.notes(task.Signature, c.swept())
+	if result.Undecided > 0 {
+		result.Notes = append(result.Notes,
+			fmt.Sprintf("the reference could not decide the rounding of %d of the %d inputs", result.Undecided, result.Inputs))
+	}
+	if task.Set.Note != "" {
+		result.Notes = append(result.Notes, task.Set.Note)
+	}
+	return result, nil
+}
+
+// crew is the workers of one Task.
+type crew struct {
+	task *Task
+
+	mu   sync.Mutex
+	idle []*worker
+	done uint64
+}
+
+// swept reports whether the set is too large to look at each input closely.
+func (c *crew) swept() bool { return c.task.Set.Exhaustive && c.task.Set.Len > inputs.Standard }
+
+func (c *crew) judge(ctx context.Context) error {
+	set := c.task.Set
+	if !c.swept() {
+		return c.pass(ctx, set, func(ctx context.Context, w *worker) error {
+			defer c.advance(w.batch.Len)
+			return w.judgeClosely(ctx)
+		})
+	}
+
+	// A sample gives the notes, and the inputs that fare worse one at a time.
+	// The sweep then counts those by that result.
+	if hasSingle(c.task.Runner) || newExplainer(c.task) != nil {
+		if err := c.pass(ctx, set.Sample(), func(ctx context.Context, w *worker) error { return w.survey(ctx) }); err != nil {
+			return err
+		}
+	}
+	var patches []patch
+	for _, w := range c.idle {
+		patches, w.patches = append(patches, w.patches...), nil
+	}
+	slices.SortFunc(patches, func(a, b patch) int { return cmp.Compare(a.index, b.index) })
+	return c.pass(ctx, set, func(ctx context.Context, w *worker) error {
+		defer c.advance(w.batch.Len)
+		return w.sweep(ctx, patches)
+	})
+}
+
+func hasSingle(r kernel.Runner) bool { return slices.Contains(r.Modes(), kernel.Single) }
+
+// pass calls handle for each batch of a set. Opening a worker may cost a process
+// and a run-time compile, so a worker calls for two more only when it has done a
+// block and enough are left.
+func (c *crew) pass(ctx context.Context, set *inputs.Set, handle func(context.Context, *worker) error) error {
+	var (
+		stream  = set.Stream()
+		group   conc.WaitGroup
+		started int // guarded by c.mu, as is failure
+		failure error
+		start   func()
+	)
+	// Workers outlive a pass, so they are opened under ctx and only run under this.
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	work := func() error {
+		w, err := c.hire(ctx)
+		if err != nil {
+			return err
+		}
+		defer c.release(w)
+		for first := true; running.Err() == nil && stream.Next(w.block, &w.batch); first = false {
+			if err := handle(running, w); err != nil {
+				return err
+			}
+			if first {
+				start()
+				start()
+			}
+		}
+		return nil
+	}
+	start = func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if started == c.task.Jobs || stream.Left() < 2*uint64(started) {
+			return
+		}
+		started++
+		group.Go(func() {
+			if err := work(); err != nil {
+				c.mu.Lock()
+				defer c.mu.Unlock()
+				failure = cmp.Or(failure, err)
+				stop()
+			}
+		})
+	}
+	start()
+	group.Wait()
+	return cmp.Or(ctx.Err(), failure)
+}
+
+// hire returns an idle worker, or opens one.
+func (c *crew) hire(ctx context.Context) (*worker, error) {
+	c.mu.Lock()
+	if last := len(c.idle) - 1; last >= 0 {
+		defer c.mu.Unlock()
+		w := c.idle[last]
+		c.idle = c.idle[:last]
+		return w, nil
+	}
+	c.mu.Unlock()
+	return openWorker(ctx, c.task)
+}
+
+func (c *crew) release(w *worker) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = append(c.idle, w)
+}
+
+func (c *crew) advance(n int) {
+	if c.task.Progress == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.done += uint64(n)
+	c.task.Progress(c.done, c.task.Set.Len)
+}
+
+func (c *crew) close() (err error) {
+	for _, w := range c.idle {
+		err = cmp.Or(err, w.runner.Close())
+	}
+	return err
+}

@@ -1,0 +1,192 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+)
+
+// mostFusings limits the ways of fusing a formula that are tried.
+const mostFusings = 16
+
+// explainer holds other readings of a formula, which may account for a wrong result.
+type explainer struct {
+	asWritten *exact.Evaluator // nil if that is the reference itself
+	fused     []*exact.Evaluator
+}
+
+// newExplainer returns nil if there is no other reading.
+func newExplainer(task *Task) *explainer {
+	if task.Written == nil {
+		return nil
+	}
+	var e explainer
+	if !task.Reference.Stepwise && roundings(task.Written) > 1 {
+		e.asWritten = exact.New(formula.Reference{Root: task.Written, Stepwise: true})
+	}
+	for _, root := range fusings(task.Written)[1:] {
+		e.fused = append(e.fused, exact.New(formula.Reference{Root: root, Stepwise: true}))
+	}
+	if e.asWritten == nil && e.fused == nil {
+		return nil
+	}
+	return &e
+}
+
+// roundings counts the steps of a formula that may round.
+func roundings(n *formula.Node) int {
+	count := 1
+	switch n.Op {
+	case formula.Operand, formula.Neg, formula.Abs:
+		count = 0
+	case formula.Literal:
+		if f, isFloat64 := n.Value.Float64(); !n.Type.IsFloat() || isFloat64 && n.Type.Float64(n.Type.Round(f)) == f {
+			count = 0
+		}
+	}
+	for _, arg := range n.Args {
+		count += roundings(arg)
+	}
+	return count
+}
+
+// fusings lists n itself, then its forms with products fused into the sums that use them.
+func fusings(n *formula.Node) []*formula.Node {
+	forms := []*formula.Node{n}
+	for i, arg := range n.Args {
+		before := forms
+		for _, fused := range fusings(arg)[1:] {
+			for _, form := range before {
+				changed := *form
+				changed.Args = slices.Clone(form.Args)
+				changed.Args[i] = fused
+				forms = append(forms, &changed)
+			}
+		}
+		forms = forms[:min(len(forms), mostFusings)]
+	}
+	if n.Op != formula.Add && n.Op != formula.Sub || !n.Type.IsFloat() {
+		return forms
+	}
+	// The forms with the most fusing come first: a compiler that fuses, fuses all it can.
+	var fmas []*formula.Node
+	for _, form := range slices.Backward(forms) {
+		terms := [2]*formula.Node{form.Args[0], form.Args[1]}
+		if n.Op == formula.Sub {
+			terms[1] = formula.Apply(formula.Neg, terms[1])
+		}
+		for i, term := range terms {
+			if a, b, ok := factors(term); ok {
+				fmas = append(fmas, formula.Apply(formula.FMA, a, b, terms[1-i]))
+			}
+		}
+	}
+	forms = slices.Insert(forms, 1, fmas...)
+	return forms[:min(len(forms), mostFusings)]
+}
+
+// factors splits a product, which may be negated.
+func factors(n *formula.Node) (a, b *formula.Node, ok bool) {
+	switch n.Op {
+	case formula.Mul:
+		return n.Args[0], n.Args[1], true
+	case formula.Neg:
+		if a, b, ok = factors(n.Args[0]); ok {
+			return formula.Apply(formula.Neg, a), b, true
+		}
+	}
+	return nil, nil, false
+}
+
+// remarks counts what the notes speak of.
+type remarks struct {
+	wrong, asWritten, fused uint64 // among misrounded and special results
+
+	compared, differing uint64 // inputs that ran in both modes
+	loopWorse           uint64
+	singleWorse         uint64
+	example             difference // the differing input of the lowest pattern
+}
+
+// difference is an input whose result depends on how the kernel is called.
+type difference struct {
+	in           inputs.Point
+	loop, single uint64
+}
+
+func (r *remarks) explain(e *explainer, in inputs.Point, got uint64) {
+	gives := func(reading *exact.Evaluator) bool {
+		v := reading.Eval(in)
+		return v.State == exact.Decided && v.Matches(got)
+	}
+	r.wrong++
+	switch {
+	case e.asWritten != nil && gives(e.asWritten):
+		r.asWritten++
+	case slices.ContainsFunc(e.fused, gives):
+		r.fused++
+	}
+}
+
+func (r *remarks) merge(other *remarks) {
+	if other.differing > 0 && (r.differing == 0 || other.example.in.Compare(r.example.in) < 0) {
+		r.example = other.example
+	}
+	r.wrong += other.wrong
+	r.asWritten += other.asWritten
+	r.fused += other.fused
+	r.compared += other.compared
+	r.differing += other.differing
+	r.loopWorse += other.loopWorse
+	r.singleWorse += other.singleWorse
+}
+
+// notes puts the remarks in words. sampled says that they rest on a part of the inputs.
+func (r *remarks) notes(sig kernel.Signature, sampled bool) []string {
+	var notes []string
+	share := func(n uint64) string {
+		text := fmt.Sprintf("%d of the %d results that differ from the reference", n, r.wrong)
+		switch {
+		case r.wrong == 1:
+			text = "the result that differs from the reference"
+		case n == r.wrong:
+			text = fmt.Sprintf("all %d results that differ from the reference", n)
+		}
+		if sampled {
+			text += " in a sample of the inputs"
+		}
+		return text
+	}
+	// Another reading agrees with some results by chance, so a few prove nothing.
+	if r.asWritten > 0 && r.asWritten >= r.wrong-r.wrong/10 {
+		notes = append(notes, "IEEE arithmetic on the expression as written, rounding each step, gives "+share(r.asWritten))
+	}
+	if r.fused > 0 && r.fused+r.asWritten >= r.wrong-r.wrong/10 {
+		notes = append(notes, "fused: a multiply-add with one rounding gives "+share(r.fused))
+	}
+	if r.differing > 0 {
+		notes = append(notes, r.modesNote(sig))
+	}
+	return notes
+}
+
+func (r *remarks) modesNote(sig kernel.Signature) string {
+	which := ""
+	switch {
+	case r.loopWorse > 0 && r.singleWorse == 0:
+		which = ", and the loop is worse"
+	case r.singleWorse > 0 && r.loopWorse == 0:
+		which = ", and one at a time is worse"
+	}
+	var operands []string
+	for _, operand := range r.example.in[:sig.Arity] {
+		operands = append(operands, sig.Type.Format(operand))
+	}
+	return fmt.Sprintf("the loop's vector body and one element at a time differ on %d of %d inputs run both ways%s: %s gives %s in the loop and %s alone",
+		r.differing, r.compared, which, strings.Join(operands, ", "), sig.Type.Format(r.example.loop), sig.Type.Format(r.example.single))
+}

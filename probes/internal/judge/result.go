@@ -1,0 +1,80 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+)
+
+// mostBinades is the longest list of binades in a result. It holds all of f32's.
+const mostBinades = 280
+
+// result writes out the figures that were measured.
+func (ty *tally) result(sig kernel.Signature) *verdict.Tally {
+	r := &verdict.Tally{
+		Misrounded: ty.counts[misrounded], Flushed: ty.counts[flushed], Special: ty.counts[special],
+		Open: ty.open, Undecided: ty.undecided, Unbounded: ty.bound.unbounded,
+	}
+	r.Inputs = ty.counts[correct] + r.Misrounded + r.Flushed + r.Special + r.Open + r.Undecided
+	if b := ty.bound; b.measured && !b.unbounded {
+		r.BoundULP, r.BoundULPLow, r.BoundSteps = &b.ulp, &b.ulpLow, &b.steps
+	}
+	if worst := ty.first(special, misrounded, flushed, correct); worst != nil {
+		r.Worst = &verdict.Example{Got: ty.t.Format(worst.got), Want: ty.t.Format(worst.want)}
+		for _, operand := range worst.in[:sig.Arity] {
+			r.Worst.Inputs = append(r.Worst.Inputs, ty.t.Format(operand))
+		}
+	}
+	if largest := ty.first(misrounded, correct); largest != nil {
+		ulp := exact.New(sig.Reference).Precise(largest.in).ULP(largest.got)
+		r.MaxULP, r.MaxULPLow, r.MaxSteps = &ulp, new(max(ulp, ty.ulpLow)), new(ty.steps)
+		r.Histogram, r.Binades = ty.buckets(ulp), ty.worstBinades()
+	}
+	return r
+}
+
+// first is the worst input of the first of these classes that has any.
+func (ty *tally) first(order ...class) *finding {
+	for _, c := range order {
+		if ty.counts[c] > 0 {
+			return &ty.worst[c]
+		}
+	}
+	return nil
+}
+
+// buckets ends with the last one that is not empty.
+func (ty *tally) buckets(maxULP float64) []verdict.Bucket {
+	var buckets []verdict.Bucket
+	for i, n := range ty.histogram {
+		buckets = append(buckets, verdict.Bucket{UpTo: bucketEnds[i], Count: n})
+	}
+	buckets[len(buckets)-1].UpTo = maxULP
+	for buckets[len(buckets)-1].Count == 0 {
+		buckets = buckets[:len(buckets)-1]
+	}
+	return buckets
+}
+
+// worstBinades lists every binade that had an input. If they are too many, as
+// in f64, it keeps the worst of each few neighbours.
+func (ty *tally) worstBinades() []verdict.Binade {
+	var all, kept []verdict.Binade
+	for i, end := range ty.binades {
+		if end >= 0 {
+			all = append(all, verdict.Binade{Exponent: binadeExponent(ty.t, i), MaxULP: end - cell/2})
+		}
+	}
+	for group := range slices.Chunk(all, len(all)/mostBinades+1) {
+		worst := group[0]
+		for _, b := range group {
+			if b.MaxULP > worst.MaxULP {
+				worst = b
+			}
+		}
+		kept = append(kept, worst)
+	}
+	return kept
+}

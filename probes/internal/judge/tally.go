@@ -1,0 +1,227 @@
+package judge
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+)
+
+// class is what an input with real bits is counted as. They are in the order in
+// which they claim the place of the worst input.
+type class uint8
+
+const (
+	special class = iota
+	misrounded
+	flushed
+	correct
+	classes
+)
+
+// finding is the judgement of one result.
+type finding struct {
+	in        inputs.Point
+	got, want uint64
+	class     class
+	ulp       float64 // by level; zero for a special or flushed result
+}
+
+// classify judges got against v, the decided reference at in.
+func classify(t number.Type, reference *exact.Evaluator, in inputs.Point, v exact.Value, got uint64) finding {
+	f := finding{in: in, got: got, want: v.Bits}
+	switch {
+	case v.Matches(got):
+		f.class, f.ulp = correct, level(v.ULP(got))
+	case reference.Flushed(in, got):
+		f.class = flushed
+	case t.IsFloat() && (max(t.Abs(got), t.Abs(v.Bits)) >= t.Inf() || t.IsZero(got) && t.IsZero(v.Bits)):
+		f.class = special
+	default:
+		f.class, f.ulp = misrounded, level(v.ULP(got))
+	}
+	return f
+}
+
+// worse reports whether f rather than g is the worst input.
+func (f *finding) worse(g *finding) bool {
+	switch {
+	case f.class != g.class:
+		return f.class < g.class
+	case f.ulp != g.ulp:
+		return f.ulp > g.ulp
+	}
+	return f.in.Compare(g.in) < 0
+}
+
+// levelStep is how many neighbouring float64 values make one level.
+const levelStep = 1 << 10
+
+// level drops an error's last bits. Errors that are truly equal, such as the
+// many 6/13 of x/13, then tie however they were computed.
+func level(ulp float64) float64 {
+	return math.Float64frombits((math.Float64bits(min(ulp, 0x1p1023)) + levelStep/2) &^ (levelStep - 1))
+}
+
+// tally is one worker's share of the results. Every figure is a sum or a
+// maximum, so it does not matter how inputs are shared out.
+type tally struct {
+	t number.Type
+
+	counts          [classes]uint64
+	worst           [classes]finding // of each class whose count is not zero
+	open, undecided uint64
+
+	steps     uint64
+	ulpLow    float64 // over inputs whose error is larger in OpenCL's unit
+	histogram [len(bucketEnds)]uint64
+	binades   []float64 // by binadeOf; negative until an input is seen
+	bound     bound
+}
+
+// bound is the largest error that open inputs allowed.
+type bound struct {
+	measured, unbounded bool
+	ulp, ulpLow         float64
+	steps               uint64
+}
+
+func (b *bound) merge(c bound) {
+	*b = bound{
+		b.measured || c.measured, b.unbounded || c.unbounded,
+		max(b.ulp, c.ulp), max(b.ulpLow, c.ulpLow), max(b.steps, c.steps),
+	}
+}
+
+func newTally(t number.Type) *tally {
+	ty := &tally{t: t, binades: make([]float64, binadeOf(t, largest(t))+1)}
+	for i := range ty.binades {
+		ty.binades[i] = -1
+	}
+	return ty
+}
+
+// add counts a finding about the reference value v.
+func (ty *tally) add(f *finding, v exact.Value) {
+	if ty.counts[f.class] == 0 || f.worse(&ty.worst[f.class]) {
+		ty.worst[f.class] = *f
+	}
+	ty.counts[f.class]++
+	switch f.class {
+	case correct:
+		ty.histogram[0]++
+	case misrounded:
+		ty.histogram[bucketOf(f.ulp)]++
+		ty.steps = max(ty.steps, stepsBetween(ty.t, f.got, f.want))
+		if low := level(v.ULPLow(f.got)); low > f.ulp {
+			ty.ulpLow = max(ty.ulpLow, low)
+		}
+	default:
+		return
+	}
+	if b := binadeOf(ty.t, f.in[0]); b != noBinade && f.ulp > ty.binades[b] {
+		ty.binades[b] = cellEnd(f.ulp)
+	}
+}
+
+func (ty *tally) merge(other *tally) {
+	for c := range classes {
+		if other.counts[c] > 0 && (ty.counts[c] == 0 || other.worst[c].worse(&ty.worst[c])) {
+			ty.worst[c] = other.worst[c]
+		}
+		ty.counts[c] += other.counts[c]
+	}
+	ty.open += other.open
+	ty.undecided += other.undecided
+	ty.steps, ty.ulpLow = max(ty.steps, other.steps), max(ty.ulpLow, other.ulpLow)
+	for i, n := range other.histogram {
+		ty.histogram[i] += n
+	}
+	for i, end := range other.binades {
+		ty.binades[i] = max(ty.binades[i], end)
+	}
+	ty.bound.merge(other.bound)
+}
+
+// stepsBetween counts the two zeros as one value.
+func stepsBetween(t number.Type, a, b uint64) uint64 {
+	low, high := min(t.Rank(a), t.Rank(b)), max(t.Rank(a), t.Rank(b))
+	if t.IsFloat() && low < 0 && high >= 0 {
+		low++
+	}
+	return uint64(high - low)
+}
+
+// bucketEnds are the histogram's. All but the last are whole eighths of a binade.
+var bucketEnds = [...]float64{
+	0.5, 0.5625, 0.625, 0.75, 1, 1.5, 2, 3, 4, 8, 16, 64, 256, 0x1p10, 0x1p16, 0x1p24, 0x1p32, 0x1p53, math.MaxFloat64,
+}
+
+// eighth numbers the eighths of binades above one half, each with its upper end.
+func eighth(ulp float64) int {
+	return int(int64(math.Float64bits(ulp)-math.Float64bits(0.5)-1)>>49) + 1
+}
+
+var bucketOfEighth = func() (table []uint8) {
+	for i, end := range bucketEnds[:len(bucketEnds)-1] {
+		for len(table) <= eighth(end) {
+			table = append(table, uint8(i))
+		}
+	}
+	return append(table, uint8(len(bucketEnds)-1))
+}()
+
+func bucketOf(ulp float64) uint8 {
+	return bucketOfEighth[min(max(eighth(ulp), 0), len(bucketOfEighth)-1)]
+}
+
+// cell is the resolution of a binade's worst error, in ULP. If that were exact,
+// a sweep could dismiss no input of a binade such as exp's near zero, where all
+// errors are far smaller than any estimate's.
+const cell = 0x1p-10
+
+// cellEnd is the largest error that rounds to the same multiple of cell as ulp.
+func cellEnd(ulp float64) float64 {
+	if ulp > 0x1p40 {
+		return ulp
+	}
+	return (math.Ceil(ulp/cell-0.5) + 0.5) * cell
+}
+
+// noBinade is the binade of zeros, infinities and NaN.
+const noBinade = 0
+
+// binadeOf numbers the binades of magnitudes, from 1 for the smallest.
+func binadeOf(t number.Type, b uint64) int {
+	if !t.IsFloat() {
+		if n := t.Int(b); n < 0 {
+			return bits.Len64(uint64(-n))
+		}
+		return bits.Len64(b)
+	}
+	switch b = t.Abs(b); {
+	case b >= t.Inf():
+		return noBinade
+	case b < t.MinNormal():
+		return bits.Len64(b)
+	}
+	return int(b>>(t.Precision()-1)) + t.Precision() - 1
+}
+
+// binadeExponent is the inverse of binadeOf.
+func binadeExponent(t number.Type, binade int) int {
+	if !t.IsFloat() {
+		return binade - 1
+	}
+	return binade + t.MinExp() - t.Precision()
+}
+
+// largest is the finite value of the greatest magnitude.
+func largest(t number.Type) uint64 {
+	if t.IsFloat() {
+		return t.Inf() - 1
+	}
+	return t.Sign()
+}

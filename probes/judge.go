@@ -1,0 +1,49 @@
+package probes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes/internal/judge"
+)
+
+// ErrNoInputs is wrapped by Judge's error when no input has a defined result,
+// such as ipow at 10, 100. It is a mistake in the Inputs, not in the kernel.
+var ErrNoInputs = judge.ErrNoInputs
+
+// JudgeOptions change how Judge works, and never what it finds.
+type JudgeOptions struct {
+	// Jobs is the most workers that run at once. Zero means one for each processor.
+	Jobs int
+	// Progress, if not nil, is told how many inputs are done. Calls never overlap.
+	Progress func(done, total uint64)
+}
+
+// Judge runs p's kernel on the inputs and compares each result with the exact
+// reference. An error of the runner, or of ctx, is returned as it is.
+func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, options JudgeOptions) (*verdict.Tally, error) {
+	set, err := in.set(p)
+	if err != nil {
+		return nil, err
+	}
+	tally, err := judge.Run(ctx, judge.Task{
+		Signature: p.Signature, Written: p.written(), Set: set, Runner: runner,
+		Jobs: options.Jobs, Progress: options.Progress,
+	})
+	if errors.Is(err, ErrNoInputs) {
+		return nil, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	return tally, err
+}
+
+// written is the kernel's code as a formula, or nil if it cannot be read as one.
+func (p Probe) written() *formula.Node {
+	if p.Code == "" || p.Code == p.Exact {
+		return p.Reference.Root
+	}
+	return nil
+}
