@@ -133,9 +133,6 @@ func checkReport(r *Report) *invalid {
 				return invalidf(path, "expectation %d refers to the result at index %d, but the report has %s", i+1, index, count(len(r.Results), "result"))
 			}
 		}
-		for j, probe := range e.Probe {
-			e.Probe[j] = canonicalProbe(probe)
-		}
 	}
 	return checkShard(r)
 }

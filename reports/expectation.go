@@ -48,6 +48,15 @@ func (r *Report) outcomes() []outcome {
 	return outcomes
 }
 
+// someFailures is as many as a reader can use, and a count of the rest.
+func (o outcome) someFailures() []string {
+	const most = 20
+	if len(o.Failures) <= most+1 {
+		return o.Failures
+	}
+	return append(o.Failures[:most:most], "and "+thousands(len(o.Failures)-most)+" more")
+}
+
 // result returns nil for an index that is absent or out of range.
 func (r *Report) result(index *int) *Result {
 	if index == nil || *index < 0 || *index >= len(r.Results) {

@@ -22,7 +22,7 @@ func (s *study) versionChanges() []string {
 		r := &s.results[i]
 		// A toolchain that is missing or crashed gave no answer.
 		if _, version := splitVersion(r.Toolchain); version != "" && r.Status != verdict.Missing && r.Status != verdict.Failed {
-			histories.add(r.identity().anyVersion(), i)
+			histories.add(r.question().anyVersion(), i)
 		}
 	}
 	type story struct{ earlier, later, was, is string }
@@ -69,16 +69,4 @@ func versionOrder(toolchain string) string {
 	return digitRuns.ReplaceAllStringFunc(toolchain, func(digits string) string {
 		return strings.Repeat("0", max(20-len(digits), 0)) + digits
 	})
-}
-
-// identity is what makes two results answers to the same question.
-type identity struct{ toolchain, target, flags, platform, probe string }
-
-func (r *Result) identity() identity {
-	return identity{r.Toolchain, r.Target, r.flagLabel(), r.Platform, r.Probe}
-}
-
-func (id identity) anyVersion() identity {
-	id.toolchain, _ = splitVersion(id.toolchain)
-	return id
 }

@@ -16,8 +16,12 @@ type Format string
 
 // The formats.
 const (
-	Text Format = "text"
-	JSON Format = "json"
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+	CSV      Format = "csv"
+	JUnit    Format = "junit"
 )
 
 // Style is how text is shown. Other formats ignore it.
@@ -30,11 +34,16 @@ type renderer struct {
 	format     Format
 	extensions []string
 	report     func(w *bufio.Writer, r *Report, style Style) error
+	diff       func(w *bufio.Writer, c *Changes, style Style) error // nil if the format has no such form
 }
 
 var renderers = []renderer{
-	{Text, []string{".txt"}, writeText},
-	{JSON, []string{".json"}, writeJSON},
+	{Text, []string{".txt"}, writeText, writeDiffText},
+	{JSON, []string{".json"}, writeJSON, writeDiffJSON},
+	{Markdown, []string{".md", ".markdown"}, writeMarkdown, writeDiffMarkdown},
+	{HTML, []string{".html", ".htm"}, writeHTML, nil},
+	{CSV, []string{".csv"}, writeCSV, nil},
+	{JUnit, []string{".xml"}, writeJUnit, nil},
 }
 
 // Formats lists the formats that Write takes.
@@ -82,6 +91,18 @@ func Write(w io.Writer, r *Report, format Format, style Style) error {
 		return err
 	}
 	return buffered(w, func(b *bufio.Writer) error { return renderer.report(b, r, style) })
+}
+
+// WriteDiff renders changes as text, JSON or Markdown.
+func WriteDiff(w io.Writer, c *Changes, format Format, style Style) error {
+	renderer, err := rendererOf(format)
+	if err != nil {
+		return err
+	}
+	if renderer.diff == nil {
+		return fmt.Errorf("a diff has no %s form: use text, json or markdown", renderer.format)
+	}
+	return buffered(w, func(b *bufio.Writer) error { return renderer.diff(b, c, style) })
 }
 
 func buffered(w io.Writer, write func(*bufio.Writer) error) error {

@@ -129,6 +129,11 @@ func readReport(whole span) (*Report, error) {
 	if bad := checkReport(&report); bad != nil {
 		return nil, whole.fault(bad.field, "%s", bad.message)
 	}
+	for _, e := range report.Expectations {
+		for i, probe := range e.Probe {
+			e.Probe[i] = canonicalProbe(probe)
+		}
+	}
 	return &report, nil
 }
 

@@ -12,8 +12,8 @@ import (
 
 const (
 	textWidth = 100
-	// Text shows this many notes, failures of one expectation, and lines of a message.
-	textNotes, textFailures, textMessageLines = 12, 20, 12
+	// Text shows this many notes, and lines of a message.
+	textNotes, textMessageLines = 12, 12
 )
 
 // terminal writes paragraphs of wrapped and harmless text.
@@ -58,7 +58,7 @@ func writeText(w *bufio.Writer, r *Report, style Style) error {
 	t.hang("", r.Summary, plain.Bold)
 	t.hang("", r.caveat(), plain.Red)
 	if r.Summary != "" {
-		t.answer(r, l)
+		t.answer(l)
 	} else {
 		for _, g := range l.grids {
 			t.grid(l, g)
@@ -134,11 +134,8 @@ func (t *terminal) expectations(outcomes []outcome) {
 	}
 	for _, o := range outcomes {
 		t.hang("  "+o.State+"  ", o.Title, colourOf(o.State))
-		for _, failure := range o.Failures[:min(textFailures, len(o.Failures))] {
+		for _, failure := range o.someFailures() {
 			t.hang("         - ", failure, "")
-		}
-		if rest := len(o.Failures) - textFailures; rest > 0 {
-			t.hang("         - ", "and "+thousands(rest)+" more", "")
 		}
 	}
 }
@@ -160,7 +157,7 @@ func colourOf(word string) plain.Colour {
 }
 
 // answer gives the evidence behind a summary, build by build.
-func (t *terminal) answer(r *Report, l *layout) {
+func (t *terminal) answer(l *layout) {
 	for _, g := range l.grids {
 		for _, w := range g.rows {
 			t.heading(g.title() + ": " + w.label)
@@ -179,9 +176,6 @@ func (t *terminal) answer(r *Report, l *layout) {
 				t.facts(shared)
 			}
 		}
-	}
-	if len(r.Results) == 0 {
-		t.gap()
 	}
 }
 

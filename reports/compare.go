@@ -1,0 +1,160 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// difference is one way in which a result changed.
+type difference struct {
+	kind   ChangeKind
+	reason string
+}
+
+type differences []difference
+
+func (d *differences) add(kind ChangeKind, what, old, now string) {
+	*d = append(*d, difference{kind, fmt.Sprintf("%s: %s -> %s", what, old, now)})
+}
+
+// rank is a value's place in a list that goes from best to worst. One that is
+// not there is worst.
+func rank[T comparable](order []T, v T) int {
+	if i := slices.Index(order, v); i >= 0 {
+		return i
+	}
+	return len(order)
+}
+
+func worseIf(worse bool) ChangeKind {
+	if worse {
+		return Regression
+	}
+	return Improvement
+}
+
+// compare lists how b differs from a.
+func compare(a, b *Result) []difference {
+	var d differences
+	switch {
+	case a.Status == b.Status && a.Status != verdict.OK:
+		return nil
+	case a.Status == verdict.OK && b.Status == verdict.OK:
+	case a.Status == verdict.OK || b.Status == verdict.OK:
+		d.add(worseIf(a.Status == verdict.OK), "status", string(a.Status), string(b.Status))
+		return d
+	default:
+		d.add(OtherChange, "status", string(a.Status), string(b.Status))
+		return d
+	}
+
+	if a.Verdict != b.Verdict {
+		// A fault that has come to light is no improvement on not knowing.
+		worse := rank(verdicts, b.Verdict) > rank(verdicts, a.Verdict) || a.Verdict == verdict.Unknown && b.Verdict != verdict.Correct
+		d.add(worseIf(worse), "verdict", string(a.Verdict), string(b.Verdict))
+	}
+	if old, now := cmp.Or(a.Promise, verdict.Unknown), cmp.Or(b.Promise, verdict.Unknown); old != now {
+		kind := worseIf(rank(promises, now) > rank(promises, old))
+		if old == verdict.Unknown && now == verdict.Approximate {
+			kind = OtherChange
+		}
+		d.add(kind, "promise", string(old), string(now))
+	}
+	if a.Basis != b.Basis {
+		d.add(worseIf(rank(bases, b.Basis) > rank(bases, a.Basis)), "basis", cmp.Or(string(a.Basis), "none"), cmp.Or(string(b.Basis), "none"))
+	}
+	switch {
+	case a.Measured != nil && b.Measured != nil:
+		d.errors(a, b)
+		d.counts(a.Measured, b.Measured)
+	case a.Measured != nil && a.Basis == b.Basis && a.ran():
+		d.add(Regression, "figures", "measured", "not measured")
+	}
+	if a.Reference != b.Reference && a.Reference != "" && b.Reference != "" {
+		d.add(OtherChange, "reference", a.Reference, b.Reference)
+	}
+	if gone, come := absent(a.Instructions, b.Instructions), absent(b.Instructions, a.Instructions); len(gone)+len(come) > 0 {
+		d = append(d, difference{OtherChange, "instructions: " + joinPresent("; ",
+			labelled("now ", joinSome(come, "and", 8)), labelled("no longer ", joinSome(gone, "and", 8)))})
+	}
+	return d
+}
+
+func (d *differences) errors(a, b *Result) {
+	m, n := a.Measured, b.Measured
+	// Right results have errors up to half an ULP, and which of them is largest
+	// depends only on which inputs count.
+	bothRight := m.Misrounded+n.Misrounded == 0 && max(value(m.MaxULP), value(n.MaxULP)) <= 0.5
+	sameInputs := m.Inputs == n.Inputs && m.Flushed == n.Flushed && m.Special == n.Special && m.Open == n.Open && a.Verdict == b.Verdict
+	switch {
+	case bothRight && !sameInputs:
+	case m.MaxULP != nil && n.MaxULP != nil:
+		d.error("max error", *m.MaxULP, *n.MaxULP)
+	case m.MaxULP != nil && sameInputs:
+		d.add(Regression, "max error", errorText(*m.MaxULP), "not measured")
+	case n.MaxULP != nil && n.Misrounded > 0:
+		d.add(Regression, "max error", "not measured", errorText(*n.MaxULP))
+	}
+
+	switch old, now := a.bound(), b.bound(); {
+	case old > 0 && now > 0:
+		d.error("error bound", old, now)
+	case now > value(m.MaxULP):
+		d.add(Regression, "error bound", "none", errorText(now))
+	case old > 0 && n.Open > 0 && b.Verdict == verdict.Approximate:
+		d.add(Regression, "error bound", errorText(old), "not measured")
+	}
+}
+
+func value(v *float64) float64 {
+	if v == nil {
+		return 0
+	}
+	return *v
+}
+
+// bound is 0 where there is none, or where the verdict overrules it.
+func (r *Result) bound() float64 {
+	switch {
+	case r.Verdict == verdict.Correct || r.Verdict == verdict.Flushes:
+		return 0
+	case r.Unbounded:
+		return math.Inf(1)
+	}
+	return value(r.BoundULP)
+}
+
+func errorText(v float64) string {
+	if math.IsInf(v, 0) {
+		return "unbounded"
+	}
+	return ulp(v) + " ULP"
+}
+
+func (d *differences) error(what string, old, now float64) {
+	if old == now {
+		return
+	}
+	from, to := errorText(old), errorText(now)
+	if from == to {
+		from, to = strconv.FormatFloat(old, 'g', -1, 64)+" ULP", strconv.FormatFloat(now, 'g', -1, 64)+" ULP"
+	}
+	d.add(worseIf(now > old), what, from, to)
+}
+
+func (d *differences) counts(m, n *Measured) {
+	if m.Special != n.Special {
+		d.add(worseIf(n.Special > m.Special), "special inputs", thousands(m.Special), thousands(n.Special))
+	}
+	if m.Flushed != n.Flushed {
+		d.add(worseIf(n.Flushed > m.Flushed), "flushed inputs", thousands(m.Flushed), thousands(n.Flushed))
+	}
+	if m.Misrounded != n.Misrounded {
+		d.add(OtherChange, "misrounded inputs", thousands(m.Misrounded), thousands(n.Misrounded))
+	}
+}

@@ -1,0 +1,89 @@
+package reports
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/csv"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
+)
+
+// csvFields gives a result's columns, by name. A figure that was not measured is empty.
+func csvFields(r *Result, partial bool) [][2]string {
+	m, cost := r.figures(), cmp.Or(r.Cost, &Cost{})
+	worst := cmp.Or(m.Worst, &Example{})
+	when := func(present bool, s string) string {
+		if !present {
+			return ""
+		}
+		return s
+	}
+	whole := func(n uint64) string { return when(r.Measured != nil, strconv.FormatUint(n, 10)) }
+	truth := func(b bool) string { return when(r.Measured != nil, strconv.FormatBool(b)) }
+	real := func(v *float64) string {
+		if v == nil {
+			return ""
+		}
+		return strconv.FormatFloat(*v, 'g', -1, 64)
+	}
+	return [][2]string{
+		{"toolchain", r.Toolchain}, {"version", r.Version}, {"target", r.Target}, {"flags", shellLine(r.Flags)},
+		{"probe", r.Probe}, {"status", string(r.Status)}, {"verdict", string(r.Verdict)},
+		{"basis", string(r.Basis)}, {"promise", string(r.Promise)},
+		{"inputs", whole(m.Inputs)}, {"exhaustive", truth(m.Exhaustive)},
+		{"misrounded", whole(m.Misrounded)}, {"flushed", whole(m.Flushed)}, {"special", whole(m.Special)},
+		{"open", whole(m.Open)}, {"undecided", whole(m.Undecided)},
+		{"max_ulp", real(m.MaxULP)}, {"bound_ulp", real(m.BoundULP)}, {"unbounded", truth(m.Unbounded)},
+		{"worst_inputs", strings.Join(worst.Inputs, " ")}, {"worst_got", worst.Got}, {"worst_want", worst.Want},
+		{"instructions", strings.Join(r.Instructions, " ")}, {"driver", strings.Join(r.Driver, " ")},
+		{"language", r.Language}, {"compile_flags", shellLine(r.CompileFlags)}, {"link_flags", shellLine(r.LinkFlags)},
+		{"env", r.envLine()}, {"platform", r.Platform}, {"device", r.Device},
+		{"cost_ns_per_element", when(cost.Nanoseconds > 0, real(&cost.Nanoseconds))},
+		{"cost_instructions", when(cost.Instructions > 0, strconv.Itoa(cost.Instructions))},
+		{"cost_counted_in", cost.CountedIn},
+		{"files", shellLine(r.Files)}, {"message", r.Message}, {"notes", strings.Join(r.Notes, " ")},
+		{"partial", strconv.FormatBool(partial)},
+	}
+}
+
+func writeCSV(w *bufio.Writer, r *Report, _ Style) error {
+	out := csv.NewWriter(w)
+	write := func(result *Result, side int) error {
+		var record []string
+		for _, field := range csvFields(result, r.Partial) {
+			record = append(record, asText(field[side]))
+		}
+		return out.Write(record)
+	}
+	err := write(&Result{}, 0)
+	for i := 0; i < len(r.Results) && err == nil; i++ {
+		err = write(&r.Results[i], 1)
+	}
+	out.Flush()
+	return cmp.Or(err, out.Error())
+}
+
+var (
+	// A formula may also start after a semicolon, which separates fields in some locales.
+	formulaStart = regexp.MustCompile(`^\s*[-+=@－＋＝＠]|;\s*"*[+=@]|;"*-`)
+	wholeNumber  = regexp.MustCompile(`^-[0-9]+$`)
+)
+
+// asText puts an apostrophe before what a spreadsheet would take for a formula,
+// which includes every flag. It also keeps a record on one line, and a field
+// within a spreadsheet's 32,767 characters.
+func asText(s string) string {
+	s = shorten(plain.OneLine(s), 32000)
+	if !strings.ContainsAny(s, "-+=@－＋＝＠") || wholeNumber.MatchString(s) {
+		return s
+	}
+	return formulaStart.ReplaceAllStringFunc(s, func(start string) string {
+		if rest, ok := strings.CutPrefix(start, ";"); ok {
+			return ";'" + rest
+		}
+		return "'" + start
+	})
+}

@@ -1,0 +1,105 @@
+package reports
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"strings"
+
+	md "github.com/flagmatrix/flagmatrix/reports/internal/markdown"
+	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
+)
+
+var changeHeadings = map[ChangeKind]string{Regression: "Regressions", Improvement: "Improvements", OtherChange: "Other changes"}
+
+func (c *Changes) byKind() *groups[ChangeKind, Change] {
+	var kinds groups[ChangeKind, Change]
+	for _, change := range c.Changes {
+		kinds.add(change.Kind, change)
+	}
+	return &kinds
+}
+
+func (c *Changes) headline() string {
+	if len(c.Changes) == 0 {
+		return "No changes in " + count(c.Compared, "result") + "."
+	}
+	kinds := c.byKind().values
+	regressions := "No regressions"
+	if n := len(kinds[Regression]); n > 0 {
+		regressions = count(n, "regression")
+	}
+	return fmt.Sprintf("%s, %s and %s, with %s compared.", regressions,
+		count(len(kinds[Improvement]), "improvement"), count(len(kinds[OtherChange]), "other change"), count(c.Compared, "result"))
+}
+
+func (c Change) result() *Result { return cmp.Or(c.New, c.Old, &Result{}) }
+
+// explanation adds to the reasons what a result that is no longer ok says.
+func (c Change) explanation() []string {
+	if c.New == nil || c.New.Message == "" {
+		return c.Reasons
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(c.New.Message), "\n")
+	return append(c.Reasons[:len(c.Reasons):len(c.Reasons)], shorten(first, 300))
+}
+
+func briefOrAbsent(r *Result) string {
+	if r == nil {
+		return "absent"
+	}
+	return r.brief()
+}
+
+func writeDiffText(w *bufio.Writer, c *Changes, style Style) error {
+	t := &terminal{w: w, colour: style.Colour}
+	t.hang("", c.headline(), plain.Bold)
+	t.bullets("Notes", c.Notes)
+	for kind, changes := range c.byKind().all {
+		t.heading(changeHeadings[kind])
+		for _, change := range changes {
+			t.hang("  - ", change.result().name(), map[ChangeKind]plain.Colour{Regression: plain.Red, Improvement: plain.Green}[kind])
+			for _, reason := range change.explanation() {
+				t.hang("      ", reason, "")
+			}
+			if change.Old == nil || change.New == nil {
+				t.hang("      ", change.result().brief(), "")
+			}
+		}
+	}
+	return nil
+}
+
+func writeDiffJSON(w *bufio.Writer, c *Changes, _ Style) error {
+	text, err := layOutJSON(struct {
+		Schema int `json:"schema"`
+		Changes
+	}{Schema, Changes{c.Compared, orEmpty(c.Notes), orEmpty(c.Changes)}}, 0, 4)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(text, '\n'))
+	return err
+}
+
+func writeDiffMarkdown(w *bufio.Writer, c *Changes, _ Style) error {
+	d := md.NewDocument()
+	d.Add("lines of the answer", "", 1, "**"+c.headline()+"**\n\n")
+	d.Add("notes", "", 0.2, markdownBullets(c.Notes)...)
+	for kind, changes := range c.byKind().all {
+		rows := make([]string, len(changes))
+		for i, change := range changes {
+			var reasons []string
+			for _, reason := range change.explanation() {
+				reasons = append(reasons, strings.ReplaceAll(md.Prose(shorten(reason, markdownItem)), " `->` ", " → "))
+			}
+			r := change.result()
+			rows[i] = md.Row(md.Code(r.Toolchain), md.Code(r.Target), md.Code(shorten(r.flagLabel(), markdownItem)), md.Code(r.Probe),
+				md.Prose(briefOrAbsent(change.Old)), md.Prose(briefOrAbsent(change.New)), strings.Join(reasons, "<br>"))
+		}
+		heading := "### " + changeHeadings[kind] + "\n\n" + md.Head("toolchain", "target", "flags", "probe", "old", "new", "what changed")
+		d.Add(strings.ToLower(changeHeadings[kind]), heading, 1, rows...)
+	}
+	_, err := w.WriteString(d.String())
+	return err
+}

@@ -1,0 +1,162 @@
+package reports
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
+)
+
+type junitCounts struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Skipped  int    `xml:"skipped,attr"`
+}
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Failure *junitMessage `xml:"failure"`
+	Error   *junitMessage `xml:"error"`
+	Skipped *junitMessage `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitMessage struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+func junitSaying(message, text string) *junitMessage {
+	return &junitMessage{plain.OneLine(message), plain.Clean(text)}
+}
+
+func (c *junitCounts) count(test junitCase) {
+	c.Tests++
+	switch {
+	case test.Failure != nil:
+		c.Failures++
+	case test.Error != nil:
+		c.Errors++
+	case test.Skipped != nil:
+		c.Skipped++
+	}
+}
+
+func (s *junitSuites) add(name string, cases []junitCase) {
+	suite := junitSuite{junitCounts{Name: plain.OneLine(name)}, cases}
+	for i := range cases {
+		c := &cases[i]
+		c.Class, c.Name, c.Output = suite.Name, plain.OneLine(c.Name), plain.Clean(c.Output)
+		suite.count(*c)
+		s.count(*c)
+	}
+	if len(cases) > 0 {
+		s.Suites = append(s.Suites, suite)
+	}
+}
+
+func writeJUnit(w *bufio.Writer, r *Report, _ Style) error {
+	suites := junitSuites{junitCounts: junitCounts{Name: "flagmatrix"}}
+	suites.add("run", r.junitRun())
+	judged := map[int]bool{}
+	for i := range r.Expectations {
+		e := &r.Expectations[i]
+		suites.add(e.title(i), r.junitExpectation(e))
+		for _, index := range e.Selected {
+			judged[index] = true
+		}
+	}
+	var rest []junitCase
+	for i := range r.Results {
+		if result := &r.Results[i]; !judged[i] && (result.Status != verdict.OK || len(r.Expectations) == 0) {
+			rest = append(rest, junitUnjudged(result))
+		}
+	}
+	suites.add("has a result", rest)
+
+	fmt.Fprint(w, xml.Header)
+	encoder := xml.NewEncoder(w)
+	encoder.Indent("", "  ")
+	if err := encoder.Encode(suites); err != nil {
+		return err
+	}
+	return w.WriteByte('\n')
+}
+
+// junitRun keeps a run that is cut short, or that gave no answer, from passing.
+func (r *Report) junitRun() []junitCase {
+	switch {
+	case r.Partial:
+		return []junitCase{{Name: "is complete", Error: junitSaying(r.caveat(), "")}}
+	case r.Shard == nil && !slices.ContainsFunc(r.Results, func(r Result) bool { return r.Status == verdict.OK }):
+		return []junitCase{{Name: "has an answer", Error: junitSaying("no result is ok", "")}}
+	}
+	return nil
+}
+
+func (r *Report) junitExpectation(e *Expectation) []junitCase {
+	var cases []junitCase
+	var failures groups[*Result, string]
+	for _, index := range e.Selected {
+		if result := r.result(&index); result != nil {
+			failures.add(result)
+		}
+	}
+	for _, f := range e.Failures {
+		failures.add(r.result(f.Result), f.Message)
+	}
+	for result, messages := range failures.all {
+		test := junitCase{Name: "selects a result"}
+		if result != nil {
+			test = junitCase{Name: result.name(), Output: Sentence(*result)}
+		}
+		if len(messages) > 0 {
+			test.Failure, test.Output = junitSaying(strings.Join(messages, "; "), test.Output), ""
+		}
+		cases = append(cases, test)
+	}
+	switch {
+	case len(cases) > 0:
+		return cases
+	case r.Shard != nil:
+		return []junitCase{{Name: "selects a result", Skipped: junitSaying(selectsNothing+" in this shard", "")}}
+	}
+	return []junitCase{{Name: "selects a result", Failure: junitSaying(selectsNothing, "")}}
+}
+
+// junitUnjudged is the case of a result that no expectation selects.
+func junitUnjudged(r *Result) junitCase {
+	test := junitCase{Name: r.name()}
+	first, _, _ := strings.Cut(r.Message, "\n")
+	message := junitSaying(string(r.Status)+": "+cmp.Or(first, r.statusClause()), r.Message)
+	switch {
+	case r.Status == verdict.OK && r.Verdict == verdict.Unknown:
+		test.Skipped = junitSaying(Sentence(*r), "")
+	case r.Status == verdict.OK:
+		test.Output = Sentence(*r)
+	case r.Status == verdict.Rejected, r.Status == verdict.Unsupported:
+		test.Skipped = message
+	default:
+		test.Error = message
+	}
+	return test
+}

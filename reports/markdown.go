@@ -1,0 +1,197 @@
+package reports
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	md "github.com/flagmatrix/flagmatrix/reports/internal/markdown"
+	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
+)
+
+const (
+	markdownColumns = 6    // of a table, beside its headings
+	markdownItem    = 2000 // bytes of one message
+	markdownListing = 24   // deciding lines of one listing
+)
+
+// writeMarkdown puts the answer first. Each section may take only a part of the
+// room that is left, so that a long one does not crowd out the rest.
+func writeMarkdown(w *bufio.Writer, r *Report, _ Style) error {
+	d, l, outcomes := md.NewDocument(), arrange(r.Results), r.outcomes()
+	if caveat := r.caveat(); caveat != "" {
+		d.Add("warnings", "", 1, "> **"+md.Prose(caveat)+"**\n\n")
+	}
+	var lead []string
+	for line := range strings.Lines(cmp.Or(r.Summary, tally(r.Results)+".")) {
+		if line = md.Prose(shorten(line, 4*markdownItem)); line != "" {
+			lead = append(lead, "**"+line+"**\n\n")
+		}
+	}
+	d.Add("lines of the answer", "", 0.5, lead...)
+	if len(outcomes) > 0 {
+		d.Add("lines of the answer", "", 1, "**"+score(outcomes)+"**\n\n")
+	}
+	d.Add("expectations", "### Expectations\n\n", 0.4, markdownOutcomes(outcomes)...)
+	d.Add("findings", "### Findings\n\n", 0.3, markdownBullets(r.findingMessages())...)
+	for _, g := range l.grids {
+		markdownGrid(d, l, g)
+	}
+	var problems []string
+	for _, p := range l.problems() {
+		problems = append(problems, "**"+string(p.status)+"**: "+md.Prose(p.scope)+"\n\n"+md.Block("text", firstLines(p.message, textMessageLines)))
+	}
+	d.Add("messages", "### Not ok\n\n", 0.5, problems...)
+	d.Add("notes", "### Notes\n\n", 0.5, markdownBullets(r.Notes)...)
+	d.Add("notes", "", 1, md.Prose(shorten(r.settings(), markdownItem))+"\n\n")
+	d.Add("builds' evidence", "### Evidence\n\n", 1, l.markdownEvidence()...)
+	_, err := w.WriteString(d.String())
+	return err
+}
+
+func markdownBullets(items []string) []string {
+	bullets := make([]string, len(items))
+	for i, item := range items {
+		bullets[i] = "- " + md.Prose(shorten(item, markdownItem)) + "\n"
+	}
+	return bullets
+}
+
+// markdownOutcomes puts the expectations that fail first.
+func markdownOutcomes(outcomes []outcome) []string {
+	var failing, others []string
+	for _, o := range outcomes {
+		item := "- **" + o.State + "** " + md.Prose(shorten(o.Title, markdownItem)) + "\n"
+		for _, bullet := range markdownBullets(o.someFailures()) {
+			item += "  " + bullet
+		}
+		if o.State == fails {
+			failing = append(failing, item)
+		} else {
+			others = append(others, item)
+		}
+	}
+	return append(failing, others...)
+}
+
+func markdownGrid(d *md.Document, l *layout, g *grid) {
+	heading := "### " + md.Prose(shorten(g.title(), 200)) + "\n\n"
+	if subtitle := l.subtitle(g); subtitle != "" {
+		heading += md.Prose(shorten(subtitle, markdownItem)) + "\n\n"
+	}
+	labels, common := g.shortLabels()
+	if common != "" {
+		heading += "Every flag set starts with " + md.Code(shorten(common, markdownItem)) + "\n\n"
+	}
+	table := g.table(labels, func(i int) plain.Cell {
+		r := &l.results[i]
+		text := md.Prose(r.brief())
+		if r.Status == verdict.OK && r.Verdict != verdict.Correct {
+			text = strings.Replace(text, r.word(), "**"+r.word()+"**", 1)
+		}
+		return plain.Cell{Pieces: []string{text + labelled("<br>", md.Prose(strings.Join(l.cost(i), " ")))}}
+	})
+	for n, w := range g.rows {
+		table[n+1][0].Pieces = []string{md.Code(shorten(labels[n], markdownItem)) + labelled("<br>", md.Prose(w.first.filesLine()))}
+	}
+	for n, probe := range g.probes {
+		table[0][n+1].Pieces = []string{md.Code(probe)}
+	}
+	table[0][0] = plain.Words("flags")
+	if len(g.probes) > markdownColumns && len(g.rows) < len(g.probes) {
+		table = table.Transpose()
+		table[0][0] = plain.Words("probe")
+	}
+	for start := 1; start < len(table[0]); start += markdownColumns {
+		var rows []string
+		for _, row := range table {
+			var cells []string
+			for _, cell := range slices.Concat(row[:1], row[start:min(start+markdownColumns, len(row))]) {
+				cells = append(cells, strings.Join(cell.Pieces, " "))
+			}
+			if rows == nil {
+				rows = append(rows, md.Head(cells...))
+			} else {
+				rows = append(rows, md.Row(cells...))
+			}
+		}
+		d.Add("table rows", heading+rows[0], 0.7, rows[1:]...)
+		heading = md.Prose(shorten(g.title(), 200)) + ", continued:\n\n"
+	}
+}
+
+// markdownEvidence folds each build's evidence. Builds with a fault come first,
+// since there may be no room for all.
+func (l *layout) markdownEvidence() []string {
+	var faulty, sound []string
+	for _, g := range l.grids {
+		for _, w := range g.rows {
+			section := md.Folded(shorten(g.title()+": "+w.label, 300), l.markdownRow(w))
+			if slices.ContainsFunc(w.results, func(i int) bool { return l.results[i].Verdict != verdict.Correct }) {
+				faulty = append(faulty, section)
+			} else {
+				sound = append(sound, section)
+			}
+		}
+	}
+	return append(faulty, sound...)
+}
+
+func (l *layout) markdownRow(w *row) string {
+	// The evidence of a whole catalogue would not fit, and so would all be lost.
+	const room = md.Limit / 4
+	var b strings.Builder
+	own, shared := l.evidenceOfRow(w)
+	for n, i := range w.results {
+		if b.Len() > room {
+			fmt.Fprintf(&b, "Left out: the evidence for %s.\n\n", count(len(w.results)-n, "more probe"))
+			break
+		}
+		r := &l.results[i]
+		b.WriteString(md.Prose(Sentence(*r)) + "\n\n")
+		b.WriteString(markdownFacts(own[n]))
+		if lines := r.Code.deciding(markdownListing); len(lines) > 0 {
+			b.WriteString("The instructions that lead to the result:\n\n" + md.Block("text", lines...))
+		}
+	}
+	if len(shared) > 0 {
+		b.WriteString("For all these probes:\n\n" + markdownFacts(shared))
+	}
+	return b.String()
+}
+
+func markdownFacts(facts []fact) string {
+	var lines []string
+	var script string
+	for _, f := range facts {
+		if f.Kind == commands {
+			script = md.Block("sh", shorten(strings.Join(f.Lines, "\n"), 4*markdownItem))
+			continue
+		}
+		label := f.Label
+		for _, line := range plain.Wrap(shorten(strings.Join(f.Lines, "\n"), markdownItem), textWidth-14) {
+			lines, label = append(lines, fmt.Sprintf("%-14s%s", label, line)), ""
+		}
+	}
+	if len(lines) == 0 {
+		return script
+	}
+	return md.Block("text", lines...) + script
+}
+
+// deciding returns the first so many of the lines that lead to the result.
+func (c *Listing) deciding(most int) []string {
+	var lines []string
+	for _, line := range cmp.Or(c, &Listing{}).Lines {
+		if line.Deciding {
+			lines = append(lines, shorten(strings.TrimSpace(line.Text), 200))
+		}
+	}
+	if len(lines) > most+1 {
+		lines = append(lines[:most], "(and "+count(len(lines)-most, "more line")+")")
+	}
+	return lines
+}

@@ -1,0 +1,110 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// identity is what makes two results answers to the same question.
+type identity struct {
+	toolchain, target, flags, probe string
+	setting                         string // what else was chosen for the build
+}
+
+// question is the identity that users know: name, target, flags and probe. A
+// command pasted with -c, and an audit, have only compile flags.
+func (r *Result) question() identity {
+	return identity{r.Toolchain, r.Target, cmp.Or(shellLine(r.Flags), shellLine(r.CompileFlags)), r.Probe, ""}
+}
+
+// identity tells apart the results of one report that share a question.
+func (r *Result) identity() identity {
+	id := r.question()
+	id.setting = r.flagLabel() + "\x00" + r.Platform + "\x00" + r.Language
+	if len(r.Files) > 0 {
+		id.setting += "\x00" + r.Version // an audit's compilers may share a name
+	}
+	return id
+}
+
+func (id identity) anyVersion() identity {
+	id.toolchain, _ = splitVersion(id.toolchain)
+	return id
+}
+
+// matching pairs the results of two reports.
+type matching struct {
+	older, newer []*Result // those without a partner so far
+	partner      map[*Result]*Result
+}
+
+// match pairs by ever looser keys, and only ever one with one.
+func match(older, newer []*Result) (*matching, error) {
+	m := &matching{slices.Clone(older), slices.Clone(newer), map[*Result]*Result{}}
+	always := func(_, _ *Result) bool { return true }
+	loosest := func(r *Result) identity { return r.question().anyVersion() }
+	m.pair((*Result).identity, always)
+	m.pair((*Result).question, always)
+	m.pair(func(r *Result) identity { return r.identity().anyVersion() }, always)
+	m.pair(loosest, always)
+	// A toolchain that is missing cannot say what its default target is.
+	m.pair(func(r *Result) identity {
+		id := loosest(r)
+		id.target = ""
+		return id
+	}, func(a, b *Result) bool { return a.Target == "" || b.Target == "" })
+
+	olds, news := index(m.older, loosest), index(m.newer, loosest)
+	for key, a := range olds.all {
+		if b := news.values[key]; len(b) > 0 {
+			return nil, fmt.Errorf("cannot tell which results to compare for %s: the old report has %s, and the new one %s; give each toolchain the same name in both",
+				a[0].name(), candidates(a), candidates(b))
+		}
+	}
+	return m, nil
+}
+
+func candidates(results []*Result) string {
+	names := make([]string, len(results))
+	for i, r := range results {
+		names[i] = r.Toolchain
+	}
+	return count(len(results), "candidate") + " (" + joinSome(names, "and", 4) + ")"
+}
+
+func index(results []*Result, key func(*Result) identity) *groups[identity, *Result] {
+	var g groups[identity, *Result]
+	for _, r := range results {
+		g.add(key(r), r)
+	}
+	return &g
+}
+
+func (m *matching) pair(key func(*Result) identity, allowed func(a, b *Result) bool) {
+	news, taken := index(m.newer, key), map[*Result]bool{}
+	for k, a := range index(m.older, key).all {
+		if b := news.values[k]; len(a) == 1 && len(b) == 1 && allowed(a[0], b[0]) {
+			m.partner[a[0]], taken[b[0]] = b[0], true
+		}
+	}
+	m.older = slices.DeleteFunc(m.older, func(r *Result) bool { return m.partner[r] != nil })
+	m.newer = slices.DeleteFunc(m.newer, func(r *Result) bool { return taken[r] })
+}
+
+// distinct drops a result that repeats an earlier one in all that a diff
+// compares, as when two combinations of axes give the same flags.
+func distinct(results []Result) []*Result {
+	var kept []*Result
+	first := map[identity]*Result{}
+	for i := range results {
+		r, id := &results[i], results[i].identity()
+		if earlier := first[id]; earlier == nil {
+			first[id] = r
+		} else if len(compare(earlier, r)) == 0 {
+			continue
+		}
+		kept = append(kept, r)
+	}
+	return kept
+}
