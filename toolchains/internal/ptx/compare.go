@@ -35,7 +35,7 @@ func (in *instruction) takeComparison() (syntax.Type, function) {
 	if in.require(len(in.modifiers) > 0 && relations[in.modifiers[0]] != 0) {
 		r = relations[in.takeOne(in.modifiers[0])]
 	}
-	if class := lastType(in.Instruction).Class; class != syntax.Float && class != syntax.HalfPair {
+	if !isFloat(lastType(in.Instruction)) {
 		t := in.takeType(syntax.Bits, syntax.Signed, syntax.Unsigned)
 		bias := orderBias(t)
 		return t, func(a, b, _ uint64) uint64 { return r.holds(a^bias < b^bias, a^bias > b^bias) }
@@ -89,7 +89,7 @@ func decodeSet(in *instruction) operation {
 	pair := t.Class == syntax.HalfPair
 	in.require(pair && result.Width == 32 && result.Class != syntax.Float || !pair && result.Class != syntax.HalfPair)
 	yes := result.Mask() >> (16 * bit(pair))
-	if result.Class == syntax.Float || result.Class == syntax.HalfPair {
+	if isFloat(result) {
 		yes = fpu.One(scalarOf(result))
 	}
 	f := func(a, b, c uint64) uint64 {

@@ -38,7 +38,7 @@ var instructions = map[string]func(*instruction) operation{
 
 func byClass(integer, float func(*instruction) operation) func(*instruction) operation {
 	return func(in *instruction) operation {
-		if t := lastType(in.Instruction); t.Class == syntax.Float || t.Class == syntax.HalfPair {
+		if isFloat(lastType(in.Instruction)) {
 			return float(in)
 		}
 		return integer(in)
@@ -67,7 +67,7 @@ type decoder struct {
 	discard   register // takes what is written to _
 }
 
-func decode(m *Module, entry *syntax.Function) (*program, error) {
+func newDecoder(m *Module) *decoder {
 	p := &program{constants: map[uint64]register{}}
 	d := &decoder{
 		module: m, program: p,
@@ -77,6 +77,12 @@ func decode(m *Module, entry *syntax.Function) (*program, error) {
 		products:  map[register]product{},
 	}
 	p.laneNumber, d.carry, d.discard = d.newRegister(), d.newRegister(), d.newRegister()
+	return d
+}
+
+func decode(m *Module, entry *syntax.Function) (*program, error) {
+	d := newDecoder(m)
+	p := d.program
 	p.argument, _ = d.place(entry.Params[0])
 	var err error
 	if p.entry, err = d.routine(entry); err != nil {

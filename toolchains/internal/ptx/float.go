@@ -160,3 +160,5 @@ func decodeFloatExtreme(in *instruction) operation {
 	}
 	return in.compute(f.typ, 2, two)
 }
+
+func isFloat(t syntax.Type) bool { return t.Class == syntax.Float || t.Class == syntax.HalfPair }

@@ -19,17 +19,17 @@ type product struct {
 
 // mayFuse reports whether in is a floating-point mul, add or sub that ptxas is free to fuse.
 func mayFuse(in *syntax.Instruction) bool {
-	name, class, modifiers := in.Name(), lastType(in).Class, in.Modifiers()
+	name, modifiers := in.Name(), in.Modifiers()
 	rounded := slices.ContainsFunc(modifiers, func(m string) bool { _, ok := roundings[m]; return ok })
-	return (class == syntax.Float || class == syntax.HalfPair) && !rounded && len(in.Operands) == 3 &&
+	return isFloat(lastType(in)) && !rounded && len(in.Operands) == 3 &&
 		(name == "add" || name == "sub" || name == "mul" && !slices.Contains(modifiers, "sat"))
 }
 
 // passesProduct reports whether in copies one register to another, but for the sign.
 func passesProduct(in *syntax.Instruction) bool {
-	name, class := in.Name(), lastType(in).Class
+	name := in.Name()
 	return len(in.Operands) == 2 && in.Operands[0].Kind == syntax.Register && in.Operands[1].Kind == syntax.Register &&
-		(name == "mov" || (name == "neg" || name == "abs") && (class == syntax.Float || class == syntax.HalfPair))
+		(name == "mov" || (name == "neg" || name == "abs") && isFloat(lastType(in)))
 }
 
 // fusibleRegisters lists those on a path from a fusible mul to a fusible sum.
