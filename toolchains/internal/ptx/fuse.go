@@ -3,6 +3,7 @@ package ptx
 import (
 	"slices"
 
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/emu"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/ptx/syntax"
 )
@@ -153,4 +154,11 @@ func (in *instruction) fusibleSum(f format, sum function, dst register, sources 
 func (d *decoder) newSite() uint64 {
 	d.sites++
 	return d.sites
+}
+
+// MayFuse reports whether a kernel or a callee has a product and a sum that ptxas is free to fuse.
+func (m *Module) MayFuse(sig kernel.Signature) bool {
+	entry, err := m.entry(sig)
+	return err == nil && !m.NoFusing &&
+		slices.ContainsFunc(m.withCallees(entry), func(f *syntax.Function) bool { return len(fusibleRegisters(f)) > 0 })
 }

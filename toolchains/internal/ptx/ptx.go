@@ -6,6 +6,7 @@ package ptx
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -67,4 +68,25 @@ func (m *Module) Emulate(sig kernel.Signature) (kernel.Runner, error) {
 		return nil, err
 	}
 	return emu.NewRunner(sig, func() emu.Machine { return newMachine(p) }), nil
+}
+
+// callee is the function that in calls, or nil if it is no call or the code is not at hand.
+func (m *Module) callee(in *syntax.Instruction) *syntax.Function {
+	if c, ok := splitCall(in); ok && in.Name() == "call" {
+		return m.code.Function(c.callee)
+	}
+	return nil
+}
+
+// withCallees lists entry and all that it may call.
+func (m *Module) withCallees(entry *syntax.Function) []*syntax.Function {
+	functions := []*syntax.Function{entry}
+	for i := 0; i < len(functions); i++ {
+		for _, in := range functions[i].Body {
+			if f := m.callee(&in); f != nil && !slices.Contains(functions, f) {
+				functions = append(functions, f)
+			}
+		}
+	}
+	return functions
 }

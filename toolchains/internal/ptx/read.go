@@ -59,9 +59,7 @@ type place struct {
 
 // layOut puts the kernel and its callees in one sequence, and lists them.
 func (r *reader) layOut(entry *syntax.Function) {
-	functions := []*syntax.Function{entry}
-	for i := 0; i < len(functions); i++ {
-		f := functions[i]
+	for _, f := range r.decoder.module.withCallees(entry) {
 		r.starts[f] = len(r.places)
 		r.code.Lines = append(r.code.Lines, f.Name+":")
 		for position := range f.Body {
@@ -70,8 +68,6 @@ func (r *reader) layOut(entry *syntax.Function) {
 			if in.Name() != "call" {
 				_, err := r.decoder.step(f, in)
 				p.known = err == nil
-			} else if callee := r.callee(in); callee != nil && !slices.Contains(functions, callee) {
-				functions = append(functions, callee)
 			}
 			r.places = append(r.places, p)
 		}
@@ -113,14 +109,6 @@ func computesOnFloats(in *syntax.Instruction) bool {
 			t, _ := syntax.ParseType(modifier)
 			return isFloat(t)
 		})
-}
-
-// callee is the function that a call names, or nil if its code is not at hand.
-func (r *reader) callee(in *syntax.Instruction) *syntax.Function {
-	if c, ok := splitCall(in); ok {
-		return r.decoder.module.code.Function(c.callee)
-	}
-	return nil
 }
 
 func (r *reader) step(pc int) {
@@ -172,7 +160,7 @@ func (r *reader) unknown(in *syntax.Instruction) {
 
 func (r *reader) call(in *syntax.Instruction) {
 	c, _ := splitCall(in)
-	f := r.callee(in)
+	f := r.decoder.module.callee(in)
 	if f == nil || len(c.arguments) != len(f.Params) || len(c.results) != len(f.Returns) {
 		r.Fail("the code makes a call that cannot be followed: " + in.Text)
 		r.Stop()

@@ -1,0 +1,129 @@
+// Package sass reads NVIDIA machine code as nvdisasm -c or cuobjdump -sass prints
+// it. Prefer nvdisasm: cuobjdump does not name the callees of a debug build.
+package sass
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// Disassembly is the code of one cubin. If the text holds a function for
+// several architectures, the first counts.
+type Disassembly struct {
+	functions map[string]*function
+}
+
+// function is one section of code, with the subroutines that ptxas appends to it.
+type function struct {
+	name  string
+	lines []line
+}
+
+// line is a label or an instruction.
+type line struct {
+	label    string
+	address  uint64
+	text     string
+	opcode   string
+	operands []string
+}
+
+var (
+	headerPattern      = regexp.MustCompile(`^\s*(?:Function : (\S+)|\.section\s+\.text\.([^,\s]+))`)
+	labelPattern       = regexp.MustCompile(`^([.$\w]+):\s*$`)
+	instructionPattern = regexp.MustCompile(`^\s*/\*([0-9a-f]{4,8})\*/\s*\{?\s*((?:@!?\w+\s+)?([A-Z][\w.]*)([^;}]*))`)
+	symbolPattern      = regexp.MustCompile("[`@(]\\(([.$\\w]+)\\)")
+)
+
+// Parse reads a disassembler's output.
+func Parse(text string) (*Disassembly, error) {
+	d := &Disassembly{functions: map[string]*function{}}
+	current := &function{}
+	for s := range strings.Lines(text) {
+		if m := headerPattern.FindStringSubmatch(s); m != nil {
+			current = &function{name: m[1] + m[2]}
+			if d.functions[current.name] == nil {
+				d.functions[current.name] = current
+			}
+		} else if m := instructionPattern.FindStringSubmatch(s); m != nil {
+			address, _ := strconv.ParseUint(m[1], 16, 64) // the pattern admits only what parses
+			operands := strings.Fields(strings.ReplaceAll(m[4], ",", " "))
+			current.lines = append(current.lines, line{address: address, text: strings.Join(strings.Fields(m[2]), " "), opcode: m[3], operands: operands})
+		} else if m := labelPattern.FindStringSubmatch(s); m != nil && m[1] != current.name && m[1] != ".text."+current.name {
+			current.lines = append(current.lines, line{label: m[1]})
+		}
+	}
+	if len(d.functions) == 0 {
+		return nil, errors.New("the disassembly holds no function")
+	}
+	return d, nil
+}
+
+// body is the function without what never runs: the NOPs that pad it, and the
+// branch to itself that stands before them.
+func (f *function) body() []line {
+	lines := f.lines
+	for len(lines) > 0 {
+		last, before := lines[len(lines)-1], lines[max(len(lines)-2, 0)]
+		target := strings.Join(last.operands, "")
+		parks := last.opcode == "BRA" && (target == fmt.Sprintf("%#x", last.address) || target == "`("+before.label+")")
+		if last.label == "" && last.opcode != "NOP" && !parks {
+			break
+		}
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+// Kernel is the code of one kernel and its callees.
+type Kernel struct {
+	Listing []verdict.Line
+	// Count is the number of instructions, without padding.
+	Count int
+	// Incomplete says that a callee is not named or not there, so Count is too low.
+	Incomplete bool
+
+	fused map[string]int // multiply-adds, by mnemonic
+}
+
+// Kernel returns a kernel by the name that it has in the PTX.
+func (d *Disassembly) Kernel(name string) (*Kernel, error) {
+	if d.functions[name] == nil {
+		return nil, fmt.Errorf("the disassembly has no kernel %s", name)
+	}
+	k := &Kernel{fused: map[string]int{}}
+	functions := []*function{d.functions[name]}
+	for i := 0; i < len(functions); i++ {
+		k.Listing = append(k.Listing, verdict.Line{Text: functions[i].name + ":"})
+		for _, l := range functions[i].body() {
+			k.add(l)
+			var callee *function
+			if m := symbolPattern.FindStringSubmatch(l.text); m != nil {
+				callee = d.functions[m[1]]
+			}
+			if callee != nil && !slices.Contains(functions, callee) {
+				functions = append(functions, callee)
+			}
+			k.Incomplete = k.Incomplete || callee == nil && (strings.HasPrefix(l.opcode, "CALL.ABS") || l.opcode == "JCAL")
+		}
+	}
+	return k, nil
+}
+
+func (k *Kernel) add(l line) {
+	if l.label != "" {
+		k.Listing = append(k.Listing, verdict.Line{Text: l.label + ":"})
+		return
+	}
+	k.Listing = append(k.Listing, verdict.Line{Text: fmt.Sprintf("    %04x  %s", l.address, l.text)})
+	k.Count++
+	if mnemonic := l.multiplyAdd(); mnemonic != "" {
+		k.fused[mnemonic]++
+	}
+}
