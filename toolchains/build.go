@@ -1,0 +1,234 @@
+package toolchains
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+)
+
+// Build is one compiled cell. Its folder must outlive it.
+type Build struct {
+	// Program is nil if device code was written but no program; a note says why.
+	Program *kernel.Program
+	// Foreign is set if the program is for another kind of CPU than this machine's.
+	Foreign bool
+	// Commands are shell lines, with BUILD for the build folder.
+	Commands []string
+	// Driver holds the floating-point options, objects and libraries that the driver passes on.
+	Driver []string
+	// Warnings are the compiler's, about flags.
+	Warnings []string
+	// Notes are about this build, and do not repeat the plan's.
+	Notes []string
+	// Depends are the headers that the compile read, which Plan.Identity cannot know.
+	Depends []string
+	// CompilerTime is the wall time spent in the compiler's processes.
+	CompilerTime time.Duration
+
+	plan   *Plan
+	layout layout
+	jobs   []driver.Job // those that bear on the kernels
+	arch   string       // of the host code
+	code   emitted
+	// lacksSubnormals marks the types that an OpenCL device always flushes.
+	lacksSubnormals map[number.Type]bool
+}
+
+// BuildError is a compiler's refusal: the same command will fail again.
+type BuildError struct {
+	Log string
+	// Summary is the line or two that name the cause.
+	Summary string
+	// Commands are those of the build, as in Build.
+	Commands []string
+}
+
+func (e *BuildError) Error() string { return e.Summary }
+
+// Build compiles source in dir, which it creates if need be, and leaves nothing
+// anywhere else. The error is a *BuildError if the compiler refuses, and a
+// *verdict.Problem if it crashes, times out or cannot write.
+func (p *Plan) Build(ctx context.Context, dir string, source kernel.Source) (*Build, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	b := &Build{plan: p, layout: p.layout(dir)}
+	if err := p.prepare(b.layout, source.Main); err != nil {
+		return nil, err
+	}
+	compileView, err := b.view(ctx, p.recipe(b.layout).compile)
+	if err != nil {
+		return nil, err
+	}
+	b.layout.deferred = p.defers(compileView, b.layout.deferred)
+	r := p.recipe(b.layout)
+	b.Commands = p.show(r, dir)
+
+	compileLog, linkLog, refusal := b.make(ctx, r)
+	var refused *BuildError
+	if refusal != nil && (!errors.As(refusal, &refused) || !b.mayHaveDeviceCode(r, refused)) {
+		return nil, refusal
+	}
+	linkView, err := b.view(ctx, r.link)
+	if err != nil {
+		return nil, err
+	}
+	b.observe(compileView, linkView)
+	if err := b.collect(ctx, r); err != nil {
+		return nil, err
+	}
+	b.Warnings = p.warnings(compileLog, linkLog)
+	b.Depends = b.headers()
+	if refusal == nil {
+		b.Program = b.program(linkView, source)
+		return b, nil
+	}
+	if len(b.code.modules) == 0 {
+		return nil, refusal
+	}
+	b.Notes = append(b.Notes, "the device code was written, but no program: "+refused.Summary)
+	return b, nil
+}
+
+// defers reports whether the kernels' machine code is made at the link.
+func (p *Plan) defers(compile driver.View, guess bool) bool {
+	for _, job := range slices.Backward(compile.Jobs) {
+		if p.makesKernels(job) && (job.Has("-cc1") || strings.HasPrefix(job.Tool(), "cc1")) {
+			return job.Defers()
+		}
+	}
+	return guess
+}
+
+// makesKernels tells the jobs for the plan's target from those for the host or another device.
+func (p *Plan) makesKernels(job driver.Job) bool {
+	processor := job.Processor()
+	return job.Side() == p.side() && (processor == "" || device(processor) == device(p.Target))
+}
+
+// make runs the compile and the link, and returns what each printed.
+func (b *Build) make(ctx context.Context, r recipe) (compileLog, linkLog string, err error) {
+	program := b.layout.path(programFile)
+	for _, stale := range []string{r.object, program} {
+		if err := os.RemoveAll(stale); err != nil {
+			return "", "", unwritable(err)
+		}
+	}
+	env := b.plan.toolchain.compilerEnv(b.layout.dir)
+	if compileLog, err = b.step(ctx, env, r.compile); err != nil {
+		return compileLog, "", err
+	}
+	if linkLog, err = b.step(ctx, env, r.link); err != nil {
+		return compileLog, linkLog, err
+	}
+	if info, err := os.Stat(program); err != nil || info.Size() == 0 {
+		return compileLog, linkLog, problem(verdict.Failed, "%s reported success but wrote no program", filepath.Base(r.link[0]))
+	}
+	return compileLog, linkLog, nil
+}
+
+// mayHaveDeviceCode reports whether a refused build got past the making of device code.
+func (b *Build) mayHaveDeviceCode(r recipe, refused *BuildError) bool {
+	return b.plan.side() != driver.Host && (isFile(r.object) || toolkitMismatch.MatchString(refused.Log))
+}
+
+// step runs one command of the build.
+func (b *Build) step(ctx context.Context, env environment, argv []string) (string, error) {
+	out, err := b.run(ctx, env, argv)
+	if err != nil {
+		return "", err
+	}
+	log := plain(out.Text(), b.layout.dir)
+	if out.Exit == 0 {
+		return log, nil
+	}
+	name := filepath.Base(argv[0])
+	if cause := breakdown(out.Exit, log); cause != "" {
+		return log, problem(verdict.Failed, "%s failed: %s", name, cause)
+	}
+	// Some tools blame their input when it is the disk that is full.
+	if err := os.WriteFile(b.layout.path(tempFolder, "room"), make([]byte, 1<<20), 0o666); err != nil {
+		return log, unwritable(err)
+	}
+	return log, &BuildError{Log: log, Summary: summarise(log), Commands: b.Commands}
+}
+
+func (b *Build) run(ctx context.Context, env environment, argv []string) (proc.Output, error) {
+	out, err := b.plan.toolchain.run(ctx, env, argv)
+	b.CompilerTime += out.Elapsed
+	return out, err
+}
+
+// view asks the driver what a command would run.
+func (b *Build) view(ctx context.Context, argv []string) (driver.View, error) {
+	t := b.plan.toolchain
+	out, err := b.run(ctx, t.compilerEnv(b.layout.dir), t.dryRun(argv))
+	if err != nil {
+		return driver.View{}, err
+	}
+	if cause := breakdown(out.Exit, plain(out.Text(), b.layout.dir)); cause != "" {
+		return driver.View{}, problem(verdict.Failed, "%s failed: %s", filepath.Base(t.Path), cause)
+	}
+	return driver.Parse(out.Text()), nil
+}
+
+func (t *Toolchain) dryRun(argv []string) []string {
+	return slices.Insert(slices.Clone(argv), 1, t.family.dryRun)
+}
+
+// observe keeps what the driver says about the kernels.
+func (b *Build) observe(compile, link driver.View) {
+	p := b.plan
+	b.arch = architecture(compile)
+	if p.Language == kernel.OpenCL {
+		b.Driver = append([]string{}, driver.Options(p.buildOptions)...)
+		return
+	}
+	b.jobs = p.kernelJobs(slices.Concat(compile.Jobs, link.Jobs))
+	b.Driver = driver.Passed(b.jobs, func(path string) bool { return strings.HasPrefix(path, b.layout.dir+"/") })
+}
+
+// kernelJobs picks the jobs that bear on the kernels.
+func (p *Plan) kernelJobs(jobs []driver.Job) []driver.Job {
+	// nvcc may make a GPU's code from the PTX of an older one.
+	inputs := map[string]bool{}
+	for _, job := range jobs {
+		if job.Tool() == "ptxas" && p.makesKernels(job) {
+			for _, arg := range job {
+				inputs[arg] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(jobs), func(job driver.Job) bool {
+		return !p.makesKernels(job) && (job.Tool() != "cicc" || !inputs[job.Value("-o")])
+	})
+}
+
+// headers reads the compile's dependency file. Those of a conda environment are
+// left out: they are many, and change only with the compiler.
+func (b *Build) headers() []string {
+	text, err := os.ReadFile(b.layout.path(dependsFile))
+	if err != nil {
+		return nil
+	}
+	t := b.plan.toolchain
+	var headers []string
+	for _, word := range strings.Fields(strings.NewReplacer("\\\n", " ", `\ `, "\x00", `\#`, "#", "$$", "$").Replace(string(text))) {
+		path := absolute(t.dir, strings.ReplaceAll(word, "\x00", " "))
+		if !strings.HasPrefix(path, b.layout.dir+"/") && (t.prefix == "" || !strings.HasPrefix(path, t.prefix+"/")) && isFile(path) {
+			headers = append(headers, path)
+		}
+	}
+	return distinct(headers)
+}

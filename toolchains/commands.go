@@ -1,0 +1,206 @@
+package toolchains
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// What a build folder holds.
+const (
+	tempFolder  = "tmp"
+	codeFolder  = "code"
+	stubFolder  = "include"
+	programFile = "probe"
+	objectFile  = "probe.o"
+	dependsFile = "probe.d"
+)
+
+// shownFolder stands for the build folder wherever a command is shown.
+const shownFolder = "BUILD"
+
+var sourceFiles = map[kernel.Language]string{
+	kernel.C: "probe.c", kernel.OpenCL: "probe.c", kernel.CXX: "probe.cpp",
+	kernel.SYCL: "probe.cpp", kernel.CUDA: "probe.cu", kernel.HIP: "probe.hip",
+}
+
+// layout is where and how one build happens.
+type layout struct {
+	dir string
+	// deferred is set where the kernels' machine code is made at the link.
+	deferred bool
+}
+
+func (l layout) path(names ...string) string {
+	return filepath.Join(append([]string{l.dir}, names...)...)
+}
+
+// recipe is the commands of one build.
+//
+// No recipe asks clang for -save-temps, which makes it run other passes than it
+// does for the user. Where the real steps leave no listing behind, a twin repeats
+// one of them and stops at assembly.
+type recipe struct {
+	compile, link, twin []string
+	// object is the file that compile writes and link reads.
+	object string
+	// listings names the files that may hold the kernels' code.
+	listings func() []string
+}
+
+// Commands lists the commands of a build, as shell lines, and runs nothing.
+func (p *Plan) Commands() []string {
+	return p.show(p.recipe(p.layout(shownFolder)), shownFolder)
+}
+
+func (p *Plan) recipe(l layout) recipe { return p.plumbing.steps(p, l) }
+
+// layout guesses from the flags whether code is made at the link. A build asks
+// the driver too, since a wrapper may add such a flag.
+func (p *Plan) layout(dir string) layout {
+	l := layout{dir: dir}
+	for _, unit := range p.compileUnits() {
+		switch name, _ := unit.option(); {
+		case p.Language == kernel.HIP && (name == "-fgpu-rdc" || name == "-fno-gpu-rdc"):
+			l.deferred = name == "-fgpu-rdc"
+		case p.Language != kernel.C && p.Language != kernel.CXX:
+		case name == "-flto" || name == "-ipo" || name == "-fno-lto" || name == "-no-ipo":
+			l.deferred = name == "-flto" || name == "-ipo"
+		}
+	}
+	return l
+}
+
+func (p *Plan) show(r recipe, dir string) []string {
+	var lines []string
+	for _, argv := range [][]string{r.compile, r.link, r.twin} {
+		words := slices.Clone(argv)
+		for i, word := range words {
+			words[i] = strings.ReplaceAll(word, dir, shownFolder)
+		}
+		if len(words) > 0 {
+			lines = append(lines, proc.Quote(words))
+		}
+	}
+	return lines
+}
+
+// compileCommand is the one place where a compile is assembled. mode is the
+// plumbing that says what to make of the source.
+func (p *Plan) compileCommand(l layout, units []Unit, output string, mode ...string) []string {
+	argv := slices.Concat([]string{p.toolchain.Path}, p.flagsOf(units), p.plumbing.both, p.plumbing.compile)
+	if len(p.plumbing.stubs) > 0 {
+		argv = append(argv, "-idirafter", l.path(stubFolder))
+	}
+	return slices.Concat(argv, mode, []string{l.path(sourceFiles[p.Language]), "-o", output})
+}
+
+// linkCommand is the one place where a link is assembled. The object comes
+// first, so that the libraries among the flags can serve it.
+func (p *Plan) linkCommand(object, output string, mode ...string) []string {
+	units := slices.Concat(p.both, carried(p.compileOnly), p.linkOnly)
+	return slices.Concat([]string{p.toolchain.Path, object}, p.flagsOf(units), p.plumbing.both, p.plumbing.link,
+		mode, p.plumbing.libraries, []string{"-o", output})
+}
+
+// dependsMode has a compile list the headers that it reads.
+func dependsMode(l layout) []string { return []string{"-MD", "-MF", l.path(dependsFile)} }
+
+// flagsOf gives the words of the user's flags for one step. The plumbing names
+// the language in place of -x, which would make a source of the link's object.
+func (p *Plan) flagsOf(units []Unit) []string {
+	var words []string
+	strict := false
+	for _, unit := range without(units, "-x", "--x") {
+		if unit.is("-save-temps", "--save-temps") && p.toolchain.Family != nvcc {
+			unit.Words = []string{"-save-temps=obj"}
+		}
+		strict = strict || unit.is("-Werror")
+		words = append(words, unit.Words...)
+	}
+	// Each step is given flags that only the other needs.
+	if f := p.toolchain.Family; strict && f != gcc && f != nvcc {
+		words = append(words, "-Wno-error=unused-command-line-argument")
+	}
+	return words
+}
+
+// linkNeeds are the options without which an object that was compiled with them
+// cannot be linked. None of them switches on flushing.
+var linkNeeds = []string{
+	"-flto", "-fno-lto", "-ipo", "-fgpu-rdc", "-fno-gpu-rdc", "-foffload-lto", "-rdc", "--relocatable-device-code", "-dlto", "--dlink-time-opt",
+	"-fopenmp", "-qopenmp", "-fiopenmp", "-fopenacc", "-pthread", "-stdlib", "-fsanitize", "-fno-sanitize", "--coverage", "-pg",
+	"-fprofile-arcs", "-fprofile-generate", "-fprofile-instr-generate", "-fgnu-tm", "-fsplit-stack",
+	"-mabi", "-fno-sycl", "-nocudalib", "-nogpulib",
+}
+
+// carried picks the compile-only flags that the link cannot do without.
+func carried(units []Unit) []Unit {
+	var needed []Unit
+	for _, unit := range units {
+		name, value := unit.option()
+		switch {
+		case unit.Target || slices.Contains(linkNeeds, name):
+			needed = append(needed, unit)
+		case unit.is("-fno-pic", "-fno-PIC", "-fno-pie", "-fno-PIE"):
+			needed = append(needed, Unit{Words: []string{"-no-pie"}})
+		case unit.is("-Xcompiler", "--compiler-options"):
+			for _, host := range carried(Units(strings.Fields(strings.ReplaceAll(value, ",", " ")))) {
+				needed = append(needed, Unit{Words: []string{name, strings.Join(host.Words, ",")}})
+			}
+		}
+	}
+	return needed
+}
+
+// prepare lays out a build folder, with the source in it.
+func (p *Plan) prepare(l layout, source string) error {
+	for _, folder := range []string{tempFolder, codeFolder, stubFolder} {
+		// What an earlier build left here must not be read as this one's.
+		if err := os.RemoveAll(l.path(folder)); err != nil {
+			return unwritable(err)
+		}
+		if err := os.MkdirAll(l.path(folder), 0o777); err != nil {
+			return unwritable(err)
+		}
+	}
+	files := map[string]string{l.path(sourceFiles[p.Language]): source}
+	for _, stub := range p.plumbing.stubs {
+		files[l.path(stubFolder, stub)] = ""
+	}
+	for path, text := range files {
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			return unwritable(err)
+		}
+	}
+	return nil
+}
+
+// scratch makes a folder for a question to a compiler, which may leave files
+// even when it compiles nothing.
+func scratch() (string, error) {
+	dir, err := os.MkdirTemp("", "flagmatrix-")
+	if err != nil {
+		return "", unwritable(err)
+	}
+	if dir, err = filepath.Abs(dir); err == nil {
+		err = os.Mkdir(filepath.Join(dir, tempFolder), 0o777)
+	}
+	if err != nil {
+		discard(dir)
+		return "", unwritable(err)
+	}
+	return dir, nil
+}
+
+// discard removes a scratch folder. One that stays harms no result.
+func discard(dir string) { _ = os.RemoveAll(dir) }
+
+func unwritable(err error) error {
+	return problem(verdict.Failed, "cannot write the build's files: %v", err)
+}

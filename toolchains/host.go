@@ -1,0 +1,82 @@
+package toolchains
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+)
+
+// plumbHost is the plumbing of C and C++, in every family that has them.
+func plumbHost(_ context.Context, p *Plan) error {
+	t := p.toolchain
+	p.Target = string(cpu)
+	p.plumbing.steps = hostSteps
+	p.plumbing.compile = []string{"-x", string(p.Language)}
+	if given(p.compileUnits(), "-masm") {
+		p.plumbing.compile = append(p.plumbing.compile, "-masm=att")
+	}
+	// Intel's driver puts its own maths library before the system's, unasked.
+	if t.Family != intel {
+		p.plumbing.libraries = []string{"-lm"}
+	}
+	if p.Language == kernel.CXX {
+		p.linkAsCXX()
+	}
+	return nil
+}
+
+// linkAsCXX adds the C++ library where the compiler was called as a C driver.
+func (p *Plan) linkAsCXX() {
+	switch t := p.toolchain; {
+	case t.drivesCXX():
+	case t.Family == gcc:
+		p.plumbing.libraries = slices.Insert(p.plumbing.libraries, 0, "-lstdc++")
+	default:
+		p.plumbing.link = append(p.plumbing.link, "--driver-mode=g++")
+	}
+}
+
+// hostSteps compiles to assembly and links that, so the listing is the very code that runs.
+func hostSteps(p *Plan, l layout) recipe {
+	if l.deferred {
+		return linkedHostSteps(p, l)
+	}
+	listing := l.path(codeFolder, "probe.s")
+	return recipe{
+		compile:  p.compileCommand(l, p.compileUnits(), listing, append(dependsMode(l), "-S")...),
+		link:     p.linkCommand(listing, l.path(programFile)),
+		object:   listing,
+		listings: func() []string { return []string{listing} },
+	}
+}
+
+// linkedHostSteps builds under link-time optimisation.
+func linkedHostSteps(p *Plan, l layout) recipe {
+	r := objectSteps(p, l)
+	if p.toolchain.Family == gcc {
+		r.link = p.linkCommand(r.object, l.path(programFile), "-save-temps=obj")
+		r.listings = func() []string {
+			return slices.DeleteFunc(filesIn(l.dir, ".s"), func(path string) bool {
+				return !strings.Contains(path[len(l.dir):], "ltrans") && !strings.HasSuffix(path, ".lto.s")
+			})
+		}
+		return r
+	}
+	// lld, and LLVM's plug-in for the other linkers, both take this spelling.
+	r.twin = p.linkCommand(r.object, l.path(codeFolder, "linked"), "-Wl,-plugin-opt=emit-asm")
+	r.listings = func() []string { return filesIn(l.path(codeFolder), "") }
+	return r
+}
+
+// objectSteps compiles to an object and links it.
+func objectSteps(p *Plan, l layout, mode ...string) recipe {
+	object := l.path(objectFile)
+	return recipe{
+		compile:  p.compileCommand(l, p.compileUnits(), object, slices.Concat(dependsMode(l), mode, []string{"-c"})...),
+		link:     p.linkCommand(object, l.path(programFile)),
+		object:   object,
+		listings: func() []string { return nil },
+	}
+}

@@ -1,0 +1,243 @@
+package toolchains
+
+import (
+	"context"
+	"crypto/sha256"
+	"debug/elf"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+)
+
+// random matches what a driver makes up afresh each time it runs.
+var random = regexp.MustCompile(shownFolder + `/` + tempFolder + `/[^\s,"]*|uid[0-9a-f]{12,}|-cuid=[0-9a-f]*|` +
+	`-[0-9a-f]{6}\.|tmpxft_[0-9a-f_]*|^-f(debug|coverage)-compilation-dir=.*`)
+
+// Identity is the toolchain's share of a cache key. It compiles nothing.
+//
+// It asks the driver what it would run, which shows the real compiler behind a
+// wrapper and every flag that a wrapper, a configuration file or a variable
+// adds. To that it adds the size and time of each file that the answer names,
+// and of the shared libraries of each tool.
+func (p *Plan) Identity(ctx context.Context) (string, error) {
+	t := p.toolchain
+	dir, err := scratch()
+	if err != nil {
+		return "", err
+	}
+	defer discard(dir)
+	l := p.layout(dir)
+	r := p.recipe(l)
+	if err := p.prepare(l, ""); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(r.object, nil, 0o666); err != nil {
+		return "", unwritable(err)
+	}
+
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q\n", []any{t.banner, p.Language, p.Target, p.platform, p.buildOptions, p.Commands()})
+	files := fileSet{toolchain: t, own: dir, paths: map[string]bool{}}
+	files.addTool(t.Path, t.env)
+	for _, argv := range [][]string{r.compile, r.link} {
+		env := t.compilerEnv(dir)
+		out, err := t.run(ctx, env, t.dryRun(argv))
+		if err != nil {
+			return "", err
+		}
+		if cause := breakdown(out.Exit, plain(out.Text(), dir)); cause != "" {
+			return "", problem(verdict.Failed, "%s failed: %s", filepath.Base(t.Path), cause)
+		}
+		view := driver.Parse(out.Text())
+		fmt.Fprintln(hash, out.Exit)
+		if out.Exit != 0 {
+			fmt.Fprintln(hash, summarise(plain(out.Text(), dir)))
+		}
+		writeJobs(hash, view, dir)
+		files.addView(view, env)
+	}
+	if p.Language == kernel.OpenCL || p.isSPIRV() {
+		files.addPlatforms(p.buildOptions)
+	}
+	files.write(hash)
+	return fmt.Sprintf("%x", hash.Sum(nil)), nil
+}
+
+func writeJobs(w io.Writer, view driver.View, dir string) {
+	for _, job := range view.Jobs {
+		for _, word := range job {
+			word = strings.ReplaceAll(word, dir, shownFolder)
+			if strings.Contains(word, shownFolder) || strings.Contains(word, "uid") || strings.Contains(word, "-dir=") || word == "" || word[0] != '-' {
+				word = random.ReplaceAllString(word, "")
+			}
+			fmt.Fprintf(w, "%q ", word)
+		}
+		fmt.Fprintln(w)
+	}
+}
+
+// fileSet gathers the files that a build depends on.
+type fileSet struct {
+	toolchain *Toolchain
+	own       string // the folder whose files are left out
+	paths     map[string]bool
+}
+
+func (s fileSet) add(path string) {
+	if !strings.HasPrefix(path, s.own) {
+		s.paths[absolute(s.toolchain.dir, path)] = true
+	}
+}
+
+func (s fileSet) addView(view driver.View, env environment) {
+	if path := view.Variables["PATH"]; path != "" {
+		env = env.with("PATH", path)
+	}
+	for _, file := range view.Configurations {
+		s.add(file)
+	}
+	if folder := view.Variables["NVVMIR_LIBRARY_DIR"]; folder != "" {
+		for _, file := range filesIn(folder, ".bc") {
+			s.add(file)
+		}
+	}
+	for _, job := range view.Jobs {
+		s.addTool(job[0], env)
+		if job.Tool() == "collect2" {
+			s.addTool(strings.TrimSuffix("ld."+job.Value("-fuse-ld"), "."), env)
+			s.add(filepath.Join(filepath.Dir(job[0]), "lto1"))
+		}
+		s.addArguments(job[1:])
+	}
+}
+
+// addArguments adds whatever among a job's arguments may be a file or a library.
+func (s fileSet) addArguments(args []string) {
+	var folders, libraries []string
+	for _, arg := range args {
+		if folder, ok := strings.CutPrefix(arg, "-L"); ok {
+			folders = append(folders, folder)
+		} else if name, ok := strings.CutPrefix(arg, "-l:"); ok {
+			libraries = append(libraries, name)
+		} else if name, ok := strings.CutPrefix(arg, "-l"); ok {
+			libraries = append(libraries, "lib"+name+".so", "lib"+name+".a")
+		} else if folder, ok := strings.CutPrefix(arg, "-I"); ok {
+			s.add(folder)
+		} else if !strings.Contains(arg, "-compilation-dir=") {
+			for part := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == '=' || r == ',' }) {
+				if part = strings.TrimPrefix(part, "@"); strings.ContainsAny(part, "./") && !strings.HasPrefix(part, "-") {
+					s.add(part)
+				}
+			}
+		}
+	}
+	for _, library := range distinct(libraries) {
+		for _, folder := range distinct(folders) {
+			if path := absolute(s.toolchain.dir, folder) + "/" + library; isFile(path) {
+				s.add(path)
+				break
+			}
+		}
+	}
+}
+
+// addTool adds a program or a library, and the shared libraries that it loads.
+func (s fileSet) addTool(name string, env environment) {
+	t := s.toolchain
+	path := absolute(t.dir, name)
+	if !strings.Contains(name, "/") {
+		if path = env.lookPath(t.dir, name); path == "" {
+			return
+		}
+	}
+	if s.paths[path] {
+		return
+	}
+	s.add(path)
+	libraries, _ := t.needs.get(path, func() ([]string, error) { return t.sharedLibraries(path), nil })
+	for _, library := range libraries {
+		s.addTool(library, env)
+	}
+}
+
+// addPlatforms adds OpenCL's platforms, whose compilers work at run time.
+func (s fileSet) addPlatforms(buildOptions []string) {
+	t := s.toolchain
+	s.addArguments(buildOptions)
+	for _, library := range append(platformLibraries(t.vendorsFolder()), filepath.SplitList(t.env["OCL_ICD_FILENAMES"])...) {
+		if path := t.findLibrary(library, nil); path != "" {
+			s.addTool(path, t.env)
+		}
+	}
+}
+
+// write gives each file's size and time. A folder counts by its path alone, since
+// its time changes with every file in it.
+func (s fileSet) write(w io.Writer) {
+	for _, path := range slices.Sorted(maps.Keys(s.paths)) {
+		switch info, err := os.Stat(path); {
+		case err != nil:
+		case info.Mode().IsRegular():
+			fmt.Fprintf(w, "%q %d %d\n", path, info.Size(), info.ModTime().UnixNano())
+		case info.IsDir():
+			fmt.Fprintf(w, "%q\n", path)
+		}
+	}
+}
+
+// sharedLibraries finds the libraries that a file needs, much as the loader would.
+func (t *Toolchain) sharedLibraries(path string) []string {
+	needed, folders := dynamicSection(path)
+	for i, folder := range folders {
+		origin := filepath.Dir(resolved(path))
+		folders[i] = strings.NewReplacer("${ORIGIN}", origin, "$ORIGIN", origin).Replace(folder)
+	}
+	var found []string
+	for _, name := range needed {
+		if library := t.findLibrary(name, folders); library != "" {
+			found = append(found, resolved(library))
+		}
+	}
+	return found
+}
+
+var systemLibraries = []string{
+	"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib", "/lib64", "/lib", "/usr/local/lib",
+}
+
+func (t *Toolchain) findLibrary(name string, folders []string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	for _, folder := range slices.Concat(filepath.SplitList(t.env["LD_LIBRARY_PATH"]), folders, systemLibraries) {
+		if path := absolute(t.dir, folder) + "/" + name; isFile(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// dynamicSection reads what an ELF file needs and where it says to look. Any
+// other file needs nothing.
+func dynamicSection(path string) (needed, folders []string) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return nil, nil
+	}
+	defer func() { _ = file.Close() }()
+	needed, _ = file.DynString(elf.DT_NEEDED)
+	for _, tag := range []elf.DynTag{elf.DT_RPATH, elf.DT_RUNPATH} {
+		lists, _ := file.DynString(tag)
+		folders = append(folders, filepath.SplitList(strings.Join(lists, ":"))...)
+	}
+	return needed, folders
+}

@@ -1,0 +1,209 @@
+package toolchains
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+)
+
+// intelFamily is icx and icpx, and the open-source DPC++ that they are built on.
+var intelFamily = family{
+	name:       intel,
+	version:    intelVersion,
+	languages:  []kernel.Language{kernel.C, kernel.CXX, kernel.SYCL},
+	dryRun:     "-###",
+	plumb:      plumbIntel,
+	candidates: intelCandidates,
+}
+
+var oneAPIVersion = matchVersion(`Intel\(R\) oneAPI DPC\+\+(?:/C\+\+)? Compiler ([0-9][0-9.]*)`)
+
+func intelVersion(banner string) string {
+	if version := oneAPIVersion(banner); version != "" {
+		return version
+	}
+	// A build of DPC++ may name its origin or not, but it always has this tool.
+	_, folder, _ := strings.Cut(banner, "InstalledDir: ")
+	if strings.Contains(banner, "intel/llvm") || strings.Contains(banner, "DPC++") || strings.Contains(banner, "Intel SYCL") ||
+		folder != "" && isProgram(firstLine(folder)+"/sycl-post-link") {
+		return clangVersion(banner)
+	}
+	return ""
+}
+
+// isOneAPI tells Intel's product from the open-source compiler.
+func (t *Toolchain) isOneAPI() bool { return oneAPIVersion(t.banner) != "" }
+
+// The triples of SYCL's devices.
+const (
+	nvidiaTriple = "nvptx64-nvidia-cuda"
+	amdTriple    = "amdgcn-amd-amdhsa"
+)
+
+func (p *Plan) isSPIRV() bool {
+	return p.Language == kernel.SYCL && (kindOf(p.Target) == cpu || kindOf(p.Target) == anyGPU)
+}
+
+func plumbIntel(ctx context.Context, p *Plan) error {
+	if p.Language != kernel.SYCL {
+		return plumbHost(ctx, p)
+	}
+	p.plumbing.compile = []string{"-x", "c++"}
+	p.linkAsCXX()
+	if flaggedLanguage(p.compileUnits()) != kernel.SYCL {
+		p.plumbing.both = []string{"-fsycl"}
+	}
+	if err := p.chooseSYCLTarget(ctx); err != nil {
+		return err
+	}
+	switch kindOf(p.Target) {
+	case amdGPU:
+		p.plumbing.steps = syclAMDSteps
+		return p.plumbROCmBitcode()
+	case nvidiaGPU:
+		root, err := p.cudaRoot()
+		if err != nil {
+			return err
+		}
+		if !given(p.allUnits(), "--cuda-path") {
+			p.plumbing.both = append(p.plumbing.both, "--cuda-path="+root)
+		}
+	}
+	save, err := p.toolchain.saveCodeOption(ctx)
+	p.plumbing.steps = func(p *Plan, l layout) recipe { return syclSteps(p, l, save) }
+	return err
+}
+
+// chooseSYCLTarget settles the device, and names to the compiler what the flags leave open.
+func (p *Plan) chooseSYCLTarget(ctx context.Context) error {
+	triples, named := syclTargets(p.allUnits())
+	if len(triples) == 0 && len(named) == 0 {
+		if p.Target == "" {
+			p.Target = string(cpu)
+			p.note("no target was given, so it is cpu, through SPIR-V")
+		}
+		if triple := map[kind]string{nvidiaGPU: nvidiaTriple, amdGPU: amdTriple}[kindOf(p.Target)]; triple != "" {
+			p.plumbing.both = append(p.plumbing.both, "-fsycl-targets="+triple, "-Xsycl-target-backend", backendOption(p.Target))
+		}
+		p.processor = p.Target
+		return nil
+	}
+	// A GPU's triple may come without its architecture, which is then ours to name.
+	for _, triple := range triples {
+		k := tripleKind(triple)
+		hasKind := func(target string) bool { return kindOf(target) == k }
+		if k == "" || slices.ContainsFunc(named, hasKind) {
+			continue
+		}
+		if hasKind(p.Target) || p.Target == "" && len(named) == 0 {
+			p.chooseGPU(ctx, k)
+			p.plumbing.both = append(p.plumbing.both, "-Xsycl-target-backend="+triple, backendOption(p.Target))
+			return nil
+		}
+	}
+	if len(named) == 0 {
+		if p.Target != "" {
+			return fmt.Errorf("the target is %s, but the flags build for %s", p.Target, joinNames(triples))
+		}
+		return fmt.Errorf("flagmatrix cannot run or read code for -fsycl-targets=%s", strings.Join(triples, ","))
+	}
+	// Plain SPIR-V serves any device, and that is no choice worth a note.
+	if p.Target == "" && slices.Equal(distinct(named), []string{string(cpu), string(anyGPU)}) {
+		named = named[:1]
+	}
+	return p.chooseAmong(ctx, named)
+}
+
+func tripleKind(triple string) kind {
+	switch {
+	case strings.HasPrefix(triple, "nvptx"):
+		return nvidiaGPU
+	case strings.HasPrefix(triple, "amdgcn"):
+		return amdGPU
+	}
+	return ""
+}
+
+func backendOption(target string) string {
+	if kindOf(target) == nvidiaGPU {
+		return "--cuda-gpu-arch=" + target
+	}
+	return "--offload-arch=" + target
+}
+
+// syclTargets reads the triples of -fsycl-targets, and the targets that the flags name in full.
+func syclTargets(units []Unit) (triples, named []string) {
+	if lists := values(units, "-fsycl-targets"); len(lists) > 0 {
+		triples = strings.Split(lists[len(lists)-1], ",")
+	}
+	for _, triple := range triples {
+		_, alias, _ := strings.Cut(triple, "_gpu_")
+		switch arch, _, _ := strings.Cut(triple, "-"); {
+		case arch == "spir64":
+			named = append(named, string(cpu), string(anyGPU))
+		case arch == "spir64_x86_64":
+			named = append(named, string(cpu))
+		case arch == "spir64_gen" || strings.HasPrefix(arch, "intel_gpu_"):
+			named = append(named, string(anyGPU))
+		case kindOf(alias) != "":
+			named = append(named, alias)
+		}
+	}
+	for _, unit := range units {
+		if !unit.Target {
+			continue
+		}
+		for _, groups := range backendArch.FindAllStringSubmatch(strings.Join(unit.Words, " "), -1) {
+			named = append(named, slices.DeleteFunc(strings.Split(groups[1], ","), func(t string) bool { return kindOf(t) == "" })...)
+		}
+	}
+	return triples, named
+}
+
+// saveCodeOption finds the option that keeps the device code, whose name depends on the release.
+func (t *Toolchain) saveCodeOption(ctx context.Context) (string, error) {
+	const newer, older = "-save-offload-code=", "-fsycl-dump-device-code="
+	out, err := t.ask(ctx, "-###", newer+".", os.DevNull)
+	if out.Exit != 0 || strings.Contains(out.Text(), "unknown argument") || len(driver.Parse(out.Text()).Jobs) == 0 {
+		return older, err
+	}
+	return newer, err
+}
+
+// syclSteps has the link, which is where device code is made, keep the PTX or SPIR-V.
+func syclSteps(p *Plan, l layout, save string) recipe {
+	r := objectSteps(p, l)
+	r.link = p.linkCommand(r.object, l.path(programFile), save+l.path(codeFolder))
+	r.listings = func() []string { return filesIn(l.path(codeFolder), "") }
+	return r
+}
+
+// syclAMDSteps links twice, which costs little beside the compile: AMD's code
+// comes out of lld, which keeps no listing while it makes the real thing.
+func syclAMDSteps(p *Plan, l layout) recipe {
+	r := objectSteps(p, l)
+	r.twin = p.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked("")...)
+	r.listings = func() []string { return filesIn(l.path(codeFolder), ".s") }
+	return r
+}
+
+func intelCandidates(p *Plan) []string {
+	var narrow []string
+	if p.Language == kernel.SYCL {
+		narrow = []string{"-foffload-fp32-prec-sqrt", "-fsycl-fp32-prec-sqrt", "-foffload-fp32-prec-div", "-fno-gpu-flush-denormals-to-zero"}
+	}
+	if !p.toolchain.isOneAPI() {
+		return append(narrow, clangCandidates(p)...)
+	}
+	if p.Language != kernel.SYCL {
+		narrow = []string{"-no-ftz", "-no-fma", "-fimf-precision=high"}
+	}
+	return slices.Concat(narrow, clangMath, []string{
+		"-fno-finite-math-only", "-fno-unsafe-math-optimizations", "-fno-fast-math", "-fp-model=precise",
+	}, p.afterOfast(), []string{"-fp-model=strict"}, lowerLevels)
+}

@@ -1,0 +1,163 @@
+// Package conda installs and lists the conda-forge environments that hold toolchains.
+package conda
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"github.com/flagmatrix/flagmatrix/internal/places"
+	"github.com/flagmatrix/flagmatrix/internal/proc"
+)
+
+// heartbeat is how often a long install says that it is still at work.
+const heartbeat = 10 * time.Second
+
+// ErrNoInstaller means that nothing on PATH can create an environment.
+var ErrNoInstaller = errors.New("none of micromamba, mamba and conda is on PATH")
+
+// Environment is one wholly installed environment.
+type Environment struct {
+	Prefix string
+	Specs  []string
+}
+
+// Check refuses a package that an installer would read as an option, a file or
+// another channel.
+func Check(specs []string) error {
+	for _, spec := range specs {
+		name := strings.TrimPrefix(spec, "conda-forge::")
+		if strings.TrimSpace(name) == "" || name[0] == '-' || strings.ContainsAny(name, "/:\n") || strings.Contains(name, "channel") {
+			return fmt.Errorf("%q is not a conda-forge package: write NAME or NAME=VERSION", spec)
+		}
+	}
+	return nil
+}
+
+// Complete reports whether the environment at prefix is wholly installed.
+func Complete(prefix string) bool {
+	_, err := os.Stat(filepath.Join(prefix, places.Complete))
+	return err == nil
+}
+
+// Installed lists the complete environments.
+func Installed() []Environment {
+	root, err := places.Toolchains()
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(root) // no folder, no environments
+	var found []Environment
+	for _, entry := range entries {
+		prefix := filepath.Join(root, entry.Name())
+		if marker, err := os.ReadFile(filepath.Join(prefix, places.Complete)); err == nil {
+			found = append(found, Environment{prefix, strings.Split(strings.TrimSpace(string(marker)), "\n")})
+		}
+	}
+	return found
+}
+
+// Install creates the environment at prefix, unless it is complete already.
+//
+// An environment holds its own path, so it cannot be made elsewhere and moved.
+// Instead the marker is written last, and what lacks it is removed before the
+// next try. One lock covers all environments, since they share a package cache.
+func Install(ctx context.Context, prefix string, specs []string, progress io.Writer) error {
+	if progress == nil {
+		progress = io.Discard
+	}
+	installer, err := findInstaller()
+	if err != nil {
+		return err
+	}
+	root := filepath.Dir(prefix)
+	if err := os.MkdirAll(root, 0o777); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(root, "install.lock"))
+	defer func() { _ = lock.Close() }()
+	if free, err := lock.TryLock(); err != nil {
+		return err
+	} else if !free {
+		fmt.Fprintln(progress, "waiting for another install to end")
+		if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	if Complete(prefix) {
+		return nil
+	}
+	if err := os.RemoveAll(prefix); err != nil {
+		return err
+	}
+	if err := create(ctx, installer, prefix, specs, progress); err != nil {
+		return errors.Join(err, os.RemoveAll(prefix))
+	}
+	return renameio.WriteFile(filepath.Join(prefix, places.Complete), []byte(strings.Join(specs, "\n")+"\n"), 0o666)
+}
+
+func findInstaller() (string, error) {
+	for _, name := range []string{"micromamba", "mamba", "conda"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", ErrNoInstaller
+}
+
+func create(ctx context.Context, installer, prefix string, specs []string, progress io.Writer) error {
+	name := filepath.Base(installer)
+	fmt.Fprintf(progress, "installing %s with %s in %s\n", strings.Join(specs, " "), name, prefix)
+	argv := append([]string{installer, "create", "-y", "-p", prefix, "-c", "conda-forge", "--override-channels"}, specs...)
+	var out proc.Output
+	ended := make(chan error)
+	go func() {
+		var err error
+		out, err = proc.Run(ctx, proc.Command{Argv: argv})
+		ended <- err
+	}()
+	began := time.Now()
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			fmt.Fprintf(progress, "still installing after %s: %d packages in place\n", time.Since(began).Round(time.Second), packages(prefix))
+		case err := <-ended:
+			if err != nil {
+				return err
+			}
+			if out.Exit != 0 {
+				return fmt.Errorf("%s exited with status %d: %s", name, out.Exit, tail(out.Text()))
+			}
+			fmt.Fprintf(progress, "installed %d packages in %s\n", packages(prefix), time.Since(began).Round(time.Second))
+			return nil
+		}
+	}
+}
+
+func packages(prefix string) int {
+	entries, _ := os.ReadDir(filepath.Join(prefix, "conda-meta")) // absent until the first is in place
+	count := 0
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".json" {
+			count++
+		}
+	}
+	return count
+}
+
+// tail is the end of an installer's output, where it gives the cause, as one line.
+func tail(log string) string {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	return strings.Join(strings.Fields(strings.Join(lines[max(0, len(lines)-4):], " ")), " ")
+}

@@ -1,0 +1,142 @@
+package toolchains
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// maxMessage is the most characters that one line of a message keeps.
+const maxMessage = 240
+
+var colour = regexp.MustCompile(`\x1b(\[[0-9;]*[A-Za-z]|\]8;;[^\a\x1b]*(\a|\x1b\\))`)
+
+// plain takes the colours and the build folder out of what a compiler printed.
+func plain(log, dir string) string {
+	log = colour.ReplaceAllString(log, "")
+	log = regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(dir, "?"))+`/(`+tempFolder+`/[^\s'":]*/)?`).ReplaceAllString(log, "")
+	return strings.ToValidUTF8(log, "?")
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return strings.TrimSpace(line)
+}
+
+func shorten(line string) string {
+	letters := []rune(strings.Join(strings.Fields(line), " "))
+	if len(letters) > maxMessage {
+		return string(letters[:maxMessage]) + "..."
+	}
+	return string(letters)
+}
+
+// passing matches the ways in which a driver reports that one of its tools, or
+// the machine, broke down. These say nothing about the flags.
+var passing = regexp.MustCompile(`(?i)internal compiler error|PLEASE (submit a|append the compiler)|Stack dump:|` +
+	`signal terminated program|(due to|terminated with|killed by|died with) signal|command failed with exit code -[0-9]|` +
+	`unable to execute command|cannot execute|Segmentation fault|Bus error|core dumped|\bKilled\b|\bAborted\b|\bTerminated$|` +
+	`No space left on device|Disk quota exceeded|File size limit exceeded|File too large|Input/output error|Read-only file system|` +
+	`Stale file handle|out of memory|memory exhausted|Cannot allocate memory|Memory allocation failure|bad_alloc|` +
+	`Resource temporarily unavailable|Too many open files|error while loading shared libraries`)
+
+// breakdown gives the cause if a compiler's failure is no refusal, and so may pass.
+func breakdown(exit int, log string) string {
+	if exit == 0 {
+		return ""
+	}
+	for line := range strings.Lines(log) {
+		// Indented lines quote the source or a command.
+		if line = strings.TrimRight(line, "\r\n"); !strings.HasPrefix(line, " ") && passing.MatchString(line) {
+			return shorten(line)
+		}
+	}
+	switch {
+	case exit >= 126 && exit <= 192: // a shell could not start the compiler, or saw it die of a signal
+		return strings.TrimSuffix(fmt.Sprintf("exit status %d: %s", exit, shorten(firstLine(log))), ": ")
+	case strings.TrimSpace(log) == "":
+		return fmt.Sprintf("exit status %d, and no message", exit)
+	}
+	return ""
+}
+
+// toolkitMismatch matches ptxas refusing PTX that is newer than itself.
+var toolkitMismatch = regexp.MustCompile(`Unsupported \.version`)
+
+var (
+	complaint = regexp.MustCompile(`(?i)(^|[\s:])(error|fatal)( #[0-9]+(-D)?)?\s*:|undefined reference|undefined symbol|` +
+		`cannot find|unrecognized (command.line )?option|unknown (option|argument)|multiple definition|sorry, unimplemented`)
+	// aftermath matches errors that only report that an earlier one happened.
+	aftermath = regexp.MustCompile(`command failed|ld returned|errors? generated|errors? detected|too many errors|` +
+		`treated as errors|aborted due to errors|lto-wrapper failed`)
+	toolPath = regexp.MustCompile(`^/\S*/`)
+)
+
+// summarise picks the one or two lines of a log that name the cause.
+func summarise(log string) string {
+	var causes, rest []string
+	for line := range strings.Lines(log) {
+		short := shorten(toolPath.ReplaceAllString(line, ""))
+		switch {
+		case short == "":
+		case strings.HasPrefix(line, " ") || aftermath.MatchString(line) || !complaint.MatchString(line) || warning.MatchString(line):
+			if len(rest) == 0 || !aftermath.MatchString(line) {
+				rest = []string{short}
+			}
+		case !slices.Contains(causes, short):
+			causes = append(causes, short)
+		}
+		if len(causes) == 2 {
+			break
+		}
+	}
+	if len(causes) == 0 {
+		causes = rest
+	}
+	return strings.Join(causes, "; ")
+}
+
+var (
+	// warning matches one that has no place in the source, and captures its text.
+	warning    = regexp.MustCompile(`^(?:[^\s:]+:? )?(?:command line )?(?:[Ww]arning|remark)(?: #[0-9]+)?\s*: (.*)`)
+	aboutFlags = regexp.MustCompile("(^|[ '‘\"`(])--?[A-Za-z]|option|argument|deprecated|will be removed")
+	// warningName is the switch that clang and gcc name at the end of a warning.
+	warningName = regexp.MustCompile(`\s*\[-W[^\]]*\]$`)
+	unused      = regexp.MustCompile(`unused|not used`)
+)
+
+func warningsIn(log string) []string {
+	var list []string
+	for line := range strings.Lines(log) {
+		if groups := warning.FindStringSubmatch(strings.TrimSpace(line)); groups != nil {
+			if text := warningName.ReplaceAllString(groups[1], ""); aboutFlags.MatchString(text) {
+				list = append(list, text)
+			}
+		}
+	}
+	return list
+}
+
+// warnings picks the compiler's warnings about the user's flags. A flag that
+// goes to both steps is unused only if both say so.
+func (p *Plan) warnings(compileLog, linkLog string) []string {
+	compile, link := warningsIn(compileLog), warningsIn(linkLog)
+	var list []string
+	keep := func(texts, other []string, only []Unit) {
+		for _, text := range texts {
+			switch {
+			case strings.Contains(text, "save-temps") || strings.Contains(text, "keep-dir"):
+			case !unused.MatchString(text) || mentions(text, only) || mentions(text, p.both) && slices.Contains(other, text):
+				list = append(list, shorten(text))
+			}
+		}
+	}
+	keep(compile, link, p.compileOnly)
+	keep(link, compile, p.linkOnly)
+	return distinct(list)
+}
+
+func mentions(text string, units []Unit) bool {
+	return slices.ContainsFunc(units, func(u Unit) bool { return strings.Contains(text, u.Words[0]) })
+}

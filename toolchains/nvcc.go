@@ -1,0 +1,108 @@
+package toolchains
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+)
+
+var nvccFamily = family{
+	name:       nvcc,
+	version:    matchVersion(`^Cuda compilation tools, release [0-9.]+, V([0-9][0-9.]*)`),
+	languages:  []kernel.Language{kernel.CUDA},
+	dryRun:     "--dryrun",
+	plumb:      plumbNVCC,
+	candidates: nvccCandidates,
+}
+
+var (
+	nvccArchOptions = []string{"-arch", "--gpu-architecture", "-code", "--gpu-code", "-gencode", "--generate-code"}
+	nvccName        = regexp.MustCompile(`\b(sm|compute|lto)_[0-9]{2,3}[af]?\b`)
+)
+
+func plumbNVCC(ctx context.Context, p *Plan) error {
+	t := p.toolchain
+	p.plumbing.steps = nvccSteps
+	p.plumbing.compile = []string{"-x", "cu"}
+	// nvcc reads these as if they were on its command line.
+	units := slices.Concat(Units(driver.Words(t.env["NVCC_PREPEND_FLAGS"])), p.compileUnits(), Units(driver.Words(t.env["NVCC_APPEND_FLAGS"])))
+	if !given(units, "-ccbin", "--compiler-bindir") && t.env["NVCC_CCBIN"] == "" {
+		// An environment brings a host compiler that its nvcc accepts; the system's may be too new.
+		if host := t.inPrefix("g++"); host != "" {
+			p.plumbing.both = []string{"-ccbin", host}
+		} else if t.env.lookPath(t.dir, "gcc") == "" {
+			return problem(verdict.Missing, "nvcc needs a host compiler, and gcc is not on PATH")
+		}
+	}
+	if !given(units, nvccArchOptions...) {
+		p.chooseGPU(ctx, nvidiaGPU)
+		p.plumbing.both = append(p.plumbing.both, "-arch="+p.Target)
+		return nil
+	}
+	named := nvccTargets(units)
+	if len(named) == 0 {
+		var err error
+		if named, err = p.askNVCCTargets(ctx, units); err != nil {
+			return err
+		}
+	}
+	return p.chooseAmong(ctx, named)
+}
+
+// nvccTargets lists the GPUs that the flags name. PTX that is left to the GPU's
+// driver counts as the oldest GPU that takes it.
+func nvccTargets(units []Unit) []string {
+	codes := values(units, "-code", "--gpu-code")
+	if archs := values(units, "-arch", "--gpu-architecture"); len(codes) == 0 && len(archs) > 0 {
+		codes = archs[len(archs)-1:]
+	}
+	for _, pair := range values(units, "-gencode", "--generate-code") {
+		_, code, _ := strings.Cut(pair, "code=")
+		code, _, _ = strings.Cut(code, "arch=")
+		codes = append(codes, code)
+	}
+	var named []string
+	for _, name := range nvccName.FindAllString(strings.Join(codes, " "), -1) {
+		_, number, _ := strings.Cut(name, "_")
+		named = append(named, "sm_"+number)
+	}
+	return named
+}
+
+// askNVCCTargets learns what -arch=native or -arch=all stands for.
+func (p *Plan) askNVCCTargets(ctx context.Context, units []Unit) ([]string, error) {
+	flags := flatten(slices.DeleteFunc(slices.Clone(units), func(u Unit) bool { return !u.Target || u.is("-x", "--x") }))
+	out, err := p.toolchain.ask(ctx, slices.Concat(flags, p.plumbing.both, []string{"--dryrun", "-x", "cu", "-c", "probe.cu"})...)
+	if err != nil {
+		return nil, err
+	}
+	var named []string
+	for _, job := range driver.Parse(out.Text()).Jobs {
+		if job.Tool() == "ptxas" && kindOf(job.Processor()) == nvidiaGPU {
+			named = append(named, job.Processor())
+		}
+	}
+	if len(named) == 0 {
+		return nil, fmt.Errorf("nvcc finds no target in %s: %s", strings.Join(flags, " "), summarise(out.Text()))
+	}
+	return named, nil
+}
+
+// nvccSteps keeps nvcc's own intermediate files, the PTX among them.
+func nvccSteps(p *Plan, l layout) recipe {
+	keep := []string{"--keep", "--keep-dir", l.path(codeFolder)}
+	r := objectSteps(p, l, keep...)
+	r.link = p.linkCommand(r.object, l.path(programFile), keep...)
+	r.listings = func() []string { return filesIn(l.path(codeFolder), ".ptx") }
+	return r
+}
+
+func nvccCandidates(*Plan) []string {
+	return []string{"-prec-sqrt=true", "-prec-div=true", "-ftz=false", "-fmad=false"}
+}

@@ -1,0 +1,117 @@
+package toolchains
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+)
+
+// architecture names the host code's kind of CPU as GOARCH does, where it can.
+func architecture(view driver.View) string {
+	triple := view.Triple
+	narrow := false
+	for _, job := range view.Jobs {
+		if job.Side() == driver.Host {
+			narrow = narrow || job.Has("-m32")
+			if named := job.Value("-triple"); named != "" {
+				triple = named
+			}
+		}
+	}
+	switch arch, _, _ := strings.Cut(triple, "-"); arch {
+	case "":
+		return runtime.GOARCH
+	case "i386", "i486", "i586", "i686":
+		return "386"
+	case "x86_64", "x86_64h", "amd64":
+		if narrow {
+			return "386"
+		}
+		return "amd64"
+	case "aarch64", "arm64e":
+		return "arm64"
+	case "powerpc64le":
+		return "ppc64le"
+	default:
+		return arch
+	}
+}
+
+// isForeign reports whether this machine cannot run an architecture's code itself.
+func isForeign(arch string) bool {
+	return arch != runtime.GOARCH && (arch != "386" || runtime.GOARCH != "amd64")
+}
+
+// program describes the built program, with the environment that it needs.
+func (b *Build) program(link driver.View, source kernel.Source) *kernel.Program {
+	p, t := b.plan, b.plan.toolchain
+	program := &kernel.Program{
+		Path: b.layout.path(programFile), Dir: b.layout.dir, Language: p.Language, Target: device(p.Target), Platform: p.platform,
+	}
+	if p.Language == kernel.OpenCL {
+		// Build options may hold relative paths.
+		program.Dir, program.DeviceSource, program.BuildOptions = t.dir, source.Device, p.buildOptions
+	}
+	b.Foreign = isForeign(b.arch)
+
+	env := t.env
+	folders := linkedFolders(program.Path, link, t.dir)
+	if t.prefix != "" && (p.Language == kernel.SYCL || p.Language == kernel.OpenCL) {
+		// These run times load more of the environment's libraries as they go.
+		folders = slices.Insert(folders, 0, filepath.Join(t.prefix, "lib"))
+		if vendors := t.vendorsFolder(); strings.HasPrefix(vendors, t.prefix) {
+			env = env.with("OCL_ICD_VENDORS", vendors, "OCL_ICD_FILENAMES", strings.Join(platformLibraries(vendors), ":"))
+		}
+	}
+	if root := systemRoot(link); b.Foreign && root != "" && env["QEMU_LD_PREFIX"] == "" {
+		env = env.with("QEMU_LD_PREFIX", root)
+	}
+	program.Env = env.prepend("LD_LIBRARY_PATH", distinct(folders)...).list()
+	return program
+}
+
+// linkedFolders lists the folders from which the link took shared libraries that
+// the loader would not find by itself. Those that hold a C library are the
+// system's own, or a copy of some system that serves for linking only.
+func linkedFolders(program string, link driver.View, dir string) []string {
+	needed, _ := dynamicSection(program)
+	var folders []string
+	for _, job := range link.Jobs {
+		for _, arg := range job[1:] {
+			folder, searched := strings.CutPrefix(arg, "-L")
+			if strings.HasSuffix(arg, ".so") && !strings.HasPrefix(arg, "-") {
+				folder = filepath.Dir(arg)
+			} else if !searched || folder == "" {
+				continue
+			}
+			folder = resolved(absolute(dir, folder))
+			has := func(name string) bool { return isFile(filepath.Join(folder, name)) }
+			if slices.ContainsFunc(needed, has) && !has("libc.so.6") && !has("libc.so") && filepath.Base(folder) != "stubs" {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
+// systemRoot is the folder where a cross compiler keeps the target's loader.
+func systemRoot(link driver.View) string {
+	for _, job := range link.Jobs {
+		loader := job.Value("-dynamic-linker")
+		for _, arg := range job {
+			if loader == "" || !strings.HasSuffix(arg, "crt1.o") {
+				continue
+			}
+			for root := filepath.Dir(resolved(arg)); len(root) > 1; root = filepath.Dir(root) {
+				if isFile(filepath.Join(root, loader)) {
+					return root
+				}
+			}
+		}
+	}
+	return ""
+}
