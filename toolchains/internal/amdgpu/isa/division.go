@@ -1,0 +1,108 @@
+package isa
+
+import (
+	"math"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/fpu"
+)
+
+// The guides' pseudo-code for the division helpers does not divide as printed.
+// This file departs from it in four places, each marked, where only one reading
+// gives the quotient.
+
+// divider holds a type's constants for the helpers.
+type divider struct {
+	number.Type
+	scale int // the power of two by which operands are scaled
+	large int // the gap between exponents from which a quotient may overflow
+	tiny  int // the largest biased exponent of a numerator whose residual underflows
+}
+
+func defineDivision() {
+	for t, d := range map[Type]divider{F32: {number.F32, 64, 96, 23}, F64: {number.F64, 128, 768, 53}} {
+		float("div_scale", t, 3, d.scaled).Flag = func(_ fpu.Mode, _, denominator, numerator uint64) uint64 {
+			below, above := d.scales(denominator, numerator)
+			return bit(below != above)
+		}
+		fmas := float("div_fmas", t, 3, d.fused)
+		fmas.Denormals, fmas.IfVCC = KeepInputs, d.unscaled
+	}
+	for _, t := range floatTypes {
+		float("div_fixup", t, 3, divider{Type: t.Float()}.fixUp)
+	}
+}
+
+func (d divider) exponent(a uint64) int { return int(d.Abs(a) >> (d.Precision() - 1)) }
+
+// scales returns the powers of two that v_div_scale applies to each operand.
+func (d divider) scales(denominator, numerator uint64) (below, above int) {
+	gap := d.exponent(numerator) - d.exponent(denominator)
+	// From here up, an estimate of the reciprocal may be subnormal.
+	huge := d.exponent(denominator) >= 2*d.MaxExp()-1
+	underflows := gap <= d.MinExp()+d.Precision() &&
+		math.Abs(d.Float64(numerator)) < math.Abs(d.Float64(denominator))*d.Float64(d.MinNormal())
+	switch {
+	case gap >= d.large:
+		return d.scale, 0
+	case d.IsSubnormal(denominator):
+		return d.scale, d.scale
+	case huge && underflows:
+		return -d.scale, 0 // the guides scale up, which overflows
+	case huge:
+		return -d.scale, -d.scale
+	case underflows:
+		return 0, d.scale
+	case d.exponent(numerator) <= d.tiny:
+		return d.scale, d.scale
+	}
+	return 0, 0
+}
+
+func (d divider) scaled(m fpu.Mode, a, denominator, numerator uint64) uint64 {
+	if d.IsZero(denominator) || d.IsZero(numerator) {
+		return d.NaN()
+	}
+	scale, above := d.scales(denominator, numerator)
+	if a != denominator {
+		scale = above
+	}
+	if scale == 0 {
+		return a
+	}
+	return fpu.Ldexp(d.Type, m, a, scale)
+}
+
+func (d divider) fused(m fpu.Mode, a, b, c uint64) uint64 { return fpu.FMA(d.Type, m, a, b, c) }
+
+func (d divider) unscaled(m fpu.Mode, a, b, c uint64) uint64 {
+	// The guides scale by half the power, and always up.
+	scale := d.scale
+	if d.exponent(c) <= d.MaxExp() {
+		scale = -scale
+	}
+	return fpu.ScaledFMA(d.Type, m, a, b, c, scale)
+}
+
+func (d divider) fixUp(m fpu.Mode, quotient, denominator, numerator uint64) uint64 {
+	const beyondRange = 1 << 12
+	sign := (denominator ^ numerator) & d.Sign()
+	switch {
+	case d.IsNaN(numerator):
+		return numerator | d.NaN()
+	case d.IsNaN(denominator):
+		return denominator | d.NaN()
+	case d.IsZero(denominator) && d.IsZero(numerator), d.IsInf(denominator) && d.IsInf(numerator):
+		return d.Sign() | d.NaN()
+	case d.IsZero(denominator) || d.IsInf(numerator):
+		return sign | d.Inf()
+	case d.IsInf(denominator) || d.IsZero(numerator):
+		return sign
+	case d.Type == number.F16:
+	case d.exponent(numerator)-d.exponent(denominator) < d.MinExp()-d.Precision():
+		return fpu.Ldexp(d.Type, m, sign|fpu.One(d.Type), -beyondRange)
+	case d.Abs(quotient) >= d.Inf(): // the guides test the denominator, which is finite here
+		return fpu.Ldexp(d.Type, m, sign|fpu.One(d.Type), beyondRange)
+	}
+	return sign | d.Abs(quotient)
+}

@@ -1,0 +1,214 @@
+package wave
+
+import (
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/amdgpu/asm"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/amdgpu/isa"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/emu"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/fpu"
+)
+
+// result is what a vector instruction has computed, and not yet written.
+type result struct {
+	values values
+	flags  uint64
+}
+
+func (m *machine) vector(in *isa.Instruction) {
+	exec := m.mask(asm.Exec)
+	m.compute(in, exec, &m.results[0])
+	if in.Also != nil {
+		m.compute(in.Also, exec, &m.results[1])
+		m.commit(in.Also, exec, &m.results[1])
+	}
+	m.commit(in, exec, &m.results[0])
+}
+
+func (m *machine) compute(in *isa.Instruction, exec uint64, r *result) {
+	op, mode := in.Op, m.mode()
+	for i := range m.operands {
+		if i < len(in.Src) {
+			m.fetch(&m.operands[i], &in.Src[i], op)
+		} else if !op.Sources[0].IsFloat() {
+			// Sums and products of integers share their code with those that add a third operand.
+			clear(m.operands[i][:m.WaveSize])
+		}
+	}
+	a, b, c, out := &m.operands[0], &m.operands[1], &m.operands[2], &r.values
+	rounding := mode.Rounding(op.Result)
+	switch {
+	case op.Estimate != nil || op.Other != nil:
+		m.choose(op, exec&m.launched(), out)
+	case in.Clamp && op.Saturated != nil:
+		m.apply(op.Saturated, exec, rounding, out)
+	case op.IfVCC != nil:
+		m.apply(op.Eval, exec&^m.mask(asm.VCC), rounding, out)
+		m.apply(op.IfVCC, exec&m.mask(asm.VCC), rounding, out)
+	default:
+		m.apply(op.Eval, exec, rounding, out)
+	}
+	r.flags = 0
+	switch {
+	case op.Result == isa.Mask:
+		for lane, bit := range out[:m.WaveSize] {
+			r.flags |= bit & 1 << (lane % maxLanes)
+		}
+		r.flags &= exec
+	case in.Flag.File != isa.None:
+		for lanes := exec; lanes != 0; lanes &= lanes - 1 {
+			i := lowest(lanes)
+			r.flags |= op.Flag(rounding, a[i], b[i], c[i]) << i
+		}
+	}
+	if op.Result.IsFloat() {
+		finish(in, mode, out[:m.WaveSize])
+	}
+}
+
+func (m *machine) apply(f func(fpu.Mode, uint64, uint64, uint64) uint64, lanes uint64, rounding fpu.Mode, out *values) {
+	a, b, c := &m.operands[0], &m.operands[1], &m.operands[2]
+	for ; lanes != 0; lanes &= lanes - 1 {
+		i := lowest(lanes)
+		out[i] = f(rounding, a[i], b[i], c[i])
+	}
+}
+
+// choose lets the trial pick each lane's result among those that the guide allows.
+func (m *machine) choose(op *isa.Op, lanes uint64, out *values) {
+	kind := uint64(op.Result)
+	for _, letter := range []byte(op.Name) {
+		kind = kind*31 + uint64(letter)
+	}
+	rounding := m.mode().Rounding(op.Result)
+	for ; lanes != 0; lanes &= lanes - 1 {
+		i := lowest(lanes)
+		lane, a := emu.Lane(m.first+i), m.operands[0][i]
+		if op.Estimate != nil {
+			out[i] = m.batch.Pick(lane, emu.NewKey(kind, a, 0), op.Estimate(a))
+			continue
+		}
+		b, c := m.operands[1][i], m.operands[2][i]
+		usual := op.Eval(rounding, a, b, c)
+		out[i] = m.batch.PickOf(lane, emu.NewKey(uint64(emu.NewKey(kind, a, b)), c, 0), usual, usual, op.Other(rounding, a, b, c))
+	}
+}
+
+// finish applies the output modifiers and the denormal mode to float results.
+func finish(in *isa.Instruction, mode isa.Mode, out []uint64) {
+	t, flushes := in.Op.Result.Float(), mode.FlushesResult(in.Op)
+	// The hardware ignores the output modifier in IEEE mode, or where it keeps subnormals.
+	if in.Scale != 0 && flushes && !mode.IEEE() {
+		for i, v := range out {
+			if out[i] = t.Flush(fpu.Ldexp(t, mode.Rounding(in.Op.Result), v&t.Mask(), in.Scale)); t.IsZero(out[i]) {
+				out[i] = 0
+			}
+		}
+	}
+	if in.Clamp {
+		for i, v := range out {
+			out[i] = fpu.Saturate(t, v)
+		}
+	}
+	if flushes {
+		flush(t, out)
+	}
+}
+
+func flush(t number.Type, lanes []uint64) {
+	exponent, sign := t.Inf(), t.Sign()
+	for i, v := range lanes {
+		if v&exponent == 0 {
+			lanes[i] = v & sign
+		}
+	}
+}
+
+func (m *machine) commit(in *isa.Instruction, exec uint64, r *result) {
+	m.setScalar(&in.Flag, r.flags)
+	if in.Op.Result == isa.Mask {
+		m.setScalar(&in.Dst, r.flags)
+		return
+	}
+	whole := exec == isa.Ones(uint8(m.WaveSize))
+	for word := range (int(in.Dst.Width) + 31) / 32 {
+		to, shift := &m.vectors[in.Dst.Register+word], 32*word%64
+		if whole && in.Dst.Width >= 32 {
+			for i, v := range r.values[:m.WaveSize] {
+				to[i] = uint32(v >> shift)
+			}
+			continue
+		}
+		for lanes := exec; lanes != 0; lanes &= lanes - 1 {
+			i := lowest(lanes)
+			to[i] = insert(&in.Dst, to[i], r.values[i]>>shift)
+		}
+	}
+}
+
+// read gives the field of an operand in every lane, with no modifier.
+func (m *machine) read(out []uint64, o *isa.Operand) {
+	switch {
+	case o.Type == isa.Mask:
+		mask := m.uniform(o)
+		for i := range out {
+			out[i] = mask & 1
+			mask >>= 1
+		}
+	case o.File != isa.Vectors:
+		value := m.uniform(o)
+		for i := range out {
+			out[i] = value
+		}
+	case o.Width == 64:
+		low, high := m.vectors[o.Register][:len(out)], m.vectors[o.Register+1][:len(out)]
+		for i := range out {
+			out[i] = uint64(low[i]) | uint64(high[i])<<32
+		}
+	default:
+		shift, field := o.Shift%32, uint32(isa.Ones(o.Width))
+		for i, v := range m.vectors[o.Register][:len(out)] {
+			out[i] = uint64(v >> shift & field)
+		}
+	}
+}
+
+// fetch gives a source of op in every lane, as op sees it.
+func (m *machine) fetch(into *values, o *isa.Operand, op *isa.Op) {
+	out, mode, t := into[:m.WaveSize], m.mode(), o.Type.Float()
+	m.read(out, o)
+	if o.Signed {
+		for i, v := range out {
+			out[i] = (v - v>>(o.Width-1)<<o.Width) & t.Mask()
+		}
+	}
+	if o.FromHalf {
+		if mode.FlushesInput(op, isa.F16) {
+			flush(number.F16, out)
+		}
+		for i, v := range out {
+			out[i] = fpu.Convert(t, number.F16, fpu.Nearest, v)
+		}
+	}
+	if o.Abs || o.Neg {
+		var cleared, flipped uint64
+		if o.Abs {
+			cleared = t.Sign()
+		}
+		if o.Neg {
+			flipped = t.Sign()
+		}
+		for i, v := range out {
+			out[i] = v&^cleared ^ flipped
+		}
+	}
+	if mode.FlushesInput(op, o.Type) {
+		flush(t, out)
+	}
+	if op.Orders && !mode.IEEE() {
+		for i, v := range out {
+			if t.IsNaN(v) {
+				out[i] |= t.NaN()
+			}
+		}
+	}
+}
