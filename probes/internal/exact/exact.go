@@ -19,7 +19,7 @@ type Evaluator struct {
 	operands [3]number.Type // zero for an operand that the formula does not use
 	hasPow   bool
 
-	steps    []step    // of an exact reference
+	fast     estimator // of an exact reference
 	stepwise *stepwise // or else this
 }
 
@@ -36,7 +36,7 @@ func New(ref formula.Reference) *Evaluator {
 	if ref.Stepwise {
 		e.stepwise = newStepwise(steps)
 	} else {
-		e.steps = steps
+		e.fast = newEstimator(steps)
 	}
 	return e
 }
@@ -44,17 +44,41 @@ func New(ref formula.Reference) *Evaluator {
 // Eval returns the reference's value for the bit patterns of x, y and z.
 // Operands that the formula does not use are ignored.
 func (e *Evaluator) Eval(in [3]uint64) Value {
-	return e.Precise(in)
+	v, ok := e.quick(&in)
+	if !ok {
+		return e.Precise(in)
+	}
+	if e.hasPow && e.hidesSignal(in, v) {
+		v.State = Outside
+	}
+	return v
+}
+
+// quick is the fast path.
+func (e *Evaluator) quick(in *[3]uint64) (Value, bool) {
+	if e.stepwise != nil {
+		return e.stepwise.eval(in), true
+	}
+	estimate, state := e.fast.estimate(in)
+	if state != Decided {
+		return Value{State: state}, state == Outside
+	}
+	v, outcome := estimate.round(e.typ)
+	if outcome == atEdge {
+		v.edge = e
+		v.in = *in
+	}
+	return v, outcome != unsettled
 }
 
 // Precise is Eval without the fast path. It takes microseconds, and gives the
-// same Bits, but errors in ULP to the full precision of a float64.
+// same Bits, but errors that are within 2^-50 ULP of the truth.
 func (e *Evaluator) Precise(in [3]uint64) Value {
 	var v Value
 	if e.stepwise != nil {
-		v = e.stepwise.eval(in)
+		v = e.stepwise.eval(&in)
 	} else {
-		v = enclose(e.steps, in)
+		v = enclose(e.fast.steps, in)
 	}
 	if e.hasPow && e.hidesSignal(in, v) {
 		v.State = Outside

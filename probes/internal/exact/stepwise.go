@@ -40,7 +40,7 @@ func newStepwise(steps []step) *stepwise {
 	return w
 }
 
-func (w *stepwise) eval(in [3]uint64) Value {
+func (w *stepwise) eval(in *[3]uint64) Value {
 	if w.state != Decided {
 		return Value{State: w.state}
 	}

@@ -31,6 +31,23 @@ type Value struct {
 	unit  int16 // the binade that holds the exact value has a spacing of 2^unit
 	// offset is the exact magnitude less that of Bits, in units of 2^unit.
 	offset float64
+
+	// edge is set if the exact value is so near a power of two that the fast
+	// path could not tell its binade. That matters only to a wrong result, so the
+	// slow path is asked no sooner.
+	edge *Evaluator
+	in   [3]uint64
+}
+
+// settle returns a Value whose binade is known.
+func (v Value) settle() Value {
+	if v.edge == nil {
+		return v
+	}
+	if precise := v.edge.Precise(v.in); precise.State == Decided {
+		return precise
+	}
+	return represented(v.typ, v.Bits)
 }
 
 // maxOffset is the largest offset of a value that is no tie. It keeps the error
@@ -94,6 +111,9 @@ func (v Value) ULP(got uint64) float64 {
 	case got == v.Bits:
 		return math.Abs(v.offset)
 	}
+	if v.edge != nil {
+		return v.settle().ULP(got)
+	}
 	sign := v.Bits & t.Sign()
 	steps := scale(t.Float64(got^sign), -int(v.unit)) - scale(t.Float64(v.Bits^sign), -int(v.unit))
 	return min(math.Abs(steps-v.offset), math.MaxFloat64)
@@ -102,6 +122,9 @@ func (v Value) ULP(got uint64) float64 {
 // ULPLow is ULP as OpenCL defines it: where the exact value is a power of two,
 // the unit is the smaller gap, below it.
 func (v Value) ULPLow(got uint64) float64 {
+	if v.edge != nil && got != v.Bits {
+		v = v.settle()
+	}
 	ulp := v.ULP(got)
 	if v.power && ulp <= math.MaxFloat64 {
 		return min(2*ulp, math.MaxFloat64)
@@ -115,7 +138,7 @@ func (v Value) belowNormal() bool {
 	if !t.IsFloat() {
 		return false
 	}
-	return t.Abs(v.Bits) < t.MinNormal() || t.Abs(v.Bits) == t.MinNormal() && v.offset < 0
+	return t.Abs(v.Bits) < t.MinNormal() || t.Abs(v.Bits) == t.MinNormal() && v.settle().offset < 0
 }
 
 // pow2 is 2^n, for n from -1022 to 1023.

@@ -1,0 +1,276 @@
+// Package expr reads the arithmetic of a C or C++ expression as a formula.
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/suggest"
+)
+
+const (
+	// maxLength and maxDepth limit what Parse reads, in bytes and in levels of
+	// parentheses, calls, casts and signs.
+	maxLength = 2048
+	maxDepth  = 64
+	// maxCodeLength limits what only a compiler reads.
+	maxCodeLength = 1 << 16
+)
+
+var errEmpty = errors.New("it is empty")
+
+// Options say how to read a text.
+type Options struct {
+	// Type is T: that of the operands and of the result.
+	Type     number.Type
+	Stepwise bool
+	// PlainC makes sqrt and its like functions of doubles, as in C. Otherwise they
+	// take the type of their arguments, as in C++ and OpenCL.
+	PlainC bool
+	// Mathematical is for a text that no compiler reads. It refuses 1/3, which is
+	// 0 in C and hardly what was meant.
+	Mathematical bool
+}
+
+// Parse reads text as the reference of a kernel that stores its value in a T.
+func Parse(text string, o Options) (formula.Reference, error) {
+	tokens, err := checked(text, maxLength)
+	if err != nil {
+		return formula.Reference{}, err
+	}
+	p := parser{Options: o, text: text, tokens: tokens}
+	root, err := p.sum()
+	if err != nil {
+		return formula.Reference{}, err
+	}
+	if p.peek().kind != end {
+		return formula.Reference{}, p.unexpected("an operator")
+	}
+	return formula.Reference{Root: p.convert(o.Type, root), Stepwise: o.Stepwise}, nil
+}
+
+type parser struct {
+	Options
+	text   string
+	tokens []token // those left, which always include the end
+	depth  int
+}
+
+func (p *parser) peek() token { return p.tokens[0] }
+
+func (p *parser) next() token {
+	t := p.tokens[0]
+	if t.kind != end {
+		p.tokens = p.tokens[1:]
+	}
+	return t
+}
+
+func (p *parser) accept(text string) bool {
+	if p.peek().text != text {
+		return false
+	}
+	p.next()
+	return true
+}
+
+func (p *parser) expect(text string) error {
+	if !p.accept(text) {
+		return p.unexpected(fmt.Sprintf("%q", text))
+	}
+	return nil
+}
+
+func (p *parser) fail(at token, format string, args ...any) error {
+	return &Error{p.text, at.offset, fmt.Sprintf(format, args...)}
+}
+
+func (p *parser) unexpected(wanted string) error {
+	t := p.peek()
+	switch {
+	case t.text == "^" || t.text == "**":
+		return p.fail(t, "%s is not a power in C: write pow(a, b)", t.text)
+	case strings.HasPrefix(t.text, "/*"):
+		return p.fail(t, "this comment has no end")
+	case slices.Contains(strings.Fields("? < > = ! & | ~ % ++ --"), t.text):
+		return p.fail(t, "the only operators of a reference are + - * / and casts")
+	}
+	return p.fail(t, "expected %s", wanted)
+}
+
+var (
+	sumOperators     = map[string]formula.Op{"+": formula.Add, "-": formula.Sub}
+	productOperators = map[string]formula.Op{"*": formula.Mul, "/": formula.Div}
+)
+
+func (p *parser) sum() (*formula.Node, error)     { return p.chain(sumOperators, p.product) }
+func (p *parser) product() (*formula.Node, error) { return p.chain(productOperators, p.unary) }
+
+func (p *parser) chain(operators map[string]formula.Op, operand func() (*formula.Node, error)) (*formula.Node, error) {
+	left, err := operand()
+	if err != nil {
+		return nil, err
+	}
+	for operators[p.peek().text] != "" {
+		at := p.next()
+		right, err := operand()
+		if err != nil {
+			return nil, err
+		}
+		op := operators[at.text]
+		if op == formula.Div && p.Mathematical && p.Type.IsFloat() && truncates(left, right) {
+			return nil, p.fail(at, "this division of integers truncates, as in C: for a fraction, write it like 1.0/3")
+		}
+		t := common(left.Type, right.Type)
+		left = formula.Apply(op, p.convert(t, left), p.convert(t, right))
+	}
+	return left, nil
+}
+
+func (p *parser) unary() (*formula.Node, error) {
+	if p.depth++; p.depth > maxDepth+1 {
+		return nil, p.fail(p.peek(), "the limit is %d levels of nesting", maxDepth)
+	}
+	defer func() { p.depth-- }()
+	start := p.tokens
+	switch t := p.next(); {
+	case t.text == "+":
+		return p.unary()
+	case t.text == "-":
+		n, err := p.unary()
+		if err != nil {
+			return nil, err
+		}
+		return formula.Apply(formula.Neg, n), nil
+	case t.kind == numeral:
+		n, err := literal(t.text, p.Stepwise)
+		if err != nil {
+			return nil, p.fail(t, "%v", err)
+		}
+		return n, nil
+	case t.text == "(":
+		if name := p.name(); p.isType(name) && p.accept(")") {
+			return p.cast(t, name, p.unary)
+		}
+		p.tokens = start
+		return p.enclosed("(", ")")
+	case t.kind == word || t.text == "::":
+		p.tokens = start
+		return p.named()
+	}
+	p.tokens = start
+	return nil, p.unexpected("an operand, a number or a function")
+}
+
+func (p *parser) enclosed(open, closing string) (*formula.Node, error) {
+	if err := p.expect(open); err != nil {
+		return nil, err
+	}
+	n, err := p.sum()
+	if err != nil {
+		return nil, err
+	}
+	return n, p.expect(closing)
+}
+
+// name reads a qualified name, or a type of several words such as long long.
+func (p *parser) name() string {
+	name := ""
+	for {
+		t := p.peek()
+		switch {
+		case t.text == "::" || t.kind == word && (name == "" || strings.HasSuffix(name, "::")):
+			name += p.next().text
+		case t.kind == word && slices.Contains(typeKeywords, t.text) && p.isType(name):
+			name += " " + p.next().text
+		default:
+			return name
+		}
+	}
+}
+
+func (p *parser) named() (*formula.Node, error) {
+	at, name := p.peek(), p.name()
+	parenthesised := func() (*formula.Node, error) { return p.enclosed("(", ")") }
+	if index, ok := operands[name]; ok {
+		return formula.Var(p.Type, index), nil
+	}
+	if text, ok := constants[name]; ok {
+		return literal(text, p.Stepwise)
+	}
+	switch {
+	case name == "static_cast":
+		if err := p.expect("<"); err != nil {
+			return nil, err
+		}
+		at, name = p.peek(), p.name()
+		if err := p.expect(">"); err != nil {
+			return nil, err
+		}
+		return p.cast(at, name, parenthesised)
+	case p.isType(name) && p.peek().text == "{":
+		return p.cast(at, name, func() (*formula.Node, error) { return p.enclosed("{", "}") })
+	case p.isType(name):
+		return p.cast(at, name, parenthesised)
+	}
+	if f, ok := findFunction(name); ok {
+		return p.call(at, name, f)
+	}
+	if p.peek().text == "(" {
+		return nil, p.fail(at, "a reference has no function %.40s, only %s%s",
+			name, strings.Join(functionNames, " "), nearFunction(name))
+	}
+	return nil, p.fail(at, "%.40s is not known: the operands are x, y and z", name)
+}
+
+// nearFunction suggests a name only for a slip of the keys. Most names that are
+// near one of ours, such as tan and log10, are other functions.
+func nearFunction(name string) string {
+	letters := func(s string) string { return string(slices.Sorted(slices.Values([]byte(strings.ToLower(s))))) }
+	return suggest.Hint(name, slices.DeleteFunc(slices.Clone(functionNames), func(known string) bool {
+		return letters(known) != letters(name) && letters(known+"f") != letters(name)
+	}))
+}
+
+func (p *parser) cast(at token, name string, operand func() (*formula.Node, error)) (*formula.Node, error) {
+	t, err := p.typeOf(name)
+	if err != nil {
+		return nil, p.fail(at, "%v", err)
+	}
+	n, err := operand()
+	if err != nil {
+		return nil, err
+	}
+	if name == longDouble {
+		return p.convert(t, n), nil
+	}
+	return cast(t, n), nil
+}
+
+func (p *parser) call(at token, name string, f function) (*formula.Node, error) {
+	if err := p.expect("("); err != nil {
+		return nil, err
+	}
+	var args []*formula.Node
+	for more := p.peek().text != ")"; more; more = p.accept(",") {
+		arg, err := p.sum()
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, arg)
+	}
+	if err := p.expect(")"); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(args) != f.arity():
+		return nil, p.fail(at, "%s takes %s, not %d", name, [...]string{1: "one argument", "two arguments", "three arguments"}[f.arity()], len(args))
+	case f.long && p.Stepwise:
+		return nil, p.fail(at, "%v", errLongDouble)
+	}
+	return p.apply(f, args), nil
+}

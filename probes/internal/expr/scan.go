@@ -1,0 +1,117 @@
+package expr
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// Error is what is wrong with a text, and where.
+type Error struct {
+	Text   string
+	Offset int // in bytes
+	Reason string
+}
+
+func (e *Error) Error() string {
+	const excerpt = 20 // characters
+	before := e.Text[:e.Offset]
+	place := fmt.Sprintf("column %d", utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])+1)
+	if strings.Contains(strings.TrimSpace(e.Text), "\n") {
+		place = fmt.Sprintf("line %d, %s", strings.Count(before, "\n")+1, place)
+	}
+	rest, _, _ := strings.Cut(e.Text[e.Offset:], "\n")
+	if rest == "" {
+		return fmt.Sprintf("at the end (%s): %s", place, e.Reason)
+	}
+	return fmt.Sprintf("at %s (%.*q): %s", place, excerpt, rest, e.Reason)
+}
+
+type tokenKind uint8
+
+const (
+	end tokenKind = iota
+	word
+	numeral
+	symbol // anything else: an operator, a string, a stray character
+)
+
+type token struct {
+	kind   tokenKind
+	text   string
+	offset int
+}
+
+// tokenPattern has a group for white space and comments, for words, and for what
+// C's preprocessor takes as a number. It matches something in any text.
+var tokenPattern = regexp.MustCompile(`(?s)^(?:([\s\v]+|//[^\n]*|/\*.*?\*/)|([A-Za-z_]\w*)|(\.?\d(?:[eEpP][+-]|'\w|[\w.])*)|` +
+	`/\*.*|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|::|->|\+\+|--|\*\*|.)`)
+
+// scan splits any text into tokens, the last of which is the end.
+func scan(text string) []token {
+	var tokens []token
+	for at := 0; at < len(text); {
+		match := tokenPattern.FindStringSubmatchIndex(text[at:])
+		t := token{symbol, text[at : at+match[1]], at}
+		at += match[1]
+		switch {
+		case match[2] >= 0:
+			continue
+		case match[4] >= 0:
+			t.kind = word
+		case match[6] >= 0:
+			t.kind = numeral
+		}
+		tokens = append(tokens, t)
+	}
+	return append(tokens, token{end, "", len(text)})
+}
+
+// lookalikes are what word processors and web pages put in place of ASCII.
+var lookalikes = []struct{ characters, name, ascii string }{
+	{"\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "a typographic dash", "-"},
+	{"\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb", "a typographic quote", "plain quotes, or none"},
+	{"\u00d7\u00b7\u22c5\u2217", "a typographic multiplication sign", "*"},
+	{"\u00f7\u2215\u2044", "a typographic division sign", "/"},
+	{"\u00a0\u2007\u2009\u200a\u200b\u202f\ufeff", "a special space", "a plain space"},
+}
+
+// Check finds the mistakes that can be told in any C or C++ expression, also in
+// one that Parse cannot read: it is empty, too long, or has typographic characters.
+func Check(text string) error {
+	_, err := checked(text, maxCodeLength)
+	return err
+}
+
+func checked(text string, limit int) ([]token, error) {
+	if len(text) > limit {
+		return nil, fmt.Errorf("it is %d bytes long, and the limit is %d", len(text), limit)
+	}
+	tokens := scan(text)
+	if len(tokens) == 1 {
+		return nil, errEmpty
+	}
+	for _, t := range tokens {
+		r, _ := utf8.DecodeRuneInString(t.text)
+		for _, l := range lookalikes {
+			if strings.ContainsRune(l.characters, r) {
+				return nil, &Error{text, t.offset, fmt.Sprintf("%s is %s (%U): type %s", t.text, l.name, r, l.ascii)}
+			}
+		}
+	}
+	return tokens, nil
+}
+
+// Arity is the number of operands up to the last that text mentions, which may
+// be any C or C++: 2 for "y". A member, as in threadIdx.x, is no operand.
+func Arity(text string) int {
+	arity, before := 0, ""
+	for _, t := range scan(text) {
+		if index, ok := operands[t.text]; ok && before != "." && before != "->" && before != "::" {
+			arity = max(arity, index+1)
+		}
+		before = t.text
+	}
+	return arity
+}
