@@ -1,0 +1,108 @@
+package probes
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/suggest"
+	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
+)
+
+// Definition is a user's own expression, in the words of the matrix file.
+type Definition struct {
+	Name      string // empty means expr
+	Type      string
+	Code      string // in the kernel's language, on operands x, y and z of type T
+	Exact     string // empty means Code, read as arithmetic
+	Reference string // exact or stepwise; empty means exact
+	Domain    string // x=LO:HI,y=LO:HI
+}
+
+var (
+	expressionName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
+	// A symbol must have no dash, and C++ reserves double underscores.
+	symbolicName = regexp.MustCompile(`^[A-Za-z0-9]+(_[A-Za-z0-9]+)*$`)
+)
+
+// Expression returns the probe NAME.TYPE that d defines.
+func Expression(d Definition) (Probe, error) {
+	p, err := d.named()
+	if err != nil {
+		return Probe{}, err
+	}
+	if err := d.read(&p); err != nil {
+		return Probe{}, fmt.Errorf("%s: %w", p.Name, err)
+	}
+	if p.Domain != "" {
+		if err := (Inputs{}).Check(p); err != nil {
+			return Probe{}, err
+		}
+	}
+	return p, nil
+}
+
+// named returns a probe with its name, type and symbol.
+func (d Definition) named() (Probe, error) {
+	name := cmp.Or(d.Name, "expr")
+	if !expressionName.MatchString(name) {
+		return Probe{}, fmt.Errorf("%.80q cannot name an expression: use up to 64 letters, digits, _ and -, with no - first", name)
+	}
+	if d.Type == "" {
+		return Probe{}, fmt.Errorf("%s: an expression needs a type: f16, f32, f64, i32 or i64", name)
+	}
+	t, err := number.ParseType(d.Type)
+	if err != nil {
+		return Probe{}, fmt.Errorf("%s: %w", name, err)
+	}
+	p := Probe{Name: name + "." + t.String(), Domain: d.Domain}
+	for _, known := range Catalogue() {
+		if strings.EqualFold(known.Name, p.Name) {
+			return Probe{}, fmt.Errorf("%s is a probe of the catalogue: give the expression another name", known.Name)
+		}
+	}
+	p.Type, p.Symbol = t, fmt.Sprintf("fm_own_%s_%s", name, t)
+	if !symbolicName.MatchString(name) {
+		p.Symbol = fmt.Sprintf("fm_hex_%x_%s", name, t)
+	}
+	return p, nil
+}
+
+// read gives p its code, reference and arity.
+func (d Definition) read(p *Probe) (err error) {
+	references := []string{"exact", "stepwise"}
+	options := expr.Options{Type: p.Type, Stepwise: strings.EqualFold(d.Reference, "stepwise")}
+	if d.Reference != "" && !options.Stepwise && !strings.EqualFold(d.Reference, "exact") {
+		return fmt.Errorf("unknown reference %q: use exact or stepwise%s", d.Reference, suggest.Hint(d.Reference, references))
+	}
+	if err := expr.Check(d.Code); err != nil {
+		return fmt.Errorf("cannot use the code: %w", err)
+	}
+	p.Code, p.Exact = strings.TrimSpace(d.Code), strings.TrimSpace(cmp.Or(d.Exact, d.Code))
+	options.Mathematical = p.Exact != p.Code
+	p.Reference, err = expr.Parse(cmp.Or(d.Exact, d.Code), options)
+	switch {
+	case err != nil && d.Exact != "":
+		return fmt.Errorf("cannot read exact: %w", err)
+	case err != nil:
+		return fmt.Errorf("cannot read the code as arithmetic: %w\n"+
+			"If the code is right, say what it should compute with --exact, or with exact in a matrix file", err)
+	}
+	p.Arity = max(1, expr.Arity(p.Code), expr.Arity(p.Exact))
+	return nil
+}
+
+// In returns p as language reads it. That differs from p only where a stepwise
+// reference is the user's code in C, whose sqrt(x) works in double for any x.
+func (p Probe) In(language kernel.Language) Probe {
+	if language != kernel.C || p.Code != p.Exact || !p.Reference.Stepwise {
+		return p
+	}
+	if reference, err := expr.Parse(p.Code, expr.Options{Type: p.Type, Stepwise: true, PlainC: true}); err == nil {
+		p.Reference = reference
+	}
+	return p
+}
