@@ -256,14 +256,10 @@ func nearestProbe(name, typeName string, known []Probe) string {
 		own, _ := splitProbeName(p.Name)
 		bare, full = append(bare, own), append(full, p.Name)
 	}
-	hint := suggest.Hint(name, bare)
-	if typeName == "*" && hint != "" {
-		return hint
-	}
-	if typeName == "*" {
-		return suggest.Hint(name, full) // such as sqrt_f32
-	}
-	if hint == "" {
+	switch {
+	case typeName == "*":
+		return suggest.Hint(name, append(bare, full...)) // sqrt_f32 is nearest to a full name
+	case suggest.Hint(name, bare) == "":
 		return "" // a shared type alone does not make two names alike
 	}
 	return suggest.Hint(name+"."+typeName, full)

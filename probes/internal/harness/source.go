@@ -54,7 +54,7 @@ func Source(language kernel.Language, kernels []Kernel) kernel.Source {
 		source.Device = u.render("headers") + u.markedKernels()
 		main.WriteString(u.render("features"))
 	} else {
-		main.WriteString(u.render("features") + u.render("headers") + u.markedKernels() + u.render("table"))
+		main.WriteString(u.render("features") + u.render("headers") + u.render("attributes") + u.markedKernels() + u.render("table"))
 	}
 	b := backends[language]
 	for _, name := range slices.Concat([]string{"wire"}, b.needs, []string{b.name, "serve"}) {
@@ -82,6 +82,7 @@ type kernelView struct {
 	Operands []operand
 	Result   int // the offset of the result plane
 	Half     bool
+	Alone    bool // in a reproducer, without the harness's macros
 }
 
 type operand struct {

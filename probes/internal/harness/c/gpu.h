@@ -79,7 +79,7 @@ static int fmh_use_device(int index, const fmh_properties *device) {
 
 static int fmh_open(const struct fmh_setup *setup) {
   fmh_properties device;
-  char architecture[64];
+  char architecture[64], others[256] = "";
   int count = 0;
   FMH_API(Error_t) counted = FMH_API(GetDeviceCount)(&count);
   if (counted != FMH_API(Success)) return fmh_call_failed(FMH_NO_DEVICE, "no usable GPU and driver", counted);
@@ -88,9 +88,11 @@ static int fmh_open(const struct fmh_setup *setup) {
     FMH_CHECK(FMH_FAILED, GetDeviceProperties, (&device, index));
     fmh_architecture(&device, architecture, sizeof architecture);
     if (fmh_is_target(setup->target, architecture)) return fmh_use_device(index, &device);
+    size_t length = strlen(others);
+    if (!strstr(others, architecture)) snprintf(others + length, sizeof others - length, "%s%s", length ? " and " : "", architecture);
   }
-  fmh_refuse(FMH_NO_DEVICE, count == 1 ? "the GPU is " : "no GPU matches: the last is ", NULL);
-  fmh_put_text(architecture);
+  fmh_refuse(FMH_NO_DEVICE, count == 1 ? "the GPU is " : "the GPUs are ", NULL);
+  fmh_put_text(others);
   fmh_put_text(", not ");
   fmh_put_text(setup->target);
   return FMH_NO_DEVICE;

@@ -11,6 +11,7 @@
 #endif
 #include <ctype.h>
 
+#define FMH_HAS_BINARY 1
 #define FMH_MOST 64u /* platforms, or devices of one */
 #define FMH_DEVICE_HALF_FP_CONFIG 0x1033
 /* One block is too little work to time on a GPU, so a timed launch has this
@@ -217,7 +218,6 @@ static int fmh_execute(struct fmh_job *job) {
   cl_kernel kernel;
   cl_int error;
   int status;
-  if (!*job->symbol) return fmh_report_binary();
   kernel = clCreateKernel(fmh_program, job->symbol, &error);
   if (error == CL_INVALID_KERNEL_NAME) return fmh_refuse(FMH_UNSUPPORTED, "the device's compiler lacks the type of this kernel", job->symbol);
   FMH_CHECK("clCreateKernel", error);

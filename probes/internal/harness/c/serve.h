@@ -75,6 +75,13 @@ static int fmh_serve_job(uint64_t kind) {
   return status;
 }
 
+static int fmh_serve(uint64_t kind) {
+#ifdef FMH_HAS_BINARY
+  if (kind == FMH_BINARY) return fmh_report_binary();
+#endif
+  return kind == FMH_OPEN ? fmh_serve_open() : fmh_serve_job(kind);
+}
+
 int main(int argc, char **argv) {
   const char *how = argc == 2 ? argv[1] : "";
   if (strcmp(how, "--shared") == 0) {
@@ -97,7 +104,7 @@ int main(int argc, char **argv) {
     /* The parent cannot kill a kernel that hangs on another machine. */
     if (!fmh_shared) alarm(seconds);
     fmh_begin_reply();
-    status = kind == FMH_OPEN ? fmh_serve_open() : fmh_serve_job(kind);
+    status = fmh_serve(kind);
     if (!fmh_shared) alarm(0);
     fmh_send(status, sequence);
   }

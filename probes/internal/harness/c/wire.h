@@ -19,7 +19,7 @@
 /* The byte that fills results before a kernel runs, in case it stores none. */
 #define FMH_UNWRITTEN 0x5a
 
-enum { FMH_OPEN = 1, FMH_LOOP, FMH_SINGLE, FMH_TIME };
+enum { FMH_OPEN = 1, FMH_LOOP, FMH_SINGLE, FMH_TIME, FMH_BINARY };
 enum { FMH_OK = 16, FMH_FAILED, FMH_NO_DEVICE, FMH_UNSUPPORTED, FMH_BAD_OPTIONS, FMH_BAD_SOURCE, FMH_STARTED };
 enum { FMH_RAW, FMH_DIFFERENCES };
 

@@ -1,0 +1,102 @@
+package probes
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+)
+
+func TestCatalogueReferences(t *testing.T) {
+	all := Catalogue()
+	if want := 8*3 + 15*2 + 2*2; len(all) != want {
+		t.Errorf("the catalogue has %d probes, want %d", len(all), want)
+	}
+	for _, p := range all {
+		operands, want := knownResult(t, p)
+		var in [3]uint64
+		copy(in[:], operands)
+		if got := exact.New(p.Reference).Eval(in).Bits; got != want || p.Reference.Root.Type != p.Type {
+			t.Errorf("%s: the reference gives %s, want %s", p.Name, p.Type.Format(got), p.Type.Format(want))
+		}
+		name, _ := splitProbeName(p.Name)
+		if stepwise := slices.Contains([]string{"mul_add", "reassoc", "isnan"}, name); p.Reference.Stepwise != stepwise {
+			t.Errorf("%s: stepwise is %t", p.Name, p.Reference.Stepwise)
+		}
+	}
+}
+
+func TestSelectProbes(t *testing.T) {
+	own := []Probe{codeProbe("by13", "x / 13.0f"), codeProbe("By13", "x / 13")}
+	for patterns, want := range map[string]string{
+		"sqrt.f32":               "sqrt.f32",
+		"div.f64,sqrt.f32,div.*": "div.f64 sqrt.f32 div.f16 div.f32",
+		"SQRT.F32, sqrt.float":   "sqrt.f32",
+		"sqrt.half,ipow.int":     "sqrt.f16 ipow.i32",
+		"exp":                    "exp.f32 exp.f64",
+		"*sqrt.double":           "sqrt.f64 rsqrt.f64 std_sqrt.f64 inv_sqrt.f64",
+		"*.i64":                  "ipow.i64 floor_div.i64",
+		"log?.f[36]*":            "log2.f32 log2.f64",
+		"By13,add.f16":           "By13.f32 add.f16",
+	} {
+		chosen, err := Select(strings.Split(patterns, ","), own)
+		var names []string
+		for _, p := range chosen {
+			names = append(names, p.Name)
+		}
+		if got := strings.Join(names, " "); err != nil || got != want {
+			t.Errorf("%s: got %q, %v; want %q", patterns, got, err, want)
+		}
+	}
+}
+
+func TestSelectProbesErrors(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"sqrtt.f32":   `unknown probe "sqrtt.f32"; did you mean "sqrt.f32"?`,
+		"sqr.float":   `unknown probe "sqr.float"; did you mean "sqrt.f32"?`,
+		"tan":         `unknown probe "tan"; did you mean "tanh"?`,
+		"sqrt_f64":    `unknown probe "sqrt_f64"; did you mean "sqrt.f64"?`,
+		"zzzzzzz.f32": `unknown probe "zzzzzzz.f32"`,
+		"exp.f33":     `unknown probe "exp.f33": exp has the types f32, f64; did you mean "exp.f32"?`,
+		"sqrt.[":      `probe "sqrt.[" is not a valid glob: check its brackets and backslashes`,
+		"":            `a probe's name is empty: use NAME.TYPE, such as sqrt.f32`,
+	} {
+		if _, err := Select([]string{pattern}, nil); err == nil || err.Error() != want {
+			t.Errorf("%q: got %v, want %s", pattern, err, want)
+		}
+	}
+}
+
+func FuzzSelect(f *testing.F) {
+	for _, seed := range []string{"sqrt.f32", "*", "[a-.", "a.b.c", `\`, "."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, pattern string) {
+		if chosen, err := Select([]string{pattern}, nil); (err == nil) == (len(chosen) == 0) {
+			t.Errorf("%q: %d probes and the error %v", pattern, len(chosen), err)
+		}
+	})
+}
+
+func TestSpelling(t *testing.T) {
+	// In the order of kernel.Languages. An empty one is unsupported.
+	for name, want := range map[string][6]string{
+		"sqrt.f32":      {"sqrtf(x)", "sqrtf(x)", "sqrtf(x)", "sqrtf(x)", "sycl::sqrt(x)", "sqrt(x)"},
+		"sqrt.f16":      {"", "", "hsqrt(x)", "hsqrt(x)", "sycl::sqrt(x)", "sqrt(x)"},
+		"rsqrt.f64":     {"", "", "rsqrt(x)", "rsqrt(x)", "sycl::rsqrt(x)", "rsqrt(x)"},
+		"std_sqrt.f32":  {"", "std::sqrt(x)", "std::sqrt(x)", "std::sqrt(x)", "std::sqrt(x)", ""},
+		"div.f16":       {"x / y", "x / y", "__hdiv(x, y)", "__hdiv(x, y)", "x / y", "x / y"},
+		"div_const.f32": {"x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f"},
+	} {
+		for i, language := range kernel.Languages {
+			if got, ok := selectProbes(t, name)[0].Spelling(language); got != want[i] || ok != (got != "") {
+				t.Errorf("%s in %s: got %q, %t; want %q", name, language, got, ok, want[i])
+			}
+		}
+	}
+	if got, ok := codeProbe("sqrt", "x * $1").Spelling(kernel.C); got != "x * $1" || !ok {
+		t.Errorf("a user's code became %q, %t", got, ok)
+	}
+}

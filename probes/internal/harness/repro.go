@@ -1,0 +1,94 @@
+package harness
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
+
+// Case is one input of a kernel, and where it ran.
+type Case struct {
+	Kernel Kernel
+	// Title says what is computed, such as "div.f32, x/y".
+	Title     string
+	Operands  []uint64
+	Got, Want uint64
+
+	Target, Platform string
+	BuildOptions     []string
+}
+
+// reproView is what the templates see of a Case. Its strings are C text.
+type reproView struct {
+	unit
+	K                   kernelView
+	Title, Seen         string
+	Bits, Format        string // the integer type that holds a value, and its printf conversion
+	Operands            []string
+	Want                string
+	Magnitude, Infinity string // a mask and a pattern; empty for integers
+	Text                string // the kernel; for OpenCL the program, as a string literal
+	Plane               int
+	OnCPU               bool
+	Platform, Options   string
+}
+
+// Reproducer returns a stand-alone program that runs the harness's own kernel on
+// one input, prints the bits, and exits 1 if they are not the wanted ones.
+func Reproducer(language kernel.Language, c Case) string {
+	t := c.Kernel.Type
+	u := newUnit(language, []Kernel{c.Kernel})
+	k := u.Kernels[0]
+	k.Alone = true
+	if u.Host() && k.Half {
+		k.T = "_Float16"
+	}
+	view := reproView{
+		unit: u, K: k, Text: u.kernelText(k), Plane: kernel.Plane, OnCPU: c.Target == "cpu",
+		Title: strings.NewReplacer("*/", "* /", "/*", "/ *").Replace(oneLine(c.Title)), Seen: t.Format(c.Got),
+		Bits: fmt.Sprintf("int%d_t", t.Bits()), Format: fmt.Sprintf(`%%" PRId%d "`, t.Bits()), Want: cLiteral(t, c.Want),
+		Platform: cString(strings.ToLower(c.Platform)), Options: cString(joinOptions(c.BuildOptions)),
+	}
+	for _, bits := range c.Operands {
+		view.Operands = append(view.Operands, cLiteral(t, bits))
+	}
+	if t.IsFloat() {
+		view.Bits, view.Format = "u"+view.Bits, fmt.Sprintf(`0x%%0%d" PRIx%d "`, t.Bits()/4, t.Bits())
+		view.Magnitude, view.Infinity = cLiteral(t, t.Sign()-1), cLiteral(t, t.Inf())
+	}
+	if language == kernel.OpenCL {
+		var lines []string
+		for line := range strings.Lines(u.render("headers") + view.Text) {
+			lines = append(lines, "    "+cString(line))
+		}
+		view.Text = strings.Join(lines, "\n")
+	}
+	return execute("repro-"+backends[language].name, view)
+}
+
+func cLiteral(t number.Type, bits uint64) string {
+	if !t.IsFloat() && bits == t.Sign() {
+		return fmt.Sprintf("INT%d_MIN", t.Bits()) // its digits alone would overflow
+	}
+	return t.Format(bits)
+}
+
+// cString writes text as a C string literal.
+func cString(text string) string {
+	var literal strings.Builder
+	for i, b := range []byte(text) {
+		switch {
+		case b == '\n':
+			literal.WriteString(`\n`)
+		case b == '"' || b == '\\' || b == '?' && i > 0 && text[i-1] == '?': // ?? starts a trigraph
+			literal.WriteString(`\` + string(b))
+		case b < ' ' || b > '~':
+			fmt.Fprintf(&literal, `\%03o`, b)
+		default:
+			literal.WriteByte(b)
+		}
+	}
+	return `"` + literal.String() + `"`
+}

@@ -1,0 +1,30 @@
+//go:build !linux
+
+package harness
+
+import "os"
+
+func createShared() (*os.File, error) {
+	file, err := os.CreateTemp("", "flagmatrix-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		closeAll(file)
+		return nil, err
+	}
+	return file, nil
+}
+
+// growShared writes real bytes, so that a full disk is an error here and not a
+// SIGBUS later.
+func growShared(file *os.File, offset, size int64) error {
+	_, err := file.WriteAt(make([]byte, size), offset)
+	return err
+}
+
+// mappedCode names the file that changes with macOS's libraries, which are not
+// files of their own.
+func mappedCode(int) ([]string, error) {
+	return []string{"/System/Library/CoreServices/SystemVersion.plist"}, nil
+}
