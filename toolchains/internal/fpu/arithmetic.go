@@ -6,14 +6,23 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
-// To nearest, each operation first tries the host's binary64. For the narrower
-// types that has more than twice the precision, so rounding its sum, product,
-// quotient or root a second time gives the correctly rounded result.
+// To nearest, each operation first tries the host's arithmetic. binary64 has more
+// than twice the precision of the narrower types, so rounding its sum, product,
+// quotient or root a second time gives their correctly rounded result.
 
 // Add is a + b.
 func Add(t number.Type, m Mode, a, b uint64) uint64 {
 	if m.direction() == Nearest {
-		if r, ok := settle(t, m, value(t, a)+value(t, b)); ok {
+		var r uint64
+		switch t {
+		case number.F32:
+			r = bits32(float(a) + float(b))
+		case number.F64:
+			r = bits64(double(a) + double(b))
+		default:
+			r = t.Round(t.Float64(a) + t.Float64(b))
+		}
+		if settled(t, m, r) {
 			return r
 		}
 	}
@@ -31,7 +40,16 @@ func Sub(t number.Type, m Mode, a, b uint64) uint64 {
 // Mul is a * b.
 func Mul(t number.Type, m Mode, a, b uint64) uint64 {
 	if m.direction() == Nearest {
-		if r, ok := settle(t, m, value(t, a)*value(t, b)); ok {
+		var r uint64
+		switch t {
+		case number.F32:
+			r = bits32(float(a) * float(b))
+		case number.F64:
+			r = bits64(double(a) * double(b))
+		default:
+			r = t.Round(t.Float64(a) * t.Float64(b))
+		}
+		if settled(t, m, r) {
 			return r
 		}
 	}
@@ -41,7 +59,7 @@ func Mul(t number.Type, m Mode, a, b uint64) uint64 {
 // Div is a / b.
 func Div(t number.Type, m Mode, a, b uint64) uint64 {
 	if m.direction() == Nearest {
-		if r, ok := settle(t, m, value(t, a)/value(t, b)); ok {
+		if r := t.Round(t.Float64(a) / t.Float64(b)); settled(t, m, r) {
 			return r
 		}
 	}
@@ -51,7 +69,7 @@ func Div(t number.Type, m Mode, a, b uint64) uint64 {
 // Sqrt is the square root of a.
 func Sqrt(t number.Type, m Mode, a uint64) uint64 {
 	if m.direction() == Nearest {
-		if r, ok := settle(t, m, math.Sqrt(value(t, a))); ok {
+		if r := t.Round(math.Sqrt(t.Float64(a))); settled(t, m, r) {
 			return r
 		}
 	}
@@ -60,14 +78,19 @@ func Sqrt(t number.Type, m Mode, a uint64) uint64 {
 
 // FMA is a*b + c, rounded once.
 func FMA(t number.Type, m Mode, a, b, c uint64) uint64 {
-	if m.direction() == Nearest {
-		sum := math.FMA(value(t, a), value(t, b), value(t, c))
-		// A second rounding errs only if the first lands on a tie of the narrower
-		// type, and every such tie ends in 28 zeros.
-		if t == number.F64 || math.Float64bits(sum)<<(64-28) != 0 || isExact(t, sum) {
-			if r, ok := settle(t, m, sum); ok {
-				return r
-			}
+	switch {
+	case m.direction() != Nearest:
+	case t == number.F64:
+		if r := bits64(math.FMA(double(a), double(b), double(c))); settled(t, m, r) {
+			return r
+		}
+	case t == number.F32:
+		// The product is exact. A second rounding of the sum errs only if the first
+		// lands on a tie: an inexact binary32 that ends in 28 zeros.
+		sum := float64(float(a))*float64(float(b)) + float64(float(c))
+		rounded := float32(sum)
+		if r := bits32(rounded); (bits64(sum)<<(64-28) != 0 || float64(rounded) == sum) && settled(t, m, r) {
+			return r
 		}
 	}
 	return softFMA(t, m, a, b, c, 0)
@@ -118,22 +141,23 @@ func choose(t number.Type, a, b uint64, first bool) uint64 {
 	return b
 }
 
-// value is number.Type.Float64, with the commonest type inlined.
-func value(t number.Type, a uint64) float64 {
-	if t == number.F64 {
-		return math.Float64frombits(a)
-	}
-	return t.Float64(a)
-}
+func float(a uint64) float32  { return math.Float32frombits(uint32(a)) }
+func double(a uint64) float64 { return math.Float64frombits(a) }
+func bits32(f float32) uint64 { return uint64(math.Float32bits(f)) }
+func bits64(f float64) uint64 { return math.Float64bits(f) }
 
-func isExact(t number.Type, f float64) bool { return t.Float64(t.Round(f)) == f }
-
-// settle rounds the host's result to t. It declines NaN, whose bits vary with
-// the host, and results that FlushTiny might change.
-func settle(t number.Type, m Mode, f float64) (uint64, bool) {
-	r := math.Float64bits(f)
-	if t != number.F64 {
-		r = t.Round(f)
+// limits holds patterns that settled would otherwise work out on every call.
+var limits = func() (table [number.F64 + 1]struct{ magnitude, infinity, minNormal uint64 }) {
+	for t := number.F16; t <= number.F64; t++ {
+		table[t].magnitude, table[t].infinity, table[t].minNormal = t.Sign()-1, t.Inf(), t.MinNormal()
 	}
-	return r, !math.IsNaN(f) && (m == Nearest || t.Abs(r) > t.MinNormal() || t.IsZero(r))
+	return table
+}()
+
+// settled reports whether the host's result r stands. A NaN does not, as its
+// bits vary with the host, and nor does a result that FlushTiny might change.
+func settled(t number.Type, m Mode, r uint64) bool {
+	l := &limits[t]
+	r &= l.magnitude
+	return r <= l.infinity && (m == Nearest || r-1 >= l.minNormal)
 }

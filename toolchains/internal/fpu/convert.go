@@ -19,7 +19,7 @@ func Convert(to, from number.Type, m Mode, a uint64) uint64 {
 	case from.IsZero(a):
 		return sign
 	case m == Nearest:
-		return to.Round(value(from, a))
+		return to.Round(from.Float64(a))
 	}
 	return unpack(from, a).round(to, m)
 }
@@ -45,13 +45,13 @@ func RoundToIntegral(t number.Type, m Mode, a uint64) uint64 {
 	if t.IsNaN(a) {
 		return nan(t, a)
 	}
-	return t.Round(integral(m, value(t, a)))
+	return t.Round(integral(m, t.Float64(a)))
 }
 
 // ToInt rounds a to a signed integer of the given width, and clamps it to that
 // integer's range. NaN gives 0.
 func ToInt(t number.Type, m Mode, a uint64, width int) int64 {
-	f, limit := integral(m, value(t, a)), uint64(1)<<(width-1)
+	f, limit := integral(m, t.Float64(a)), uint64(1)<<(width-1)
 	switch {
 	case math.IsNaN(f):
 		return 0
@@ -65,7 +65,7 @@ func ToInt(t number.Type, m Mode, a uint64, width int) int64 {
 
 // ToUint is ToInt for an unsigned integer.
 func ToUint(t number.Type, m Mode, a uint64, width int) uint64 {
-	f := integral(m, value(t, a))
+	f := integral(m, t.Float64(a))
 	switch {
 	case math.IsNaN(f) || f <= 0:
 		return 0

@@ -130,7 +130,7 @@ func decodeApproximate(in *instruction) operation {
 	}
 }
 
-func (f format) picker(kind uint64, allowed envelope) picker {
+func (f *format) picker(kind uint64, allowed envelope) picker {
 	scalar := func(batch *emu.Batch, lane emu.Lane, a, b uint64) uint64 {
 		a, b = f.input(a), f.input(b)
 		s := allowed(f.scalar.Float64(a), f.scalar.Float64(b))

@@ -32,8 +32,8 @@ func decodeConvert(in *instruction) operation {
 }
 
 // convertedFormat is one side of a conversion, where .ftz only touches binary32.
-func convertedFormat(t syntax.Type, flush bool) format {
-	return format{typ: t, scalar: scalarOf(t), flush: flush && scalarOf(t) == f32}
+func convertedFormat(t syntax.Type, flush bool) *format {
+	return newFormat(t, flush && scalarOf(t) == f32)
 }
 
 func (in *instruction) floatToFloat(to, from syntax.Type) func(uint64) uint64 {

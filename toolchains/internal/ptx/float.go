@@ -18,6 +18,13 @@ type format struct {
 	rounded  bool // the mode is explicit
 	flush    bool
 	saturate bool
+	// The scalar's patterns, at hand for the inner loops.
+	signBit, infinity uint64
+}
+
+func newFormat(t syntax.Type, flush bool) *format {
+	scalar := scalarOf(t)
+	return &format{typ: t, scalar: scalar, flush: flush, signBit: scalar.Sign(), infinity: scalar.Inf()}
 }
 
 func scalarOf(t syntax.Type) number.Type {
@@ -31,13 +38,12 @@ func scalarOf(t syntax.Type) number.Type {
 }
 
 // takeFormat takes a floating-point type and .ftz.
-func (in *instruction) takeFormat() format {
-	t := in.takeType(syntax.Float, syntax.HalfPair)
-	return format{typ: t, scalar: scalarOf(t), flush: in.take("ftz")}
+func (in *instruction) takeFormat() *format {
+	return newFormat(in.takeType(syntax.Float, syntax.HalfPair), in.take("ftz"))
 }
 
 // takeRoundedFormat also takes a rounding modifier and .sat.
-func (in *instruction) takeRoundedFormat() format {
+func (in *instruction) takeRoundedFormat() *format {
 	f := in.takeFormat()
 	f.mode, f.rounded = roundings[in.takeOne("rn", "rz", "rm", "rp")]
 	f.saturate = in.take("sat")
@@ -47,38 +53,46 @@ func (in *instruction) takeRoundedFormat() format {
 	return f
 }
 
-func (f format) packed() bool { return f.typ.Class == syntax.HalfPair }
+func (f *format) packed() bool { return f.typ.Class == syntax.HalfPair }
 
 // sign has the sign bit of each element set.
-func (f format) sign() uint64 { return f.scalar.Sign() | bit(f.packed())<<31 }
+func (f *format) sign() uint64 { return f.signBit | bit(f.packed())<<31 }
 
-func (f format) input(a uint64) uint64 {
-	if f.flush {
-		return f.scalar.Flush(a)
+// input is an operand as the instruction reads it.
+func (f *format) input(a uint64) uint64 {
+	if f.flush && a&f.infinity == 0 {
+		return a & f.signBit
 	}
 	return a
 }
 
 // output finishes a rounded result. Only binary64 keeps the payload of a NaN.
-func (f format) output(r uint64) uint64 {
-	switch t := f.scalar; {
-	case f.saturate:
-		return f.input(fpu.Saturate(t, r))
-	case t != number.F64 && t.IsNaN(r):
-		return t.Sign() - 1
+func (f *format) output(r uint64) uint64 {
+	if f.saturate {
+		r = fpu.Saturate(f.scalar, r)
 	}
-	return f.input(r)
+	return f.input(f.canonical(r))
+}
+
+func (f *format) canonical(r uint64) uint64 {
+	if r&^f.signBit > f.infinity && f.scalar != f64 {
+		return f.signBit - 1
+	}
+	return r
 }
 
 // lift applies the modifiers around a scalar function, and spreads it over a pair.
-func (f format) lift(scalar function) function {
-	if f.scalar == number.F64 && !f.flush && !f.saturate {
+func (f *format) lift(scalar function) function {
+	switch {
+	case f.flush || f.saturate:
+		return f.spread(func(a, b, c uint64) uint64 { return f.output(scalar(f.input(a), f.input(b), f.input(c))) })
+	case f.scalar == f64:
 		return scalar
 	}
-	return f.spread(func(a, b, c uint64) uint64 { return f.output(scalar(f.input(a), f.input(b), f.input(c))) })
+	return f.spread(func(a, b, c uint64) uint64 { return f.canonical(scalar(a, b, c)) })
 }
 
-func (f format) spread(scalar function) function {
+func (f *format) spread(scalar function) function {
 	if !f.packed() {
 		return scalar
 	}
@@ -87,7 +101,7 @@ func (f format) spread(scalar function) function {
 }
 
 // arithmetic returns a correctly rounded operation by its name, and its number of operands.
-func (f format) arithmetic(name string) (function, int) {
+func (f *format) arithmetic(name string) (function, int) {
 	t, m := f.scalar, f.mode
 	switch name {
 	case "add":
@@ -128,7 +142,7 @@ func decodeRoundedOrApproximate(in *instruction) operation {
 // decodeFloatSign handles abs and neg.
 func decodeFloatSign(in *instruction) operation {
 	f := in.takeFormat()
-	sign := f.scalar.Sign()
+	sign := f.signBit
 	if in.Name() == "abs" {
 		return in.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) &^ sign }))
 	}

@@ -101,7 +101,7 @@ func (in *instruction) withProducts(run operation) operation {
 		case mayFuse(in.Instruction) && in.Name() == "mul":
 			run = sequence(move(p.a, in.source(1, t)), move(p.b, in.source(2, t)), move(p.valid, in.constant(1)), run)
 		case passesProduct(in.Instruction):
-			run = sequence(p.inherit(in.productIn(in.source(1, t)), in.Name(), format{typ: t, scalar: scalarOf(t)}.sign()), run)
+			run = sequence(p.inherit(in.productIn(in.source(1, t)), in.Name(), newFormat(t, false).sign()), run)
 		default:
 			run = sequence(run, move(p.valid, in.constant(0)))
 		}
@@ -125,7 +125,7 @@ func (p product) inherit(from product, name string, sign uint64) operation {
 }
 
 // fusibleSum is an add or sub that may be fused with the product in either source.
-func (in *instruction) fusibleSum(f format, sum function, dst register, sources []register) operation {
+func (in *instruction) fusibleSum(f *format, sum function, dst register, sources []register) operation {
 	fma, _ := f.arithmetic("fma")
 	left, right := in.productIn(sources[0]), in.productIn(sources[1])
 	var flip uint64

@@ -17,8 +17,6 @@ var (
 	directions = map[string]flow.Rounding{
 		"rz": flow.TowardZero, "rm": flow.Down, "rp": flow.Up, "rzi": flow.TowardZero, "rmi": flow.Down, "rpi": flow.Up,
 	}
-	// goodBits is the accuracy of the instructions that are worse than an ULP or two.
-	goodBits = map[string]int{"rcp.approx.ftz.f64": 20, "rsqrt.approx.ftz.f64": 20, "tanh.approx.f32": 11}
 )
 
 func (r *reader) mode(in *syntax.Instruction) flow.Mode {
@@ -47,7 +45,9 @@ func (r *reader) floatResult(in *syntax.Instruction, t syntax.Type) *flow.Value 
 func (r *reader) scalarResult(in *syntax.Instruction, t number.Type, args []*flow.Value) *flow.Value {
 	switch name := in.Name(); {
 	case isApproximate(in):
-		return r.Approximate(in.Opcode, t, goodBits[in.Opcode], args...)
+		// Even a coarse seed counts as accurate: the libraries refine it at third
+		// order, inside small corrections, which flow would take for too little.
+		return r.Approximate(in.Opcode, t, 0, args...)
 	case ieeeOps[name] != "":
 		return r.IEEE(ieeeOps[name], t, r.mode(in), args...)
 	case name == "rcp":
