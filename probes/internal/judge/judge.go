@@ -17,6 +17,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
 )
 
 // ErrNoInputs is the error for a set in which no input has a defined result.
@@ -35,8 +36,10 @@ type Task struct {
 	// Progress, if not nil, is called after each block, never by two goroutines at once.
 	Progress func(done, total uint64)
 
-	// noEstimates sends every input to the exact reference, for tests to compare with.
-	noEstimates bool
+	// For tests, which compare the ways to a result.
+	path        vector.Path
+	noEstimates bool // every input goes to the exact reference
+	alwaysSweep bool // even a small exhaustive set
 }
 
 // Run judges a kernel. Its result does not depend on Jobs.
@@ -84,7 +87,9 @@ type crew struct {
 }
 
 // swept reports whether the set is too large to look at each input closely.
-func (c *crew) swept() bool { return c.task.Set.Exhaustive && c.task.Set.Len > inputs.Standard }
+func (c *crew) swept() bool {
+	return c.task.Set.Exhaustive && (c.task.Set.Len > inputs.Standard || c.task.alwaysSweep)
+}
 
 func (c *crew) judge(ctx context.Context) error {
 	set := c.task.Set

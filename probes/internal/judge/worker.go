@@ -1,15 +1,14 @@
 package judge
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/sweep"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
 )
 
@@ -27,7 +26,8 @@ type worker struct {
 	block     kernel.Block
 	batch     inputs.Batch
 	reference *exact.Evaluator
-	explainer *explainer
+	explainer *explainer       // or nil
+	estimator *sweep.Estimator // or nil
 
 	singles []uint64 // the batch's results one at a time, or empty
 	open    []kernel.Outcome
@@ -37,19 +37,19 @@ type worker struct {
 	patches []patch
 }
 
-// patch is an input of a sweep, by its place in the set, whose result one at a
-// time is worse than in the loop.
-type patch struct{ index, got uint64 }
-
 func openWorker(ctx context.Context, task *Task) (*worker, error) {
 	runner, err := task.Runner.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &worker{
+	w := &worker{
 		task: task, t: task.Type, runner: runner, block: runner.Block(),
 		reference: exact.New(task.Reference), explainer: newExplainer(task), tally: newTally(task.Type),
-	}, nil
+	}
+	if task.Set.Exhaustive && !task.noEstimates {
+		w.estimator = sweep.New(task.Signature, task.path)
+	}
+	return w, nil
 }
 
 func (w *worker) input(i int) (in inputs.Point) {
@@ -176,23 +176,6 @@ func (w *worker) survey(ctx context.Context) error {
 			}
 		}
 	})
-}
-
-// sweep counts a batch of an exhaustive set. The patches are in order.
-func (w *worker) sweep(ctx context.Context, patches []patch) error {
-	if err := w.run(ctx, kernel.Loop); err != nil {
-		return err
-	}
-	first := w.batch.First
-	from, _ := slices.BinarySearchFunc(patches, first, func(p patch, index uint64) int { return cmp.Compare(p.index, index) })
-	for _, p := range patches[from:] {
-		if p.index-first >= uint64(w.batch.Len) {
-			break
-		}
-		w.block.Set(w.t, kernel.ResultPlane, int(p.index-first), p.got)
-	}
-	w.countOpen()
-	return w.eachClosed(ctx, w.count)
 }
 
 // count judges the loop's result for element i by the exact reference.

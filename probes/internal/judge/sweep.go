@@ -1,0 +1,206 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/sweep"
+	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
+)
+
+// An estimate never sets a figure. It may only count an input of which it shows
+// that the exact reference would do no more than that: same class, same bucket,
+// and no new maximum. So a sweep's figures are those of the exact reference.
+
+// patch is an input of a sweep, by its place in the set, whose result one at a
+// time is worse than in the loop.
+type patch struct{ index, got uint64 }
+
+// sweep counts a batch of an exhaustive set. The patches are in order.
+func (w *worker) sweep(ctx context.Context, patches []patch) error {
+	if err := w.run(ctx, kernel.Loop); err != nil {
+		return err
+	}
+	first := w.batch.First
+	from, _ := slices.BinarySearchFunc(patches, first, func(p patch, index uint64) int { return cmp.Compare(p.index, index) })
+	for _, p := range patches[from:] {
+		if p.index-first >= uint64(w.batch.Len) {
+			break
+		}
+		w.block.Set(w.t, kernel.ResultPlane, int(p.index-first), p.got)
+	}
+	if w.estimator == nil || len(w.open) > 0 {
+		w.countOpen()
+		return w.eachClosed(ctx, w.count)
+	}
+	for _, run := range w.batch.Runs {
+		for p := range w.estimator.Pieces(run) {
+			switch p.Kind {
+			case sweep.Constant:
+				w.countConstant(p)
+			case sweep.Estimated:
+				w.countEstimated(p)
+			default:
+				for i := range p.Len {
+					w.count(p.Offset + i)
+				}
+				if ctx.Err() != nil {
+					return ctx.Err()
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// limit is the largest error that results of class c can have, at inputs from
+// start on in its binade, without setting a record. It is negative if any would.
+func (ty *tally) limit(c class, start inputs.Point) float64 {
+	limit := 0.5
+	// Once a result is misrounded, the worst correct one is of no interest.
+	if c == misrounded || ty.counts[misrounded] == 0 {
+		worst := &ty.worst[c]
+		switch {
+		case ty.counts[c] == 0:
+			return -1
+		case worst.in.Compare(start) < 0:
+			limit = endOfLevel(worst.ulp)
+		default:
+			limit = endOfLevelBelow(worst.ulp)
+		}
+	}
+	if b := binadeOf(ty.t, start[0]); b != noBinade {
+		limit = min(limit, ty.binades[b])
+	}
+	if c == correct {
+		return min(limit, 0.5)
+	}
+	return limit
+}
+
+// endOfLevel is the largest error of a level.
+func endOfLevel(level float64) float64 {
+	if level == 0 {
+		return 0
+	}
+	return math.Float64frombits(math.Float64bits(level) + levelStep/2 - 1)
+}
+
+func endOfLevelBelow(level float64) float64 {
+	if level == 0 {
+		return -1
+	}
+	return math.Float64frombits(math.Float64bits(level) - levelStep/2 - 1)
+}
+
+// dismiss counts n correct results that are within their limit.
+func (ty *tally) dismiss(n int) {
+	ty.counts[correct] += uint64(n)
+	ty.histogram[0] += uint64(n)
+}
+
+// at is element i of a piece.
+func (w *worker) at(p *sweep.Piece, i int) inputs.Point {
+	in := p.Start
+	in[w.task.Arity-1] += uint64(i)
+	return in
+}
+
+func (w *worker) hasSubnormal(in inputs.Point) bool {
+	return w.t.IsSubnormal(in[0]) || w.t.IsSubnormal(in[1])
+}
+
+// allAre reports whether n results from offset on are want, any NaN standing for any other.
+func (w *worker) allAre(offset, n int, want uint64) bool {
+	t := w.t
+	mask, low, high := t.Mask(), want, want
+	if t.IsNaN(want) {
+		mask, low, high = t.Abs(mask), t.Inf()+1, t.Abs(mask)
+	}
+	if t == number.F16 {
+		return vector.Within(w.task.path, kernel.View[uint16](w.block, kernel.ResultPlane)[offset:][:n], uint16(mask), uint16(low), uint16(high))
+	}
+	return vector.Within(w.task.path, kernel.View[uint32](w.block, kernel.ResultPlane)[offset:][:n], uint32(mask), uint32(low), uint32(high))
+}
+
+func (w *worker) countConstant(p *sweep.Piece) {
+	t, ty, i := w.t, w.tally, 0
+	for ; i < p.Len && ty.limit(correct, w.at(p, i)) < p.Error; i++ {
+		w.count(p.Offset + i)
+	}
+	if w.allAre(p.Offset+i, p.Len-i, p.Want) {
+		ty.dismiss(p.Len - i)
+		return
+	}
+	// With no subnormal operand to flush, anything but the NaN or infinity due is special.
+	wantsNaN, onlySpecial := t.IsNaN(p.Want), t.Abs(p.Want) >= t.Inf() && !w.hasSubnormal(p.Start)
+	hasLower := false // special input
+	for ; i < p.Len; i++ {
+		switch got := w.result(p.Offset + i); {
+		case got == p.Want || wantsNaN && t.IsNaN(got):
+			ty.dismiss(1)
+		case onlySpecial && hasLower:
+			ty.counts[special]++
+		default:
+			w.count(p.Offset + i)
+			hasLower = true
+		}
+	}
+}
+
+func (w *worker) countEstimated(p *sweep.Piece) {
+	t, ty := w.t, w.tally
+	var flags vector.Flags
+	if limit := ty.limit(correct, p.Start); t == number.F16 {
+		w.task.path.Screen16(&flags, kernel.View[uint16](w.block, kernel.ResultPlane)[p.Offset:][:p.Len], p.Values, p.Radius, limit)
+	} else {
+		w.task.path.Screen32(&flags, kernel.View[uint32](w.block, kernel.ResultPlane)[p.Offset:][:p.Len], p.Values, p.Radius, limit)
+	}
+	passed := p.Len
+	for _, word := range flags {
+		passed -= bits.OnesCount64(word)
+	}
+	ty.dismiss(passed)
+	if passed < p.Len {
+		w.countFlagged(p, &flags)
+	}
+}
+
+// countFlagged takes a second look, one result at a time.
+func (w *worker) countFlagged(p *sweep.Piece, flags *vector.Flags) {
+	t, ty := w.t, w.tally
+	mayFlush := w.hasSubnormal(p.Start)
+	correctLimit, wrongLimit := ty.limit(correct, p.Start), ty.limit(misrounded, p.Start)
+	for at, word := range flags {
+		for ; word != 0; word &= word - 1 {
+			i := at*64 + bits.TrailingZeros64(word)
+			got := w.result(p.Offset + i)
+			want, low, high, ok := p.Measure(t, i, got)
+			switch {
+			case !ok:
+			case got == want:
+				if high <= correctLimit {
+					ty.dismiss(1)
+					continue
+				}
+			case !mayFlush && high <= wrongLimit && stepsBetween(t, got, want) <= ty.steps:
+				if bucket := bucketOf(level(high)); bucket == bucketOf(level(max(low, 0))) {
+					ty.counts[misrounded]++
+					ty.histogram[bucket]++
+					continue
+				}
+			}
+			w.count(p.Offset + i)
+			next := w.at(p, i+1)
+			if i+1 < p.Len {
+				correctLimit, wrongLimit = ty.limit(correct, next), ty.limit(misrounded, next)
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package sweep
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
+)
+
+// halfTables hold every positive finite f16 and its reciprocal, by bit pattern.
+type halfTables struct{ values, reciprocals, ones []float64 }
+
+var halves = sync.OnceValue(func() halfTables {
+	tables := halfTables{ones: slices.Repeat([]float64{1}, vector.Chunk)}
+	for b := range number.F16.Inf() {
+		value := number.F16.Float64(b)
+		tables.values, tables.reciprocals = append(tables.values, value), append(tables.reciprocals, 1/value)
+	}
+	return tables
+})
+
+// pairs estimates x+y, x-y, x*y or x/y in f16. In float64 all but the last are exact.
+func (e *Estimator) pairs(root *formula.Node) func(inputs.Run) bool {
+	basic := []formula.Op{formula.Add, formula.Sub, formula.Mul, formula.Div}
+	if !slices.Contains(basic, root.Op) || !isOperand(bare(root.Args[0]), 0) || !isOperand(bare(root.Args[1]), 1) {
+		return nil
+	}
+	const t = number.F16
+	tables := halves()
+	return func(run inputs.Run) bool {
+		xBits, yBits := run.Start[0], run.Start[1]
+		switch {
+		case t.IsNaN(xBits) || t.IsNaN(yBits):
+			return e.constant(run, t.NaN())
+		case t.IsZero(xBits) || t.IsZero(yBits) || t.IsInf(xBits) || t.IsInf(yBits):
+			return e.unknown(run)
+		}
+		x, sign := t.Float64(xBits), math.Copysign(1, t.Float64(yBits))
+		ys := tables.values[t.Abs(yBits):]
+		p := Piece{Run: run, Kind: Estimated, Values: e.values[:run.Len]}
+		switch root.Op {
+		case formula.Add:
+			e.path.Combine(p.Values, x, tables.ones, sign, ys)
+		case formula.Sub:
+			e.path.Combine(p.Values, x, tables.ones, -sign, ys)
+		case formula.Mul:
+			e.path.Combine(p.Values, 0, tables.ones, x*sign, ys)
+		default:
+			e.path.Combine(p.Values, 0, tables.ones, x*sign, tables.reciprocals[t.Abs(yBits):])
+			largest := math.Abs(p.Values[0])
+			p.Radius = padded(t, 0x1p-51*largest, largest)
+		}
+		return e.emit(p)
+	}
+}

@@ -1,0 +1,191 @@
+// Package sweep estimates a formula over consecutive inputs, at a few
+// instructions each. Every estimate comes with a bound on its error, so it can
+// clear most results of an exhaustive sweep and leave the rest to the exact
+// reference.
+package sweep
+
+import (
+	"iter"
+	"math"
+	"math/bits"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
+)
+
+// Kind is what is known of a Piece.
+type Kind uint8
+
+// The kinds.
+const (
+	Unknown   Kind = iota
+	Constant       // every correctly rounded result is Want
+	Estimated      // every exact value is within Radius of its element of Values
+)
+
+// Piece is a part of a run, in which no operand changes its binade.
+type Piece struct {
+	inputs.Run
+	Kind Kind
+
+	Want  uint64
+	Error float64 // the most that Want is from an exact value, in ULP
+
+	Values []float64 // at most vector.Chunk
+	Radius float64   // zero if they are exact
+
+	// divisor is not zero if the formula is x/divisor.
+	divisor float64
+}
+
+// Estimator estimates one formula, on one goroutine.
+type Estimator struct {
+	t      number.Type
+	last   int // the operand that varies
+	path   vector.Path
+	piece  Piece
+	values [vector.Chunk]float64
+	yield  func(*Piece) bool
+
+	// stretch yields the pieces of a run that lies within one binade.
+	stretch func(inputs.Run) bool
+}
+
+// New returns nil if the formula has no estimate. Those that have one are the
+// exact formulas of one f32, and the basic operations on two f16.
+func New(sig kernel.Signature, path vector.Path) *Estimator {
+	e := &Estimator{t: sig.Type, last: sig.Arity - 1, path: path}
+	root := sig.Reference.Root
+	switch {
+	case sig.Type == number.F32 && sig.Arity == 1 && root.Op == formula.IsNaN && isOperand(root.Args[0], 0):
+		e.stretch = e.isNaN
+	case sig.Reference.Stepwise:
+	case sig.Type == number.F32 && sig.Arity == 1:
+		e.stretch = e.unary(bare(root))
+	case sig.Type == number.F16 && sig.Arity == 2:
+		e.stretch = e.pairs(bare(root))
+	}
+	if e.stretch == nil {
+		return nil
+	}
+	return e
+}
+
+// bare drops conversions between floats, which do not change a real number.
+func bare(n *formula.Node) *formula.Node {
+	for n.Op == formula.Convert && n.Type.IsFloat() && (n.Args[0].Type.IsFloat() || n.Args[0].Op == formula.Literal) {
+		n = n.Args[0]
+	}
+	return n
+}
+
+func isOperand(n *formula.Node, index int) bool { return n.Op == formula.Operand && n.Index == index }
+
+// Pieces covers a run, in order. A piece is valid until the next one.
+func (e *Estimator) Pieces(run inputs.Run) iter.Seq[*Piece] {
+	return func(yield func(*Piece) bool) {
+		e.yield = yield
+		for run.Len > 0 {
+			var head inputs.Run
+			head, run = e.split(run, e.toBinadeEnd(run.Start[e.last]))
+			if !e.stretch(head) {
+				return
+			}
+		}
+	}
+}
+
+// toBinadeEnd counts the patterns from b to the end of its binade. Zero, infinity
+// and the NaNs each count as one.
+func (e *Estimator) toBinadeEnd(b uint64) int {
+	t := e.t
+	switch b = t.Abs(b); {
+	case b == t.Inf():
+		return 1
+	case b < t.MinNormal():
+		return 1<<bits.Len64(b) - int(b)
+	}
+	return int(t.MinNormal() - b%t.MinNormal())
+}
+
+// split cuts up to n elements off the front of a run.
+func (e *Estimator) split(run inputs.Run, n int) (head, rest inputs.Run) {
+	n = min(n, run.Len)
+	head, rest = run, run
+	head.Len = n
+	rest.Offset, rest.Len = run.Offset+n, run.Len-n
+	rest.Start[e.last] += uint64(n)
+	return head, rest
+}
+
+func (e *Estimator) emit(p Piece) bool {
+	e.piece = p
+	return e.yield(&e.piece)
+}
+
+func (e *Estimator) unknown(run inputs.Run) bool { return e.emit(Piece{Run: run}) }
+
+func (e *Estimator) constant(run inputs.Run, want uint64) bool {
+	return e.emit(Piece{Run: run, Kind: Constant, Want: want})
+}
+
+func (e *Estimator) isNaN(run inputs.Run) bool {
+	if e.t.IsNaN(run.Start[0]) {
+		return e.constant(run, e.t.Round(1))
+	}
+	return e.constant(run, 0)
+}
+
+// spacing is at least the ULP of any value of t up to magnitude.
+func spacing(t number.Type, magnitude float64) float64 {
+	return max(magnitude, pow2(t.MinExp())) * pow2(1-t.Precision())
+}
+
+// padded widens a radius by the uncertainty of the exact reference's own figure
+// for an error, so that an estimate never contradicts it.
+func padded(t number.Type, radius, magnitude float64) float64 {
+	return radius + 0x1p-21*spacing(t, magnitude)
+}
+
+func pow2(n int) float64 { return math.Float64frombits(uint64(n+1023) << 52) }
+
+// Measure compares got with element i of an Estimated piece of type t. It
+// returns the correctly rounded result, and a range that holds got's error in
+// ULP. It is not ok if the estimate leaves any of that in doubt, if the exact
+// value may be a power of two, or if either result is a zero or not finite.
+func (p *Piece) Measure(t number.Type, i int, got uint64) (want uint64, low, high float64, ok bool) {
+	const exponent = 0x7ff << 52
+	value := p.Values[i]
+	below, above := math.Abs(value)-p.Radius, math.Abs(value)+p.Radius
+	var result float64
+	if t == number.F32 { // spelled out, since the general calls are not inlined
+		want, result = uint64(math.Float32bits(float32(value))), float64(math.Float32frombits(uint32(got)))
+		ok = float32(below) == float32(above)
+	} else {
+		want, result = t.Round(value), t.Float64(got)
+		ok = p.Radius == 0 || t.Round(below) == t.Round(above)
+	}
+	binade := math.Float64bits(above) & exponent
+	if !ok || below <= 0 || (math.Float64bits(below)-1)&exponent != binade || max(t.Abs(got)-1, t.Abs(want)-1) >= t.Inf()-1 {
+		return 0, 0, 0, false
+	}
+	perULP := pow2(t.Precision() - 1 - max(int(binade>>52)-1023, t.MinExp()))
+
+	if p.divisor != 0 {
+		// Errors of x/c repeat, so a large share of inputs tie for the worst. The
+		// remainder shows that they do, which no range could.
+		x := float64(math.Float32frombits(uint32(p.Start[0]) + uint32(i)))
+		if ulp := math.Abs(math.FMA(result, p.divisor, -x)) / p.divisor * perULP; ulp < 16 {
+			return want, ulp, ulp, true
+		}
+	}
+	ulp := math.Abs(result-value) * perULP
+	doubt := p.Radius * perULP
+	if ulp > 0x1p10 { // the subtraction may have rounded
+		doubt += ulp * 0x1p-40
+	}
+	return want, ulp - doubt, ulp + doubt, true
+}

@@ -1,0 +1,173 @@
+package sweep
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
+)
+
+const (
+	// tolerance is the widest radius of a model that is used, in ULP. About twice
+	// this share of the inputs then go to the exact reference.
+	tolerance = 0x1p-14
+	// shortest is the length below which fitting a model costs more than it saves.
+	shortest = 64
+)
+
+// unary estimates a formula of one f32, by a polynomial for as many inputs as
+// one will fit.
+func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
+	const t = number.F32
+	functions := newFunctions()
+	fit := functions.compile(root)
+	if fit == nil {
+		return nil
+	}
+	var divisor float64
+	if root.Op == formula.Div && isOperand(bare(root.Args[0]), 0) {
+		if c, isFloat := literalValue(root.Args[1]); isFloat && c == float64(float32(c)) {
+			divisor = c
+		}
+	}
+	var turns *rotation
+	if (root.Op == formula.Sin || root.Op == formula.Cos) && isOperand(bare(root.Args[0]), 0) {
+		turns = &rotation{functions: functions, cosine: root.Op == formula.Cos}
+	}
+
+	var stretch func(run inputs.Run) bool
+	stretch = func(run inputs.Run) bool {
+		first := run.Start[0]
+		switch {
+		case t.IsZero(first) || t.IsInf(first):
+			return e.unknown(run)
+		case turns != nil && !t.IsNaN(first) && t.Abs(first) >= t.Round(1):
+			return turns.stretch(e, run)
+		}
+		// The model's variable is i/half - 1 at element i, which is exact.
+		half := float64(int(1)<<bits.Len(uint(run.Len-1))) / 2
+		m := model{kind: notANumber}
+		if !t.IsNaN(first) {
+			reach := half * stepAt(first)
+			m = finiteModel(polynomial{t.Float64(first) + reach, reach}, 0)
+		}
+		m = fit(m)
+
+		if want, ulp, ok := m.roundsTo(t); ok {
+			return e.emit(Piece{Run: run, Kind: Constant, Want: want, Error: ulp})
+		}
+		if m.kind == finite && m.radius <= tolerance*spacing(t, m.greatest()) && m.greatest() < 0x1p140 {
+			p := Piece{Kind: Estimated, Radius: padded(t, m.radius+0x1p-49*m.greatest(), m.greatest()), divisor: divisor}
+			for at := 0; run.Len > 0; at += vector.Chunk {
+				p.Run, run = e.split(run, vector.Chunk)
+				p.Values = e.values[:p.Len]
+				e.path.Polynomial(p.Values, (*[vector.Degree + 1]float64)(&m.c), float64(at)/half-1, 1/half)
+				if !e.emit(p) {
+					return false
+				}
+			}
+			return true
+		}
+		if run.Len <= shortest {
+			return e.unknown(run)
+		}
+		head, rest := e.split(run, int(half))
+		return stretch(head) && stretch(rest)
+	}
+	return stretch
+}
+
+// stepAt is the signed distance from a finite f32 to that of the next pattern.
+func stepAt(b uint64) float64 {
+	const t = number.F32
+	field := max(int(t.Abs(b)/t.MinNormal()), 1)
+	return math.Copysign(pow2(field-t.MaxExp()-t.Precision()+1), t.Float64(b))
+}
+
+// roundsTo returns the one result that all of a model's values round to, if that
+// is a NaN, an infinity or a zero, and a bound on its error in ULP.
+func (m model) roundsTo(t number.Type) (want uint64, ulp float64, ok bool) {
+	if m.sign < 0 {
+		want = t.Sign()
+	}
+	switch smallest := spacing(t, 0); {
+	case m.kind == notANumber:
+		return t.NaN(), 0, true
+	case m.kind == unknown || m.sign == 0:
+	case m.least() > pow2(t.MaxExp()+1):
+		return want | t.Inf(), 0, true
+	case m.kind == finite && m.greatest() < 0x1p-12*smallest:
+		return want, padded(t, m.greatest(), 0) / smallest, true
+	}
+	return 0, 0, false
+}
+
+// rotation estimates the sine or cosine of large arguments, which no polynomial
+// follows for long. Consecutive inputs of one binade are equal turns apart, so
+// e^ix at each is a product of a few known points of the unit circle.
+type rotation struct {
+	functions *functions
+	cosine    bool
+
+	step           float64 // the tables' step
+	cosines, sines [vector.Chunk]float64
+	stride         complex128 // the turn from one chunk to the next
+	known          map[float64]complex128
+}
+
+// rotationRadius bounds the error of a value. A factor is within 2^-53 of its
+// point, and a product adds less than 2^-51.6. A value has at most 10 factors
+// from the tables, and 64 from the start of its block.
+const rotationRadius = 0x1p-44
+
+func (r *rotation) point(x float64) complex128 {
+	return complex(r.functions.at(formula.Cos, x, 0), r.functions.at(formula.Sin, x, 0))
+}
+
+// turn is point for a power of two. Neighbouring binades share most of these.
+func (r *rotation) turn(x float64) complex128 {
+	z, ok := r.known[x]
+	if !ok {
+		if z = r.point(x); r.known == nil {
+			r.known = map[float64]complex128{}
+		}
+		r.known[x] = z
+	}
+	return z
+}
+
+func (r *rotation) tabulate(step float64) {
+	r.step, r.stride = step, r.turn(vector.Chunk*step)
+	r.cosines[0], r.sines[0] = 1, 0
+	for n := 1; n < vector.Chunk; n *= 2 {
+		turn := r.turn(float64(n) * step)
+		for i := range n {
+			z := complex(r.cosines[i], r.sines[i]) * turn
+			r.cosines[n+i], r.sines[n+i] = real(z), imag(z)
+		}
+	}
+}
+
+func (r *rotation) stretch(e *Estimator, run inputs.Run) bool {
+	if step := stepAt(run.Start[0]); step != r.step {
+		r.tabulate(step)
+	}
+	z := r.point(e.t.Float64(run.Start[0]))
+	p := Piece{Kind: Estimated, Radius: padded(e.t, rotationRadius, 1)}
+	for ; run.Len > 0; z *= r.stride {
+		p.Run, run = e.split(run, vector.Chunk)
+		p.Values = e.values[:p.Len]
+		if r.cosine {
+			e.path.Combine(p.Values, real(z), r.cosines[:], -imag(z), r.sines[:])
+		} else {
+			e.path.Combine(p.Values, imag(z), r.cosines[:], real(z), r.sines[:])
+		}
+		if !e.emit(p) {
+			return false
+		}
+	}
+	return true
+}
