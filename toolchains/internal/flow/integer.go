@@ -1,5 +1,7 @@
 package flow
 
+import "slices"
+
 // IntOp is an operation on integers or bits, which wraps around.
 type IntOp uint8
 
@@ -26,7 +28,7 @@ func (g *Graph) Int(op IntOp, a, b *Value) *Value {
 	if v := g.foldChoices(op, a, b); v != nil {
 		return v
 	}
-	if b.Is(0) && op != Mul && op != And {
+	if b.Is(0) && op != Mul && op != And || b.Is(1) && op == Mul {
 		return a
 	}
 	if v := g.addressArithmetic(op, a, b); v != nil {
@@ -138,6 +140,10 @@ func (g *Graph) mask(op IntOp, v, m *Value) *Value {
 		return g.Resize(g.Extract(v, 0, 32), bits)
 	case op == And && bits == 32 && m.Is(0xffff0000):
 		return g.Concat(g.Const(16, 0), g.Extract(v, 16, 16))
+	case op != Xor && v.Kind == Compare && m.Kind == Compare && v.Type == m.Type && v.Name == m.Name && slices.Equal(v.Args, m.Args):
+		both := v.Node
+		both.Const = fold(op, v.Const, m.Const, 64)
+		return g.compute(both, v.Args...)
 	case m.Kind != Select:
 		return nil
 	}

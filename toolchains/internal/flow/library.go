@@ -63,9 +63,18 @@ var exactFunctions = map[string]formula.Op{"sqrt": formula.Sqrt, "fma": formula.
 // Library is one lane of the result of a maths function whose code is not at hand.
 func (g *Graph) Library(f Function, args ...*Value) *Value {
 	if op, ok := exactFunctions[f.Stem]; ok && !f.Vector {
-		return g.compute(Node{Kind: Call, Bits: f.Type.Bits(), Name: f.Name, Type: f.Type, Const: 1}, g.IEEE(op, f.Type, Mode{}, args...))
+		return g.Trusted(f.Name, g.IEEE(op, f.Type, Mode{}, args...))
 	}
 	return g.External(f.Name, f.Type.Bits(), args...)
+}
+
+// Trusted is the result of a function whose code is not at hand, but which is
+// specified to compute meaning. A Reading that rests on it is Provisional.
+func (g *Graph) Trusted(name string, meaning *Value) *Value {
+	if meaning.by == g.mnemonic {
+		meaning.by = name // it says more than the call instruction does
+	}
+	return g.compute(Node{Kind: Call, Bits: meaning.Bits, Name: name, Const: 1}, meaning)
 }
 
 // External is the result of any other function whose code is not at hand. If the

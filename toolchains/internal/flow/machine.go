@@ -98,6 +98,13 @@ func (m *Machine) Branch(bit *Value, target int) {
 	}
 }
 
+// Aside runs f on a copy of the path, which f must end. The path itself goes on.
+func (m *Machine) Aside(f func()) {
+	kept, ended := m.clone(m.state), m.frame.ended
+	f()
+	m.state, m.frame.ended = kept, ended
+}
+
 // Return ends the path, and hands its state to the caller.
 func (m *Machine) Return() {
 	m.ReturnIf()

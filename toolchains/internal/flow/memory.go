@@ -61,6 +61,31 @@ func (m *Machine) Store(address, v *Value) {
 	}
 }
 
+// maxBlock is the most bytes that Copy and Fill follow in the stack.
+const maxBlock = 1024
+
+// Copy is memcpy.
+func (m *Machine) Copy(to, from, size *Value) {
+	m.block(to, size, func(bits int) *Value { return m.Load(from, bits) })
+}
+
+// Fill is memset.
+func (m *Machine) Fill(to, with, size *Value) {
+	m.block(to, size, func(bits int) *Value { return m.Repeat(m.Resize(with, 8), bits/8) })
+}
+
+func (m *Machine) block(to, size *Value, content func(bits int) *Value) {
+	switch p, _ := placeOf(to); {
+	case size.Is(0):
+	case size.Kind == Constant && size.Const <= maxBlock:
+		m.Store(to, content(int(size.Const)*8))
+	case p.base == DataBase:
+		m.Store(to, content(m.signature.Type.Bits())) // one element stands for all
+	default:
+		m.Store(m.Int(Add, to, m.Index(to.Bits)), m.Opaque(m.mnemonic, 8))
+	}
+}
+
 // inStack reports whether an address is a stack address plus something unknown.
 func inStack(v *Value) bool {
 	for range 8 {

@@ -51,11 +51,12 @@ func (g *Graph) Reading(code Code) verdict.Reading {
 	}
 
 	g.At(-1, "")
-	c := comparer{normaliser: normaliser{g, map[*Value]*Value{}}, code: slices.Clone(g.all)}
+	c := comparer{normaliser: normaliser{g, map[*Value]*Value{}}, code: slices.Clone(g.all), stored: g.storedValues()}
+	c.normalise(c.stored...)
 	c.want = c.reference()
 	var worst finding
 	exact := false
-	for i, v := range g.storedValues() {
+	for i, v := range c.stored {
 		f := c.classify(v)
 		if i == 0 || slices.Index(precedence, f.flow) > slices.Index(precedence, worst.flow) {
 			worst = f
@@ -97,28 +98,32 @@ func (g *Graph) listing(lines []string) []verdict.Line {
 // comparer classifies stored values.
 type comparer struct {
 	normaliser
-	want *Value
-	code []*Value // all that the kernel computes, stored or not
+	want   *Value
+	stored []*Value
+	code   []*Value // all that the kernel computes, stored or not
 }
 
 func (c *comparer) classify(root *Value) finding {
-	c.normalise(root)
 	values := reachable([]*Value{root}, meaningfulArgs)
 	if c.done[root] == c.want {
 		return c.caveats(values)
 	}
 	precision := c.signature.Type.Precision()
 	if a := decidingApproximation(root, precision); a != nil {
-		return finding{flow: verdict.FlowApproximate, reason: a.Name + " decides the result", provisional: a.Kind == Allowance}
+		return finding{flow: verdict.FlowApproximate, reason: a.Name + " decides the result"}
 	}
-	if reason := obstacle(values); reason != "" {
-		called := slices.ContainsFunc(values, func(v *Value) bool { return v.Kind == Call })
-		return finding{reason: reason, provisional: called}
+	f := finding{provisional: slices.ContainsFunc(values, func(v *Value) bool { return v.Kind == Call })}
+	if f.reason = obstacle(values); f.reason != "" {
+		return f
 	}
 	if !c.signature.Type.IsFloat() {
-		return finding{reason: "the integer result is computed by " + steps(values) + ", which only a run can judge"}
+		f.reason = "only a run can compare an integer result with the reference"
+		return f
 	}
-	f := finding{flow: verdict.FlowDiffers}
+	if f.reason = c.irregularity(root); f.reason != "" {
+		return f
+	}
+	f.flow = verdict.FlowDiffers
 	directed := slices.IndexFunc(values, func(v *Value) bool { return v.Mode.Rounding != Nearest })
 	switch {
 	case directed >= 0:
@@ -131,7 +136,7 @@ func (c *comparer) classify(root *Value) finding {
 	return f
 }
 
-// obstacle says why values are more than a chain of IEEE operations, if they are.
+// obstacle names what among values keeps the flow from being followed, if anything does.
 func obstacle(values []*Value) string {
 	for _, kind := range []Kind{Call, Opaque, Undefined, Approximate, Allowance} {
 		for _, v := range slices.Backward(values) {
@@ -148,16 +153,33 @@ func obstacle(values []*Value) string {
 			}
 		}
 	}
-	for _, v := range values {
+	return ""
+}
+
+// irregularity says why root is not simply a chain of IEEE operations, if it is not.
+func (c *comparer) irregularity(root *Value) string {
+	const branches = "the result depends on branches, and not each of them computes the reference"
+	for _, v := range reachable([]*Value{c.done[root]}, meaningfulArgs) {
 		switch v.Kind {
 		case Constant, Operand, IEEE, Convert, Sequence, Call:
 		case Merge:
-			return "the result is computed from values that depend on the path taken"
+			return branches
 		default:
 			return "the result comes from selections or bit operations that are not a recognised form of the reference"
 		}
 	}
+	// Each side of a branch on the data may be right for the inputs that take it.
+	differ := slices.ContainsFunc(c.stored, func(v *Value) bool { return c.done[v] != c.done[root] })
+	if differ && c.testsData() {
+		return branches
+	}
 	return ""
+}
+
+// testsData reports whether the code has a condition that comes from an operand.
+func (c *comparer) testsData() bool {
+	conditions := slices.DeleteFunc(slices.Clone(c.code), func(v *Value) bool { return v.Bits != 1 })
+	return slices.ContainsFunc(reachable(conditions, meaningfulArgs), func(v *Value) bool { return v.Kind == Operand })
 }
 
 // steps names the instructions that compute values, the first few in order.
@@ -190,7 +212,7 @@ func (c *comparer) caveats(values []*Value) finding {
 		case v.Kind == Sequence:
 			f.sequence, f.reason = v.Name, "the result comes from "+v.Name
 		case v.Kind == Call && !c.onlySetsErrno(v):
-			f.provisional, f.reason = true, "the result comes from the C library's "+v.Name+", which C requires to round correctly"
+			f.provisional, f.reason = true, "the result is the reference if the library's "+v.Name+" does as specified"
 		}
 		if reason := regrouping(v); reason != "" {
 			return finding{flow: verdict.FlowApproximate, reason: reason}

@@ -1,0 +1,186 @@
+// Package asm reads what the CPUs' instruction sets have in common: the labels,
+// sections and constants of a compiler's assembly or of objdump's disassembly,
+// and calls of the C library.
+package asm
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Dialect is how one instruction set's text differs from another's.
+type Dialect struct {
+	// Comments are the marks that start a comment.
+	Comments []string
+	// Word is the size of a .word, in bytes.
+	Word int
+}
+
+// Instruction is one line of code. An empty Mnemonic marks a function's end.
+type Instruction struct {
+	Mnemonic string
+	Operands []string
+	// Intel is set under .intel_syntax.
+	Intel bool
+	// Refers is the address that objdump's comment gives for an operand, and
+	// Imports the library symbol whose address is kept there, if any.
+	Refers  int64
+	Imports string
+
+	function *function
+	line     int // in the function's lines
+}
+
+type function struct {
+	lines      []string
+	start, end int // in File.Code
+}
+
+// File is a translation unit, or a linked program.
+type File struct {
+	Code []Instruction
+	// Linked is set for a disassembly. Its data is at offsets from the symbol Image.
+	Linked bool
+
+	labels  map[string]int
+	data    map[string]position
+	aliases map[string]string
+	image   []segment
+	machO   bool
+	current *function
+}
+
+// Image is the symbol at address 0 of a linked program.
+const Image = "the program's image"
+
+// Parse reads assembly, or the output of objdump -d, with or without -s.
+func Parse(text string, d Dialect) (*File, error) {
+	f := &File{labels: map[string]int{}, data: map[string]position{}, aliases: map[string]string{}}
+	if f.Linked = strings.Contains(text, "\nDisassembly of section "); f.Linked {
+		f.readDisassembly(text, d)
+	} else {
+		f.machO = strings.Contains(text, "__TEXT,")
+		f.readAssembly(text, d)
+	}
+	f.endFunction()
+	if len(f.Code) == 0 {
+		return nil, errors.New("the text holds no function with instructions")
+	}
+	return f, nil
+}
+
+// Label is the instruction that a symbol names.
+func (f *File) Label(symbol string) (int, bool) {
+	symbol, offset := f.resolve(symbol, 0)
+	pc, ok := f.labels[symbol]
+	return pc, ok && offset == 0 && pc < len(f.Code)
+}
+
+// Plain is a symbol as C spells it, without Mach-O's underscore.
+func (f *File) Plain(symbol string) string {
+	if f.machO {
+		return strings.TrimPrefix(symbol, "_")
+	}
+	return symbol
+}
+
+func (f *File) startFunction(heading string) {
+	f.endFunction()
+	f.current = &function{lines: []string{heading}, start: len(f.Code)}
+}
+
+func (f *File) endFunction() {
+	if fn := f.current; fn != nil && len(f.Code) > fn.start {
+		fn.end = len(f.Code)
+		f.Code = append(f.Code, Instruction{function: fn})
+	}
+	f.current = nil
+}
+
+// prefixes change nothing that is followed here.
+var prefixes = map[string]bool{
+	"notrack": true, "bnd": true, "cs": true, "ds": true, "data16": true, "addr32": true,
+	"{vex}": true, "{vex3}": true, "{evex}": true, "{disp32}": true, "{disp8}": true,
+}
+
+// add appends an instruction, given without its comment, and lists it as shown.
+func (f *File) add(text, shown string) *Instruction {
+	if f.current == nil {
+		f.startFunction("")
+	}
+	mnemonic, rest := firstWord(text)
+	for prefixes[mnemonic] && rest != "" {
+		mnemonic, rest = firstWord(rest)
+	}
+	fn := f.current
+	f.Code = append(f.Code, Instruction{Mnemonic: strings.ToLower(mnemonic), Operands: split(rest), function: fn, line: len(fn.lines)})
+	fn.lines = append(fn.lines, "    "+strings.Join(strings.Fields(shown), " "))
+	return &f.Code[len(f.Code)-1]
+}
+
+func firstWord(text string) (word, rest string) {
+	if i := strings.IndexAny(text, " \t"); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
+// split cuts at the commas that no bracket encloses.
+func split(text string) []string {
+	if text == "" {
+		return nil
+	}
+	var parts []string
+	depth, start := 0, 0
+	for i, c := range text {
+		switch {
+		case c == '(' || c == '[' || c == '{':
+			depth++
+		case c == ')' || c == ']' || c == '}':
+			depth--
+		case c == ',' && depth == 0:
+			parts = append(parts, strings.TrimSpace(text[start:i]))
+			start = i + 1
+		}
+	}
+	return append(parts, strings.TrimSpace(text[start:]))
+}
+
+func (d Dialect) cutComment(line string) (code, comment string) {
+	for _, mark := range d.Comments {
+		if before, after, ok := strings.Cut(line, mark); ok {
+			line, comment = before, after
+		}
+	}
+	return strings.TrimSpace(line), strings.TrimSpace(comment)
+}
+
+// Number reads an integer of up to 64 bits, signed or not.
+func Number(text string) (int64, bool) {
+	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
+		return n, true
+	}
+	n, err := strconv.ParseUint(text, 0, 64)
+	return int64(n), err == nil
+}
+
+// Terms cuts a sum into its terms, each with its minus sign, if it has one.
+func Terms(text string) []string {
+	text = strings.NewReplacer(" ", "", "(", "", ")", "", "-", "+-").Replace(text)
+	return strings.FieldsFunc(text, func(c rune) bool { return c == '+' })
+}
+
+// Sum reads numbers and at most one symbol, added together.
+func Sum(text string) (symbol string, offset int64, ok bool) {
+	for _, term := range Terms(text) {
+		if n, ok := Number(term); ok {
+			offset += n
+		} else if symbol == "" && term[0] != '-' {
+			symbol = term
+		} else {
+			return "", 0, false
+		}
+	}
+	return symbol, offset, true
+}
