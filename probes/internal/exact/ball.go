@@ -115,11 +115,10 @@ func farBall(sign float64, exp int32, reach int8) ball {
 
 func (a ball) neg() ball { return ball{-a.hi, -a.lo, a.err, place{a.exp, -a.side, a.reach}} }
 
+// abs does not branch, since signs are random.
 func (a ball) abs() ball {
-	if math.Signbit(a.hi) {
-		return a.neg()
-	}
-	return a
+	sign := math.Copysign(1, a.hi)
+	return ball{math.Abs(a.hi), a.lo * sign, a.err, place{a.exp, a.side * signOf(a.hi), a.reach}}
 }
 
 func (a ball) add(b ball) ball {

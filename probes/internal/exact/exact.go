@@ -48,7 +48,7 @@ func (e *Evaluator) Eval(in [3]uint64) Value {
 	if !ok {
 		return e.Precise(in)
 	}
-	if e.hasPow && e.hidesSignal(in, v) {
+	if e.hasPow && e.hidesSignal(&in, v) {
 		v.State = Outside
 	}
 	return v
@@ -64,9 +64,11 @@ func (e *Evaluator) quick(in *[3]uint64) (Value, bool) {
 		return Value{State: state}, state == Outside
 	}
 	v, outcome := estimate.round(e.typ)
-	if outcome == atEdge {
-		v.edge = e
-		v.in = *in
+	switch outcome {
+	case atEdge:
+		v.edge = &edge{evaluator: e, in: *in}
+	case nearTie:
+		return e.fast.breakTie(v, in)
 	}
 	return v, outcome != unsettled
 }
@@ -80,7 +82,7 @@ func (e *Evaluator) Precise(in [3]uint64) Value {
 	} else {
 		v = enclose(e.fast.steps, in)
 	}
-	if e.hasPow && e.hidesSignal(in, v) {
+	if e.hasPow && e.hidesSignal(&in, v) {
 		v.State = Outside
 	}
 	return v
@@ -88,8 +90,8 @@ func (e *Evaluator) Precise(in [3]uint64) Value {
 
 // hidesSignal reports whether a signalling NaN gave a number, as in pow(NaN, 0).
 // C leaves that open and IEEE 754 asks for a NaN, so neither answer is wrong.
-func (e *Evaluator) hidesSignal(in [3]uint64, v Value) bool {
-	for i, t := range e.operands {
+func (e *Evaluator) hidesSignal(in *[3]uint64, v Value) bool {
+	for i, t := range &e.operands {
 		if t.IsFloat() && t.IsNaN(in[i]) && in[i]&t.NaN() != t.NaN() {
 			return v.State == Decided && !e.typ.IsNaN(v.Bits)
 		}
@@ -120,7 +122,7 @@ func (e *Evaluator) Flushed(in [3]uint64, got uint64) bool {
 
 // subnormals has bit i set if operand i is subnormal.
 func (e *Evaluator) subnormals(in [3]uint64) (set uint) {
-	for i, t := range e.operands {
+	for i, t := range &e.operands {
 		if t.IsFloat() && t.IsSubnormal(in[i]) {
 			set |= 1 << i
 		}
@@ -140,7 +142,7 @@ func (e *Evaluator) flushings(results []uint64, in [3]uint64) []uint64 {
 			continue
 		}
 		flushed := in
-		for i, t := range e.operands {
+		for i, t := range &e.operands {
 			if subset>>i&1 != 0 {
 				flushed[i] = t.Flush(in[i])
 			}

@@ -55,23 +55,27 @@ func quotients(a, b *big.Int) (floor, ceiling *big.Int) {
 
 // wholeRoot returns the floor of the kth root of a, and whether it is the root.
 func wholeRoot(a *big.Int, k int) (*big.Int, bool) {
-	if a.Sign() == 0 {
+	if a.Sign() == 0 || k == 1 {
 		return a, true
 	}
-	degree, less := big.NewInt(int64(k)), big.NewInt(int64(k-1))
-	// Newton's iteration falls to the floor from any start above it.
-	x := shiftDown(bigOne, (a.BitLen()+k-1)/k)
-	if half := a.BitLen() / k / 2; half > 8 {
+	var x *big.Int
+	if half := a.BitLen() / k / 2; half > 24 {
 		x, _ = wholeRoot(shiftDown(a, -half*k), k)
-		x = shiftDown(plus(x, 1), half)
+		x = shiftDown(x, half)
+	} else {
+		log := float64(a.BitLen()) + math.Log2(ratio(a, -a.BitLen()))
+		x = big.NewInt(int64(math.Exp2(log/float64(k))) + 1)
 	}
-	for {
-		power := new(big.Int).Exp(x, less, nil)
-		next := sum(product(x, less), new(big.Int).Quo(a, power))
-		if next.Quo(next, degree).Cmp(x) >= 0 {
-			return x, product(power, x).Cmp(a) == 0
+	// From any start, Newton's first step lands on or above the floor, and the
+	// others fall to it.
+	degree, less := big.NewInt(int64(k)), big.NewInt(int64(k-1))
+	power, next, rest := new(big.Int), new(big.Int), new(big.Int)
+	for first := true; ; first = false {
+		next.QuoRem(a, power.Exp(x, less, nil), rest)
+		if next.Cmp(x) == 0 || next.Cmp(x) > 0 && !first {
+			return x, next.Cmp(x) == 0 && rest.Sign() == 0
 		}
-		x = next
+		x.Quo(next.Add(next, power.Mul(x, less)), degree)
 	}
 }
 

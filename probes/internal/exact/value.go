@@ -26,17 +26,32 @@ type Value struct {
 	Bits  uint64
 	State State
 
+	// Go keeps a struct in registers only if it has at most four fields and words.
+	grid
+	position
+}
+
+// grid is the numbers that a result is chosen from.
+type grid struct {
 	typ   number.Type
 	power bool  // the exact value is a power of two, with a smaller gap below it
 	unit  int16 // the binade that holds the exact value has a spacing of 2^unit
+}
+
+// position is where the exact value lies.
+type position struct {
 	// offset is the exact magnitude less that of Bits, in units of 2^unit.
 	offset float64
+	edge   *edge
+}
 
-	// edge is set if the exact value is so near a power of two that the fast
-	// path could not tell its binade. That matters only to a wrong result, so the
-	// slow path is asked no sooner.
-	edge *Evaluator
-	in   [3]uint64
+// edge is an input whose exact value is so near a power of two that the fast
+// path could not tell its binade. That matters only to a wrong result, so the
+// slow path is asked no sooner.
+type edge struct {
+	evaluator *Evaluator
+	in        [3]uint64
+	settled   *Value
 }
 
 // settle returns a Value whose binade is known.
@@ -44,10 +59,14 @@ func (v Value) settle() Value {
 	if v.edge == nil {
 		return v
 	}
-	if precise := v.edge.Precise(v.in); precise.State == Decided {
-		return precise
+	if v.edge.settled == nil {
+		precise := v.edge.evaluator.Precise(v.edge.in)
+		if precise.State != Decided {
+			precise = represented(v.typ, v.Bits)
+		}
+		v.edge.settled = &precise
 	}
-	return represented(v.typ, v.Bits)
+	return *v.edge.settled
 }
 
 // maxOffset is the largest offset of a value that is no tie. It keeps the error
@@ -56,7 +75,7 @@ const maxOffset = 0.5 - 0x1p-53
 
 // represented is the Value of a number that needs no rounding.
 func represented(t number.Type, bits uint64) Value {
-	v := Value{Bits: bits, typ: t}
+	v := Value{Bits: bits, grid: grid{typ: t}}
 	if t.IsFloat() {
 		field := int(t.Abs(bits) >> (t.Precision() - 1))
 		v.unit = int16(max(field, 1) - t.MaxExp() - t.Precision() + 1)
@@ -69,12 +88,14 @@ func represented(t number.Type, bits uint64) Value {
 // is at least the type's lowest.
 func rounded(t number.Type, negative bool, binade int, count uint64, offset float64) Value {
 	p := t.Precision()
-	v := Value{typ: t, unit: int16(binade - p + 1), offset: offset}
+	v := Value{grid: grid{typ: t, unit: int16(binade - p + 1)}, position: position{offset: offset}}
 	v.Bits = min(uint64(binade-t.MinExp())<<(p-1)+count, t.Inf())
 	v.power = offset == 0 && count == t.MinNormal() && binade > t.MinExp()
+	var sign uint64
 	if negative {
-		v.Bits |= t.Sign()
+		sign = 1
 	}
+	v.Bits |= sign << (t.Bits() - 1)
 	return v
 }
 

@@ -1,0 +1,113 @@
+package exact_test
+
+import (
+	"strconv"
+	"syscall"
+	"testing"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/mpfr"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+)
+
+// sample is the inputs that p is judged on, with their hard cases.
+func sample(tb testing.TB, p probes.Probe, n int) [][3]uint64 {
+	tb.Helper()
+	set, err := inputs.New(p.Signature, inputs.Request{Size: strconv.Itoa(n), Seed: *seed})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	var all [][3]uint64
+	var batch inputs.Batch
+	for stream, block := set.Stream(), kernel.NewBlock(); stream.Next(block, &batch); {
+		for i := range batch.Len {
+			all = append(all, [3]uint64{block.Get(p.Type, 0, i), block.Get(p.Type, 1, i), block.Get(p.Type, 2, i)})
+		}
+	}
+	return all
+}
+
+func TestCatalogueAgreesWithMPFR(t *testing.T) {
+	oracle := mpfr.New(t)
+	for _, p := range probes.Catalogue() {
+		if !p.Type.IsFloat() || p.Reference.Stepwise {
+			continue
+		}
+		t.Run(p.Name, func(t *testing.T) {
+			e, inputs := exact.New(p.Reference), sample(t, p, 2**seeded)
+			for i, want := range oracle.RoundOnce(t, p.Reference.Root, mpfr.Nearest, 512, inputs) {
+				if v := e.Eval(inputs[i]); v.State != exact.Outside || p.Exact != "pow(x, y)" {
+					agree(t, p.Type, inputs[i], v, want, 0x1p-22)
+				}
+			}
+		})
+	}
+}
+
+func slowShare(e *exact.Evaluator, inputs [][3]uint64) float64 {
+	slow := 0
+	for _, in := range inputs {
+		if _, ok := e.Quick(in); !ok {
+			slow++
+		}
+	}
+	return float64(slow) / float64(len(inputs))
+}
+
+func TestSlowPathIsRare(t *testing.T) {
+	for _, p := range probes.Catalogue() {
+		if share := slowShare(exact.New(p.Reference), sample(t, p, 1<<16)); share > 0.01 {
+			t.Errorf("%s: %.1f%% of the inputs take the slow path", p.Name, 100*share)
+		}
+	}
+}
+
+func TestFastPathDoesNotAllocate(t *testing.T) {
+	for _, p := range probes.Catalogue() {
+		e, in := exact.New(p.Reference), [3]uint64{7, 3, 2}
+		if p.Type.IsFloat() {
+			in = [3]uint64{p.Type.Round(1.3), p.Type.Round(0.7), p.Type.Round(2.1)}
+		}
+		if n := testing.AllocsPerRun(10, func() { e.Eval(in).ULP(0) }); n != 0 {
+			t.Errorf("%s allocates %v times", p.Name, n)
+		}
+	}
+}
+
+func processorTime(b *testing.B) int64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
+// BenchmarkEval gives the processor time for one of the inputs that a probe is judged on.
+func BenchmarkEval(b *testing.B) {
+	all := probes.Catalogue()
+	for name, code := range map[string]string{
+		"sigmoid": "1/(1+exp(-x))", "softplus": "log(1+exp(x))", "gaussian": "exp(-x*x/2)", "hypot": "sqrt(x*x+y*y)", "square": "sqrt(x)*sqrt(x)",
+	} {
+		p, err := probes.Expression(probes.Definition{Name: "own_" + name, Type: "f32", Code: code})
+		if err != nil {
+			b.Fatal(err)
+		}
+		all = append(all, p)
+	}
+	for _, p := range all {
+		b.Run(p.Name, func(b *testing.B) {
+			e, inputs := exact.New(p.Reference), sample(b, p, 1<<17)
+			share, began := slowShare(e, inputs), processorTime(b)
+			for b.Loop() {
+				for _, in := range inputs {
+					e.Eval(in)
+				}
+			}
+			b.ReportMetric(float64(processorTime(b)-began)/float64(b.N*len(inputs)), "ns/input")
+			b.ReportMetric(100*share, "%slow")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
