@@ -8,6 +8,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
 	"github.com/flagmatrix/flagmatrix/probes/internal/judge"
 )
 
@@ -45,5 +46,9 @@ func (p Probe) written() *formula.Node {
 	if p.Code == "" || p.Code == p.Exact {
 		return p.Reference.Root
 	}
-	return nil
+	reading, err := expr.Parse(p.Code, expr.Options{Type: p.Type, Stepwise: true})
+	if err != nil {
+		return nil
+	}
+	return reading.Root
 }
