@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/proc"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/sass"
 )
 
 // Build is one compiled cell. Its folder must outlive it.
@@ -40,6 +42,11 @@ type Build struct {
 	jobs   []driver.Job // those that bear on the kernels
 	arch   string       // of the host code
 	code   emitted
+	// startUp names the code that makes a CPU program flush, if any.
+	startUp string
+	// toolPath is where the driver looks for its tools.
+	toolPath      string
+	disassemblies memo[*sass.Disassembly]
 	// lacksSubnormals marks the types that an OpenCL device always flushes.
 	lacksSubnormals map[number.Type]bool
 }
@@ -76,8 +83,7 @@ func (p *Plan) Build(ctx context.Context, dir string, source kernel.Source) (*Bu
 	b.Commands = p.show(r, dir)
 
 	compileLog, linkLog, refusal := b.make(ctx, r)
-	var refused *BuildError
-	if refusal != nil && (!errors.As(refusal, &refused) || !b.mayHaveDeviceCode(r, refused)) {
+	if refusal != nil && !b.mayHaveDeviceCode(r, refusal) {
 		return nil, refusal
 	}
 	linkView, err := b.view(ctx, r.link)
@@ -88,6 +94,9 @@ func (p *Plan) Build(ctx context.Context, dir string, source kernel.Source) (*Bu
 	if err := b.collect(ctx, r); err != nil {
 		return nil, err
 	}
+	if p.side() == driver.Host {
+		b.startUp = b.startUpFlushing()
+	}
 	b.Warnings = p.warnings(compileLog, linkLog)
 	b.Depends = b.headers()
 	if refusal == nil {
@@ -97,19 +106,30 @@ func (p *Plan) Build(ctx context.Context, dir string, source kernel.Source) (*Bu
 	if len(b.code.modules) == 0 {
 		return nil, refusal
 	}
-	b.Notes = append(b.Notes, "the device code was written, but no program: "+refused.Summary)
+	b.Notes = append(b.Notes, "the device code was written, but no program: "+refusal.Error())
 	return b, nil
 }
 
 // defers reports whether the kernels' machine code is made at the link.
 func (p *Plan) defers(compile driver.View, guess bool) bool {
-	for _, job := range slices.Backward(compile.Jobs) {
-		if p.makesKernels(job) && (job.Has("-cc1") || strings.HasPrefix(job.Tool(), "cc1")) {
+	// SYCL's device code is always made at the link, and its recipes know that.
+	if p.Language == kernel.SYCL || p.Language == kernel.OpenCL {
+		return false
+	}
+	jobs := p.kernelJobs(compile.Jobs)
+	for _, job := range slices.Backward(jobs) {
+		if job.Tool() == "cicc" {
+			// nvcc may be asked for machine code as well, and then the link chooses.
+			return job.Defers() && (given(p.allUnits(), "-dlto", "--dlink-time-opt") || !slices.ContainsFunc(jobs, isPtxas))
+		}
+		if job.Has("-cc1") || strings.HasPrefix(job.Tool(), "cc1") {
 			return job.Defers()
 		}
 	}
 	return guess
 }
+
+func isPtxas(job driver.Job) bool { return job.Tool() == "ptxas" }
 
 // makesKernels tells the jobs for the plan's target from those for the host or another device.
 func (p *Plan) makesKernels(job driver.Job) bool {
@@ -138,9 +158,14 @@ func (b *Build) make(ctx context.Context, r recipe) (compileLog, linkLog string,
 	return compileLog, linkLog, nil
 }
 
-// mayHaveDeviceCode reports whether a refused build got past the making of device code.
-func (b *Build) mayHaveDeviceCode(r recipe, refused *BuildError) bool {
-	return b.plan.side() != driver.Host && (isFile(r.object) || toolkitMismatch.MatchString(refused.Log))
+// mayHaveDeviceCode reports whether what stopped a build comes after the making
+// of device code: the link, an older ptxas, or a tool that is not installed.
+func (b *Build) mayHaveDeviceCode(r recipe, stop error) bool {
+	var refused *BuildError
+	var absent *verdict.Problem
+	return b.plan.side() != driver.Host &&
+		(errors.As(stop, &refused) && (isFile(r.object) || toolkitMismatch.MatchString(refused.Log)) ||
+			errors.As(stop, &absent) && absent.Status == verdict.Missing)
 }
 
 // step runs one command of the build.
@@ -153,9 +178,8 @@ func (b *Build) step(ctx context.Context, env environment, argv []string) (strin
 	if out.Exit == 0 {
 		return log, nil
 	}
-	name := filepath.Base(argv[0])
-	if cause := breakdown(out.Exit, log); cause != "" {
-		return log, problem(verdict.Failed, "%s failed: %s", name, cause)
+	if err := brokeDown(argv[0], out.Exit, log); err != nil {
+		return log, err
 	}
 	// Some tools blame their input when it is the disk that is full.
 	if err := os.WriteFile(b.layout.path(tempFolder, "room"), make([]byte, 1<<20), 0o666); err != nil {
@@ -177,10 +201,7 @@ func (b *Build) view(ctx context.Context, argv []string) (driver.View, error) {
 	if err != nil {
 		return driver.View{}, err
 	}
-	if cause := breakdown(out.Exit, plain(out.Text(), b.layout.dir)); cause != "" {
-		return driver.View{}, problem(verdict.Failed, "%s failed: %s", filepath.Base(t.Path), cause)
-	}
-	return driver.Parse(out.Text()), nil
+	return driver.Parse(out.Text()), brokeDown(t.Path, out.Exit, plain(out.Text(), b.layout.dir))
 }
 
 func (t *Toolchain) dryRun(argv []string) []string {
@@ -191,6 +212,7 @@ func (t *Toolchain) dryRun(argv []string) []string {
 func (b *Build) observe(compile, link driver.View) {
 	p := b.plan
 	b.arch = architecture(compile)
+	b.toolPath = cmp.Or(compile.Variables["PATH"], p.toolchain.env["PATH"])
 	if p.Language == kernel.OpenCL {
 		b.Driver = append([]string{}, driver.Options(p.buildOptions)...)
 		return
@@ -204,7 +226,7 @@ func (p *Plan) kernelJobs(jobs []driver.Job) []driver.Job {
 	// nvcc may make a GPU's code from the PTX of an older one.
 	inputs := map[string]bool{}
 	for _, job := range jobs {
-		if job.Tool() == "ptxas" && p.makesKernels(job) {
+		if isPtxas(job) && p.makesKernels(job) {
 			for _, arg := range job {
 				inputs[arg] = true
 			}

@@ -2,6 +2,7 @@ package toolchains
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -99,7 +100,7 @@ func (b *Build) flushing(t number.Type) string {
 	}
 	side := b.plan.side()
 	if side == driver.Host {
-		return b.startUpFlushing()
+		return b.startUp
 	}
 	for _, job := range b.jobs {
 		option := "-fdenormal-fp-math"
@@ -127,24 +128,25 @@ func (b *Build) startUpFlushing() string {
 			return filepath.Base(job[i])
 		}
 	}
-	if slices.ContainsFunc(b.code.modules, func(m *module) bool { return mainSetsFlushing(m.text) }) {
+	if slices.ContainsFunc(b.code.modules, (*module).setsFlushing) {
 		return "flush-to-zero code in main"
 	}
 	return ""
 }
 
-// mainSetsFlushing finds what Intel's compiler puts at the top of main: it sets
-// bits of the x86 control register, or calls a function that does.
-func mainSetsFlushing(assembly string) bool {
-	_, body, _ := strings.Cut(assembly, "\nmain:")
-	body, _, _ = strings.Cut(body, ".size\tmain")
-	return strings.Contains(body, "ldmxcsr") || strings.Contains(body, "__intel_new_feature_proc_init") && !strings.Contains(body, "xorl\t%edi, %edi")
+// intelFlushing matches what Intel's compiler puts at the top of main: it sets the
+// flushing bits of the x86 control register, or has its library do so.
+var intelFlushing = regexp.MustCompile(`orl\s+\$(32832|32768|64),.*\n(.*\n){0,3}?\s*v?ldmxcsr|` +
+	`movl\s+\$[1-3], %edi.*\n(.*\n){0,3}?\s*callq?\s+__intel_new_feature_proc_init`)
+
+func (m *module) setsFlushing() bool {
+	return (strings.Contains(m.text, "ldmxcsr") || strings.Contains(m.text, "__intel_new_feature")) && intelFlushing.MatchString(m.text)
 }
 
 // flowContext is what bears on the kernels' arithmetic but does not show in their code.
 func (b *Build) flowContext() flow.Context {
 	if b.plan.Language != kernel.OpenCL && b.plan.side() == driver.Host {
-		flushes := b.startUpFlushing() != ""
+		flushes := b.startUp != ""
 		return flow.Context{FlushF32: flushes, FlushF64: flushes}
 	}
 	options := b.plan.buildOptions

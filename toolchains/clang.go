@@ -43,11 +43,14 @@ func plumbClangCUDA(ctx context.Context, p *Plan) error {
 	if err != nil {
 		return err
 	}
-	// conda keeps the headers apart, in a folder that is laid out as a whole toolkit.
+	// conda keeps the headers apart, in a folder that is laid out as a toolkit but lacks the tools.
 	if inner := cudaTargetFolder(root); inner != "" && !isFile(filepath.Join(root, "include", "cuda_runtime.h")) {
 		root = inner
 	}
-	if !given(p.allUnits(), "--cuda-path") {
+	if tools := filepath.Join(root, "..", "..", "bin"); !isProgram(filepath.Join(root, "bin", "ptxas")) && isProgram(filepath.Join(tools, "ptxas")) {
+		p.plumbing.both = append(p.plumbing.both, "-B"+tools)
+	}
+	if paths := values(p.allUnits(), "--cuda-path"); len(paths) == 0 || paths[len(paths)-1] != root {
 		p.plumbing.compile = append(p.plumbing.compile, "--cuda-path="+root)
 	}
 	// clang's own headers include this one from cuRAND, which small toolkits lack.
@@ -108,23 +111,27 @@ func (p *Plan) offloadTargets(ctx context.Context, k kind) ([]string, error) {
 	return named, nil
 }
 
-// offloadSteps builds CUDA or HIP. Its twin repeats the device's half of the compile.
+// offloadSteps builds CUDA or HIP. Its twin repeats the device's half of the
+// compile or, where the code is made there, the link.
 func offloadSteps(p *Plan, l layout) recipe {
 	r := objectSteps(p, l)
 	listing := l.path(codeFolder, "device.s")
 	r.listings = func() []string { return filesIn(l.path(codeFolder), "") }
-	if l.deferred {
-		r.twin = p.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked(listing)...)
-		return r
+	if alone := p.alone(); l.deferred {
+		r.twin = alone.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked(listing)...)
+	} else {
+		r.twin = alone.compileCommand(l, alone.compileUnits(), listing, "--cuda-device-only", "-S")
 	}
-	// One listing holds one target. Relocatable PTX is final, but -S alone would stop short of it.
-	units := without(p.compileUnits(), slices.Concat(offloadOptions, []string{"--no-offload-arch", "--no-cuda-gpu-arch"})...)
-	mode := []string{"--cuda-device-only", "-S"}
-	if len(p.plumbing.both) == 0 || !strings.HasPrefix(p.plumbing.both[0], "--offload-arch=") {
-		mode = append(mode, "--offload-arch="+p.processor)
-	}
-	r.twin = p.compileCommand(l, units, listing, mode...)
 	return r
+}
+
+// alone is the plan with no GPU but its target, since one listing holds one GPU's code.
+func (p *Plan) alone() *Plan {
+	naming := slices.Concat(offloadOptions, []string{"--no-offload-arch", "--no-cuda-gpu-arch"})
+	alone := *p
+	alone.both, alone.compileOnly, alone.linkOnly = without(p.both, naming...), without(p.compileOnly, naming...), without(p.linkOnly, naming...)
+	alone.plumbing.both = append(flatten(without(Units(p.plumbing.both), naming...)), "--offload-arch="+p.processor)
+	return &alone
 }
 
 // emitLinked has the device's linker write assembly in place of code. Some

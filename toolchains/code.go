@@ -12,9 +12,12 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/amdgpu"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/arm64"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/flow"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/ptx"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/x86"
 )
 
 // maxListing is the size of the largest file of emitted code that is read.
@@ -30,7 +33,7 @@ type emitted struct {
 // module is one file of emitted code. It is parsed once, when first needed.
 type module struct {
 	path, text string
-	parse      func() (any, error)
+	parse      func() (reader, error)
 }
 
 // reader is a parsed module, in any format.
@@ -43,8 +46,8 @@ type emulator interface {
 	Emulate(kernel.Signature) (kernel.Runner, error)
 }
 
-func newModule(path, text string, parse func(string) (any, error)) *module {
-	return &module{path: path, text: text, parse: sync.OnceValues(func() (any, error) { return parse(text) })}
+func newModule(path, text string, parse func(string) (reader, error)) *module {
+	return &module{path: path, text: text, parse: sync.OnceValues(func() (reader, error) { return parse(text) })}
 }
 
 var (
@@ -98,39 +101,54 @@ func (b *Build) collect(ctx context.Context, r recipe) error {
 
 // format gives the parser of the plan's code, and tells that code from the other
 // files that a compiler leaves: lists, objects and code for other targets.
-func (b *Build) format() (parse func(string) (any, error), wanted func(text string) bool) {
+func (b *Build) format() (parse func(string) (reader, error), wanted func(text string) bool) {
 	p := b.plan
 	targets := func(directive *regexp.Regexp) func(string) bool {
 		return func(text string) bool {
 			groups := directive.FindStringSubmatch(text)
-			return groups != nil && !strings.Contains(text, "\x00") && (groups[1] == device(p.Target) || p.toolchain.Family == nvcc)
+			return groups != nil && isText(text) && (groups[1] == device(p.Target) || p.toolchain.Family == nvcc && !b.layout.deferred)
 		}
 	}
-	assembly := func(text string) bool { return strings.Contains(text, ".globl") && !strings.Contains(text, "\x00") }
+	assembly := func(text string) bool { return strings.Contains(text, ".text") && isText(text) }
 	switch side := p.side(); {
 	case side == driver.NVIDIA:
 		return b.parsePTX, targets(ptxTarget)
 	case side == driver.AMD:
-		return pending, targets(amdTarget)
+		return parseAMDGPU, targets(amdTarget)
 	case side == driver.SPIRV:
-		return pending, func(text string) bool { return strings.HasPrefix(text, spirvMagic) }
+		return parseSPIRV, func(text string) bool { return strings.HasPrefix(text, spirvMagic) }
 	case b.arch == "amd64":
-		return pending, assembly
+		return parseX86, assembly
 	case b.arch == "arm64":
-		return pending, assembly
+		return parseARM64, assembly
 	}
 	return nil, nil
 }
 
-func pending(string) (any, error) { return nil, errors.New("no reader") }
+// isText allows for the zero that ends a C string.
+func isText(text string) bool { return !strings.Contains(strings.TrimRight(text, "\x00"), "\x00") }
 
-func (b *Build) parsePTX(text string) (any, error) {
-	m, err := ptx.Parse(text)
+func pending(string) (reader, error) { return nil, errors.New("no reader") }
+
+var (
+	parseAMDGPU = parser(amdgpu.Parse)
+	parseX86    = parser(x86.Parse)
+	parseARM64  = parser(arm64.Parse)
+	parseLLVM   = pending
+	parseSPIRV  = pending
+)
+
+func parser[M reader](parse func(string) (M, error)) func(string) (reader, error) {
+	return func(text string) (reader, error) { return parse(text) }
+}
+
+func (b *Build) parsePTX(text string) (reader, error) {
+	m, err := ptx.Parse(strings.TrimRight(text, "\x00"))
 	if err != nil {
 		return nil, err
 	}
 	for _, job := range b.jobs {
-		if job.Tool() == "ptxas" {
+		if isPtxas(job) {
 			m.NoFusing = job.Value("--fmad") == "false" || job.Value("-fmad") == "false"
 		}
 	}
@@ -140,7 +158,7 @@ func (b *Build) parsePTX(text string) (any, error) {
 // ptxOfTarget narrows nvcc's files to the PTX that the target's code is made from,
 // which may be that of an older GPU.
 func (b *Build) ptxOfTarget(paths []string) []string {
-	if b.plan.toolchain.Family != nvcc {
+	if b.plan.toolchain.Family != nvcc || b.layout.deferred {
 		return paths
 	}
 	for _, tool := range []string{"ptxas", "cicc"} {
@@ -154,7 +172,7 @@ func (b *Build) ptxOfTarget(paths []string) []string {
 }
 
 // holding finds the module that defines a kernel, and parses it.
-func (b *Build) holding(sig kernel.Signature) (*module, any, error) {
+func (b *Build) holding(sig kernel.Signature) (*module, reader, error) {
 	if len(b.code.modules) == 0 {
 		return nil, nil, errors.New(b.code.absent)
 	}
@@ -182,11 +200,7 @@ func (b *Build) Read(ctx context.Context, sig kernel.Signature) (*verdict.Readin
 	if err != nil {
 		return nil, err
 	}
-	r, ok := parsed.(reader)
-	if !ok {
-		return nil, errors.New("no reader")
-	}
-	reading, err := r.Read(sig, b.flowContext())
+	reading, err := parsed.Read(sig, b.flowContext())
 	if err != nil {
 		return nil, err
 	}

@@ -68,6 +68,8 @@ func (p *Plan) layout(dir string) layout {
 		switch name, _ := unit.option(); {
 		case p.Language == kernel.HIP && (name == "-fgpu-rdc" || name == "-fno-gpu-rdc"):
 			l.deferred = name == "-fgpu-rdc"
+		case p.Language == kernel.CUDA && (name == "-dlto" || name == "--dlink-time-opt"):
+			l.deferred = true
 		case p.Language != kernel.C && p.Language != kernel.CXX:
 		case name == "-flto" || name == "-ipo" || name == "-fno-lto" || name == "-no-ipo":
 			l.deferred = name == "-flto" || name == "-ipo"

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -54,8 +53,8 @@ func (p *Plan) Identity(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if cause := breakdown(out.Exit, plain(out.Text(), dir)); cause != "" {
-			return "", problem(verdict.Failed, "%s failed: %s", filepath.Base(t.Path), cause)
+		if err := brokeDown(t.Path, out.Exit, plain(out.Text(), dir)); err != nil {
+			return "", err
 		}
 		view := driver.Parse(out.Text())
 		fmt.Fprintln(hash, out.Exit)
@@ -67,6 +66,12 @@ func (p *Plan) Identity(ctx context.Context) (string, error) {
 	}
 	if p.Language == kernel.OpenCL || p.isSPIRV() {
 		files.addPlatforms(p.buildOptions)
+	}
+	// These decide whether there is code to read.
+	if p.Language == kernel.OpenCL {
+		fmt.Fprintln(hash, t.bitcodePrinters())
+	} else if p.side() == driver.NVIDIA {
+		fmt.Fprintln(hash, p.disassembler())
 	}
 	files.write(hash)
 	return fmt.Sprintf("%x", hash.Sum(nil)), nil

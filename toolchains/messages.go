@@ -2,9 +2,12 @@ package toolchains
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 // maxMessage is the most characters that one line of a message keeps.
@@ -40,6 +43,21 @@ var passing = regexp.MustCompile(`(?i)internal compiler error|PLEASE (submit a|a
 	`No space left on device|Disk quota exceeded|File size limit exceeded|File too large|Input/output error|Read-only file system|` +
 	`Stale file handle|out of memory|memory exhausted|Cannot allocate memory|Memory allocation failure|bad_alloc|` +
 	`Resource temporarily unavailable|Too many open files|error while loading shared libraries`)
+
+// brokeDown returns the problem, if a program's failure is no refusal.
+func brokeDown(program string, exit int, log string) error {
+	name := filepath.Base(program)
+	if groups := absentTool.FindStringSubmatch(log); groups != nil && exit != 0 {
+		return problem(verdict.Missing, "%s needs %s, which is not installed", name, groups[1]+groups[2])
+	}
+	if cause := breakdown(exit, log); cause != "" {
+		return problem(verdict.Failed, "%s failed: %s", name, cause)
+	}
+	return nil
+}
+
+// absentTool matches a driver that cannot find one of its tools.
+var absentTool = regexp.MustCompile(`Executable "([^"]+)" doesn't exist|cannot execute '([^']+)': \w+: No such file`)
 
 // breakdown gives the cause if a compiler's failure is no refusal, and so may pass.
 func breakdown(exit int, log string) string {
@@ -109,7 +127,8 @@ var (
 func warningsIn(log string) []string {
 	var list []string
 	for line := range strings.Lines(log) {
-		if groups := warning.FindStringSubmatch(strings.TrimSpace(line)); groups != nil {
+		// fatbinary only ever speaks of options that the driver made up.
+		if groups := warning.FindStringSubmatch(strings.TrimSpace(line)); groups != nil && !strings.HasPrefix(line, "fatbinary") {
 			if text := warningName.ReplaceAllString(groups[1], ""); aboutFlags.MatchString(text) {
 				list = append(list, text)
 			}

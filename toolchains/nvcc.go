@@ -100,6 +100,11 @@ func nvccSteps(p *Plan, l layout) recipe {
 	r := objectSteps(p, l, keep...)
 	r.link = p.linkCommand(r.object, l.path(programFile), keep...)
 	r.listings = func() []string { return filesIn(l.path(codeFolder), ".ptx") }
+	if l.deferred {
+		// Asked for PTX, nvlink writes it under the name of its cubin, which the next tool refuses.
+		r.twin = p.linkCommand(r.object, l.path(tempFolder, programFile), "-Xnvlink", "--emit-ptx", "--keep", "--keep-dir", l.path(tempFolder))
+		r.listings = func() []string { return filesIn(l.path(tempFolder), ".cubin") }
+	}
 	return r
 }
 

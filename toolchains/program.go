@@ -2,6 +2,7 @@ package toolchains
 
 import (
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -46,15 +47,20 @@ func isForeign(arch string) bool {
 	return arch != runtime.GOARCH && (arch != "386" || runtime.GOARCH != "amd64")
 }
 
+var profiling = regexp.MustCompile(`(^|[=,])(-pg?$|-pg,|-f(cs-|memory-)?profile|-prof-gen|-fxray)`)
+
 // program describes the built program, with the environment that it needs.
 func (b *Build) program(link driver.View, source kernel.Source) *kernel.Program {
 	p, t := b.plan, b.plan.toolchain
 	program := &kernel.Program{
-		Path: b.layout.path(programFile), Dir: b.layout.dir, Language: p.Language, Target: device(p.Target), Platform: p.platform,
+		Path: b.layout.path(programFile), Dir: t.dir, Language: p.Language, Target: device(p.Target), Platform: p.platform,
 	}
 	if p.Language == kernel.OpenCL {
-		// Build options may hold relative paths.
-		program.Dir, program.DeviceSource, program.BuildOptions = t.dir, source.Device, p.buildOptions
+		program.DeviceSource, program.BuildOptions = source.Device, p.buildOptions
+	}
+	// A program that counts its own steps writes the counts where it runs.
+	if slices.ContainsFunc(flatten(p.allUnits()), profiling.MatchString) {
+		program.Dir = b.layout.dir
 	}
 	b.Foreign = isForeign(b.arch)
 

@@ -191,7 +191,7 @@ func (j Job) Defers() bool {
 	defers := false
 	for _, arg := range j {
 		switch {
-		case arg == "-flto" || strings.HasPrefix(arg, "-flto="):
+		case arg == "-flto" || strings.HasPrefix(arg, "-flto=") || j.Tool() == "cicc" && (arg == "-olto" || arg == "-lto"):
 			defers = true
 		case arg == "-fno-lto":
 			defers = false

@@ -57,7 +57,7 @@ func Passed(jobs []Job, own func(path string) bool) []string {
 		}
 		for i, arg := range job[1:] {
 			switch before := job[i]; {
-			case before == "-plugin" || before == "-dynamic-linker" || before == "-o":
+			case before == "-plugin" || before == "-dynamic-linker" || before == "-o" || before == "-main-file-name" || before == "-dumpbase":
 			case strings.HasPrefix(arg, "-l") && job.Links():
 				add(arg)
 			case !strings.HasPrefix(arg, "-") && library.MatchString(arg) && !own(arg):

@@ -1,0 +1,145 @@
+package toolchains
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/ptx"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/sass"
+)
+
+// SASS is the machine code that ptxas makes of one kernel and its callees.
+type SASS struct {
+	Listing []verdict.Line
+	// Count is the number of instructions. It is too low if Incomplete is set.
+	Count      int
+	Incomplete bool
+	// Note is set if ptxas fuses operations that the PTX shows apart.
+	Note string
+}
+
+// SASS disassembles a kernel for an NVIDIA target. The error is a
+// *verdict.Problem if a tool broke down; any other says why there is no SASS.
+func (b *Build) SASS(ctx context.Context, sig kernel.Signature) (*SASS, error) {
+	if b.plan.side() != driver.NVIDIA {
+		return nil, errors.New("only NVIDIA's targets have SASS")
+	}
+	if b.plan.disassembler() == "" {
+		return nil, errors.New("neither nvdisasm nor cuobjdump was found")
+	}
+	m, parsed, err := b.holding(sig)
+	if err != nil {
+		return nil, err
+	}
+	code := parsed.(*ptx.Module)
+	name, err := code.Entry(sig)
+	if err != nil {
+		return nil, err
+	}
+	built, err := b.machineCode(ctx, m, name)
+	if err != nil {
+		return nil, err
+	}
+	result := &SASS{Listing: built.Listing, Count: built.Count, Incomplete: built.Incomplete}
+	if code.MayFuse(sig) && !b.layout.deferred {
+		unfused, err := b.machineCode(ctx, m, name, "--fmad=false")
+		if err != nil {
+			return nil, err
+		}
+		result.Note = sass.Fusing(built, unfused)
+	}
+	return result, nil
+}
+
+// disassembler finds nvdisasm, or else cuobjdump, or nothing.
+func (p *Plan) disassembler() string {
+	t := p.toolchain
+	folders := []string{filepath.Dir(resolved(t.Path))}
+	for _, root := range append(values(p.allUnits(), "--cuda-path"), t.cudaRoots()...) {
+		folders = append(folders, filepath.Join(root, "bin"))
+	}
+	env := t.env.prepend("PATH", folders...)
+	for _, name := range []string{"nvdisasm", "cuobjdump"} {
+		if path := env.lookPath(t.dir, name); path != "" {
+			return path
+		}
+	}
+	return ""
+}
+
+// machineCode disassembles a module once for each list of extra ptxas options.
+func (b *Build) machineCode(ctx context.Context, m *module, name string, extra ...string) (*sass.Kernel, error) {
+	disassembly, err := b.disassemblies.get(m.path+strings.Join(extra, " "), func() (*sass.Disassembly, error) {
+		cubin, err := b.cubin(ctx, m, extra)
+		if err != nil {
+			return nil, err
+		}
+		tool, option := b.plan.disassembler(), "-c"
+		if filepath.Base(tool) == "cuobjdump" {
+			option = "-sass"
+		}
+		text, err := b.tool(ctx, tool, option, cubin)
+		if err != nil {
+			return nil, err
+		}
+		return sass.Parse(text)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return disassembly.Kernel(name)
+}
+
+// cubin finds the build's own machine code, or else repeats the driver's ptxas job.
+func (b *Build) cubin(ctx context.Context, m *module, extra []string) (string, error) {
+	maker := "ptxas"
+	if b.layout.deferred {
+		maker = "nvlink"
+	}
+	i := slices.IndexFunc(b.jobs, func(job driver.Job) bool { return job.Tool() == maker })
+	if i < 0 {
+		return "", errors.New("the build leaves its PTX for the GPU's driver to assemble")
+	}
+	job := b.jobs[i]
+	if kept := job.Value("-o"); len(extra) == 0 && isFile(kept) || b.layout.deferred {
+		return kept, nil
+	}
+	t := b.plan.toolchain
+	argv := []string{job[0]}
+	if !strings.Contains(job[0], "/") {
+		argv[0] = t.env.with("PATH", b.toolPath).lookPath(t.dir, job[0])
+	}
+	for _, arg := range job[1:] {
+		if arg != "-o" && arg != "--output-file" && !strings.HasPrefix(arg, b.layout.dir+"/") {
+			argv = append(argv, arg)
+		}
+	}
+	cubin := m.path + "." + strconv.Itoa(len(extra)) + ".cubin"
+	_, err := b.tool(ctx, slices.Concat(argv, extra, []string{m.path, "-o", cubin})...)
+	return cubin, err
+}
+
+// tool runs a program on the build's files, and returns its standard output.
+func (b *Build) tool(ctx context.Context, argv ...string) (string, error) {
+	t := b.plan.toolchain
+	out, err := t.run(ctx, t.compilerEnv(b.layout.dir).prepend("PATH", filepath.Dir(argv[0])), argv)
+	if err != nil {
+		return "", err
+	}
+	log := plain(out.Stderr, b.layout.dir)
+	if err := brokeDown(argv[0], out.Exit, log); err != nil {
+		return "", err
+	}
+	if out.Exit != 0 {
+		return "", fmt.Errorf("%s refused: %s", filepath.Base(argv[0]), summarise(log))
+	}
+	return out.Stdout, nil
+}

@@ -1,0 +1,73 @@
+package toolchains
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/proc"
+)
+
+// flagVariables add flags behind the command line's back.
+var flagVariables = []string{
+	"NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND", "CCC_OVERRIDE_OPTIONS",
+}
+
+// Standalone returns the files of a folder that needs nothing of flagmatrix:
+// source, and run.sh, which builds it as the plan would and starts it behind
+// launcher. dir is where the folder will be.
+func (p *Plan) Standalone(dir string, source kernel.Source, launcher []string) map[string]string {
+	t := p.toolchain
+	l, enter := layout{dir: "."}, `cd "$(dirname "$0")"`
+	if p.usesRelativePaths() {
+		l, enter = layout{dir: dir}, "cd "+proc.Quote([]string{t.dir})
+	}
+	lines := []string{"#!/bin/sh", "set -e", enter}
+	for _, name := range slices.Sorted(maps.Keys(t.env)) {
+		if value, inherited := os.LookupEnv(name); !inherited || value != t.env[name] || slices.Contains(flagVariables, name) {
+			lines = append(lines, "export "+proc.Quote([]string{name + "=" + t.env[name]}))
+		}
+	}
+	prepend := func(name, folder string) string {
+		return "export " + name + "=" + proc.Quote([]string{folder}) + `"${` + name + `:+:$` + name + `}"`
+	}
+	if t.prefix != "" {
+		lines = append(lines, prepend("PATH", filepath.Join(t.prefix, "bin")))
+	}
+	lines = append(lines,
+		proc.Quote(p.compileCommand(l, p.compileUnits(), l.path(objectFile), "-c")),
+		proc.Quote(p.linkCommand(l.path(objectFile), l.path(programFile))))
+	if t.prefix != "" {
+		lines = append(lines, prepend("LD_LIBRARY_PATH", filepath.Join(t.prefix, "lib")))
+		if vendors := t.vendorsFolder(); strings.HasPrefix(vendors, t.prefix) {
+			lines = append(lines, "export "+proc.Quote([]string{
+				"OCL_ICD_VENDORS=" + vendors, "OCL_ICD_FILENAMES=" + strings.Join(platformLibraries(vendors), ":"),
+			}))
+		}
+	}
+	lines = append(lines, proc.Quote(append(slices.Clone(launcher), l.dir+"/"+programFile)), "")
+
+	files := map[string]string{sourceFiles[p.Language]: source.Main, "run.sh": strings.Join(lines, "\n")}
+	for _, stub := range p.plumbing.stubs {
+		files[filepath.Join(stubFolder, stub)] = ""
+	}
+	return files
+}
+
+// usesRelativePaths reports whether the flags only work from the toolchain's folder.
+func (p *Plan) usesRelativePaths() bool {
+	return slices.ContainsFunc(p.allUnits(), func(unit Unit) bool {
+		_, path := unit.option()
+		if !strings.HasPrefix(unit.Words[0], "-") {
+			path = unit.Words[0]
+		}
+		if path == "" || filepath.IsAbs(path) {
+			return false
+		}
+		_, err := os.Stat(filepath.Join(p.toolchain.dir, path))
+		return err == nil
+	})
+}
