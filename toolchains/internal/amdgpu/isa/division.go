@@ -26,7 +26,7 @@ func defineDivision() {
 			return bit(below != above)
 		}
 		fmas := float("div_fmas", t, 3, d.fused)
-		fmas.Denormals, fmas.IfVCC = KeepInputs, d.unscaled
+		fmas.Denormals, fmas.IfVCC, fmas.Other = KeepInputs, d.unscaled, d.unscaledAtTie
 	}
 	for _, t := range floatTypes {
 		float("div_fixup", t, 3, divider{Type: t.Float()}.fixUp)
@@ -75,13 +75,28 @@ func (d divider) scaled(m fpu.Mode, a, denominator, numerator uint64) uint64 {
 
 func (d divider) fused(m fpu.Mode, a, b, c uint64) uint64 { return fpu.FMA(d.Type, m, a, b, c) }
 
-func (d divider) unscaled(m fpu.Mode, a, b, c uint64) uint64 {
-	// The guides scale by half the power, and always up.
-	scale := d.scale
-	if d.exponent(c) <= d.MaxExp() {
-		scale = -scale
+// rescale is the power of two that undoes the scaling of a quotient.
+func (d divider) rescale(quotient uint64) int {
+	if d.exponent(quotient) <= d.MaxExp() {
+		return -d.scale // the guides always scale up
 	}
-	return fpu.ScaledFMA(d.Type, m, a, b, c, scale)
+	return d.scale // the guides give half of this
+}
+
+func (d divider) unscaled(m fpu.Mode, a, b, c uint64) uint64 {
+	return fpu.ScaledFMA(d.Type, m, a, b, c, d.rescale(c))
+}
+
+// unscaledAtTie rounds the sum before it scales it, if that loses next to nothing.
+// It differs from unscaled for a quotient that is a tie between two subnormals.
+// There the sum's very last bits decide, and the guides do not say if they count.
+func (d divider) unscaledAtTie(m fpu.Mode, a, b, c uint64) uint64 {
+	sum := d.fused(m, a, b, c)
+	lost := d.fused(m, a, b, fpu.Sub(d.Type, m, c, sum))
+	if d.exponent(sum)-d.exponent(lost) < 2*d.Precision()-4 {
+		return d.unscaled(m, a, b, c)
+	}
+	return fpu.Ldexp(d.Type, m, sum, d.rescale(c))
 }
 
 func (d divider) fixUp(m fpu.Mode, quotient, denominator, numerator uint64) uint64 {

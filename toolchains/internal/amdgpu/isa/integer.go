@@ -80,8 +80,9 @@ func defineMovesAndBits() {
 	vector(B32, 2, func(_ fpu.Mode, a, b, _ uint64) uint64 { return (1<<(a&31) - 1) << (b & 31) }, "v_bfm_b32")
 	vector(B32, 3, func(_ fpu.Mode, a, b, c uint64) uint64 { return a >> (b & 31) & (1<<(c&31) - 1) }, "v_bfe_u32")
 	vector(B32, 3, func(_ fpu.Mode, a, b, c uint64) uint64 { return signedField(signed(a, 32), b&31, c&31) }, "v_bfe_i32")
-	vector(B32, 3, func(_ fpu.Mode, a, b, c uint64) uint64 { return (a<<32 | b) >> (c & 31) }, "v_alignbit_b32")
-	vector(B32, 3, func(_ fpu.Mode, a, b, c uint64) uint64 { return (a<<32 | b) >> (c & 3 * 8) }, "v_alignbyte_b32")
+	aligned := []Type{B32, B32, B16}
+	define(Op{Result: B32, Sources: aligned, Eval: func(_ fpu.Mode, a, b, c uint64) uint64 { return (a<<32 | b) >> (c & 31) }}, "v_alignbit_b32")
+	define(Op{Result: B32, Sources: aligned, Eval: func(_ fpu.Mode, a, b, c uint64) uint64 { return (a<<32 | b) >> (c & 3 * 8) }}, "v_alignbyte_b32")
 	vector(B32, 3, permute, "v_perm_b32")
 	vector(B32, 1, func(_ fpu.Mode, a, _, _ uint64) uint64 { return bits.Reverse64(a) >> 32 }, "v_bfrev_b32")
 	vector(B32, 2, func(_ fpu.Mode, a, b, _ uint64) uint64 { return uint64(bits.OnesCount64(a)) + b }, "v_bcnt_u32_b32")

@@ -70,7 +70,8 @@ type Op struct {
 	Flag function
 	// Estimate is the results that an approximate instruction may give.
 	Estimate func(a uint64) emu.Set
-	// Other is a second result that the guide leaves room for.
+	// Other is a second result that the guide leaves room for. With IfVCC, it
+	// applies in the same lanes.
 	Other function
 	// Saturated replaces Eval in an integer operation with the clamp modifier.
 	Saturated function

@@ -12,6 +12,8 @@ func divisions() []sequence {
 	return []sequence{
 		{name, formula.Div, number.F32, inputs, division(number.F32, 1, 1)},
 		{name, formula.Div, number.F64, inputs, division(number.F64, 2, 0)},
+		{"AMD's f16 division sequence, an f32 quotient corrected twice", formula.Div, number.F16, inputs, halfDivision()},
+		{"AMD's f16 reciprocal sequence, v_rcp_f32 rounded to f16", formula.Div, number.F16, inputs, halfReciprocal()},
 	}
 }
 
@@ -33,4 +35,36 @@ func division(t number.Type, reciprocalSteps, quotientSteps int) flow.Pattern {
 	}
 	rescale := flow.OneOf(flow.IsNamed("div_scale"+flagSuffix, x, y, x), flow.IsNamed("div_scale"+flagSuffix, y, y, x))
 	return helper("div_fixup", helper("div_fmas", s.residual(denominator, quotient, numerator), reciprocal, quotient, rescale), y, x)
+}
+
+func converted(to number.Type, v flow.Pattern) flow.Pattern {
+	return flow.Where(func(v *flow.Value) bool {
+		return v.Kind == flow.Convert && v.Type == to && v.From.IsFloat() && v.Mode.Rounding == flow.Nearest
+	}, v)
+}
+
+// halfDivision works in binary32, where nothing is subnormal. The bare product
+// with the reciprocal, which older compilers emit, is not correctly rounded.
+func halfDivision() flow.Pattern {
+	const signAndExponent = 0xff800000
+	s, x, y := steps{t: number.F32, mayFlush: true}, flow.Any("x"), flow.Any("y")
+	numerator, denominator := converted(number.F32, x), converted(number.F32, y)
+	reciprocal := once("r", s.estimate("rcp", denominator))
+
+	with := func(multiplyAdd func(a, b, c flow.Pattern) flow.Pattern) flow.Pattern {
+		minus := flow.OneOf(negated(denominator), converted(number.F32, negated(y)))
+		quotient := once("q", s.mul(numerator, reciprocal))
+		quotient = once("q1", multiplyAdd(multiplyAdd(minus, quotient, numerator), reciprocal, quotient))
+		correction := flow.IsInt(flow.And, s.mul(multiplyAdd(minus, quotient, numerator), reciprocal), flow.IsConst(signAndExponent))
+		return s.op(formula.Add, correction, quotient)
+	}
+	unfused := func(a, b, c flow.Pattern) flow.Pattern { return s.op(formula.Add, s.mul(a, b), c) }
+	return helper("div_fixup", converted(number.F16, flow.OneOf(with(s.fma), with(unfused))), y, x)
+}
+
+// halfReciprocal needs no correction: no reciprocal of a binary16 number lies
+// within a binary32 ULP of a tie.
+func halfReciprocal() flow.Pattern {
+	y, one := flow.Any("y"), flow.Bind("x", steps{t: number.F16}.constant(1))
+	return helper("div_fixup", converted(number.F16, steps{t: number.F32}.estimate("rcp", converted(number.F32, y))), y, one)
 }

@@ -39,55 +39,50 @@ func (w *walker) access(in *isa.Instruction) {
 		return
 	}
 	address, known := w.address(in.Access)
-	bits := 8 * in.Access.Bytes
-	if in.Kind == isa.Load {
+	bits := min(8*in.Access.Bytes, 32)
+	if known && in.Access.Bytes == 8 && address&^isa.Ones(32) == emu.DataAddress {
+		bits = 64 // an element is moved whole
+	}
+	for word := 0; 4*word < in.Access.Bytes; word += (bits + 31) / 32 {
+		at := address + 4*uint64(word)
+		if in.Kind == isa.Store {
+			if place := w.place(at); known && place != nil {
+				w.store(place, in.Src[0], word, bits)
+			} else {
+				w.Fail(w.mnemonic + " stores to an address that was not followed")
+			}
+			continue
+		}
 		v := w.Opaque("a load from a computed address", bits)
 		if known {
-			v = w.load(address, bits)
+			v = w.load(at, bits)
 		}
 		if in.Access.Signed {
 			v = w.SignExtend(v, 32)
 		}
-		w.write(in.Dst, w.Resize(v, max(bits, 32)))
-		return
+		to := in.Dst
+		to.Register += word
+		w.write(to, w.Resize(v, max(bits, 32)))
 	}
-	place := w.place(address)
-	if !known || place == nil {
-		w.giveUp(w.mnemonic + " stores to an address that was not followed")
-		return
-	}
-	v := w.stored(in.Src[0], bits)
-	if place.Base == flow.StackBase {
-		v = w.ifActive(v, w.Load(place, bits))
-	}
-	w.Store(place, v)
 }
 
 func (w *walker) load(address uint64, bits int) *flow.Value {
 	if place := w.place(address); place != nil {
 		return w.whileActive(w.Load(place, bits))
 	}
-	var words []*flow.Value
-	for at := 0; at < bits; at += 32 {
-		word, ok := w.program.ReadOnly(address+uint64(at/8), min(bits, 32)/8)
-		if !ok {
-			return w.Opaque("a load from outside the kernel's memory", bits)
-		}
-		words = append(words, w.Const(min(bits, 32), uint64(word)))
+	if value, ok := w.program.ReadOnly(address, bits/8); ok {
+		return w.Const(bits, uint64(value))
 	}
-	return w.Concat(words...)
+	return w.Opaque("a load from outside the kernel's memory", bits)
 }
 
-func (w *walker) stored(from isa.Operand, bits int) *flow.Value {
-	switch {
-	case bits <= 32:
-		return w.Resize(w.read(from), bits)
-	case bits == 64:
-		return w.pair(from.File, from.Register)
+func (w *walker) store(place *flow.Value, from isa.Operand, word, bits int) {
+	if from.Register += word; bits == 64 {
+		from.Type, from.Width = isa.B64, 64
 	}
-	words := make([]*flow.Value, bits/32)
-	for i := range words {
-		words[i] = w.word(from.File, from.Register+i)
+	v := w.Resize(w.read(from), bits)
+	if place.Base == flow.StackBase {
+		v = w.ifActive(v, w.Load(place, bits))
 	}
-	return w.Concat(words...)
+	w.Store(place, v)
 }

@@ -120,6 +120,9 @@ func (w *walker) integer(name string, args []*flow.Value) *flow.Value {
 	if op, ok := integerOps[name]; ok {
 		return w.Int(op, args[0], args[1])
 	}
+	if name == "lshrrev_b" && args[1].Bits == 64 && args[0].Is(32) {
+		return w.Resize(w.words(args[1])[1], 64)
+	}
 	if op, ok := shifts[name]; ok && args[0].Kind == flow.Constant {
 		return w.Int(op, args[1], w.Const(args[1].Bits, args[0].Const%uint64(args[1].Bits)))
 	}

@@ -67,11 +67,41 @@ func (w *walker) ifActive(v, old *flow.Value) *flow.Value {
 }
 
 func (w *walker) pair(file isa.File, register int) *flow.Value {
-	low, high := w.word(file, register), w.word(file, register+1)
-	if v := w.byCases(64, func(x [3]uint64) uint64 { return x[0] | x[1]<<32 }, low, high); v != nil {
+	return w.join(w.word(file, register), w.word(file, register+1))
+}
+
+// unrelated names two selected words that are not the halves of one value.
+const unrelated = "a pair of registers"
+
+// words is the inverse of join, and leaves a single word as it is.
+func (w *walker) words(v *flow.Value) []*flow.Value {
+	if v.Kind == flow.Auxiliary && v.Name == unrelated {
+		return v.Args
+	}
+	return w.Lanes(v, 32)
+}
+
+// join is the 64-bit value of two words. Code selects a double one word at a time.
+func (w *walker) join(low, high *flow.Value) *flow.Value {
+	halves := [2]*flow.Value{low, high}
+	if v := w.joined[halves]; v != nil {
 		return v
 	}
-	return w.recognise(w.Concat(low, high))
+	v := w.byCases(64, func(x [3]uint64) uint64 { return x[0] | x[1]<<32 }, low, high)
+	switch {
+	case v != nil:
+	case low.Kind == flow.Select && high.Kind == flow.Select && low.Args[0] == high.Args[0]:
+		yes, no := w.join(low.Args[1], high.Args[1]), w.join(low.Args[2], high.Args[2])
+		if yes.Kind == flow.Concat || no.Kind == flow.Concat {
+			v = w.Auxiliary(unrelated, 64, low, high)
+		} else {
+			v = w.recognise(w.Select(low.Args[0], yes, no))
+		}
+	default:
+		v = w.Concat(low, high)
+	}
+	w.joined[halves] = v
+	return v
 }
 
 // read gives an operand in its type's width, with its modifiers. A mask is one bit.
@@ -121,7 +151,7 @@ func (w *walker) write(o isa.Operand, v *flow.Value) {
 		}
 		v = w.Insert(around, int(o.Shift), w.Resize(v, int(o.Width)))
 	}
-	for i, word := range w.Lanes(v, 32) {
+	for i, word := range w.words(v) {
 		register := name(o.File, o.Register+i)
 		if o.File == isa.Vectors {
 			word = w.ifActive(word, w.Get(register, 32))

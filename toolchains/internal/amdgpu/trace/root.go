@@ -9,7 +9,7 @@ import (
 )
 
 func roots() []sequence {
-	single, flushing, double := steps{t: number.F32}, steps{t: number.F32, mayFlush: true}, steps{t: number.F64}
+	single, flushing, double := steps{t: number.F32}, steps{t: number.F32, mayFlush: true}, steps{t: number.F64, mayFlush: true}
 	inputs := []string{"x"}
 	return []sequence{
 		{"AMD's square-root sequence, v_sqrt_f32 with an FMA fix-up", formula.Sqrt, number.F32, inputs,

@@ -27,7 +27,10 @@ func Read(module *asm.Module, k *asm.Kernel, sig kernel.Signature, context flow.
 	if program, err := isa.NewProgram(module, k); err != nil {
 		g.Fail(err.Error())
 	} else {
-		w := &walker{Machine: flow.NewMachine(g), program: program, lines: lines, visited: map[int]bool{}, recognised: map[*flow.Value]*flow.Value{}}
+		w := &walker{
+			Machine: flow.NewMachine(g), program: program, lines: lines,
+			visited: map[int]bool{}, joined: map[[2]*flow.Value]*flow.Value{}, recognised: map[*flow.Value]*flow.Value{},
+		}
 		w.start()
 		w.Walk(program.Entry, w.step)
 	}
@@ -73,6 +76,7 @@ type walker struct {
 	mnemonic string
 	// visited holds the branches that have been met with a symbolic EXEC.
 	visited    map[int]bool
+	joined     map[[2]*flow.Value]*flow.Value
 	recognised map[*flow.Value]*flow.Value
 }
 

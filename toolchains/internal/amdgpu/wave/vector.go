@@ -37,15 +37,17 @@ func (m *machine) compute(in *isa.Instruction, exec uint64, r *result) {
 	a, b, c, out := &m.operands[0], &m.operands[1], &m.operands[2], &r.values
 	rounding := mode.Rounding(op.Result)
 	switch {
-	case op.Estimate != nil || op.Other != nil:
-		m.choose(op, exec&m.launched(), out)
+	case op.Estimate != nil:
+		m.estimate(op, exec&m.launched(), out)
 	case in.Clamp && op.Saturated != nil:
 		m.apply(op.Saturated, exec, rounding, out)
 	case op.IfVCC != nil:
 		m.apply(op.Eval, exec&^m.mask(asm.VCC), rounding, out)
 		m.apply(op.IfVCC, exec&m.mask(asm.VCC), rounding, out)
+		m.choose(op, exec&m.mask(asm.VCC), rounding, out)
 	default:
 		m.apply(op.Eval, exec, rounding, out)
+		m.choose(op, exec, rounding, out)
 	}
 	r.flags = 0
 	switch {
@@ -73,23 +75,41 @@ func (m *machine) apply(f func(fpu.Mode, uint64, uint64, uint64) uint64, lanes u
 	}
 }
 
-// choose lets the trial pick each lane's result among those that the guide allows.
-func (m *machine) choose(op *isa.Op, lanes uint64, out *values) {
+// kindOf tells op's choices from those of other operations.
+func kindOf(op *isa.Op) uint64 {
 	kind := uint64(op.Result)
 	for _, letter := range []byte(op.Name) {
 		kind = kind*31 + uint64(letter)
 	}
-	rounding := m.mode().Rounding(op.Result)
+	return kind
+}
+
+// estimate lets the trial pick each lane's result among those that the guide allows.
+func (m *machine) estimate(op *isa.Op, lanes uint64, out *values) {
+	kind, flushes, t := kindOf(op), m.mode().FlushesResult(op), op.Result.Float()
 	for ; lanes != 0; lanes &= lanes - 1 {
 		i := lowest(lanes)
-		lane, a := emu.Lane(m.first+i), m.operands[0][i]
-		if op.Estimate != nil {
-			out[i] = m.batch.Pick(lane, emu.NewKey(kind, a, 0), op.Estimate(a))
-			continue
+		a := m.operands[0][i]
+		allowed := op.Estimate(a)
+		out[i] = m.batch.Pick(emu.Lane(m.first+i), emu.NewKey(kind, a, 0), allowed)
+		if flushes && t.IsSubnormal(out[i]) && t.Abs(allowed.Near) >= t.MinNormal() && !allowed.Unbounded {
+			out[i] = allowed.Near // zero would be far outside the bound of a normal number
 		}
-		b, c := m.operands[1][i], m.operands[2][i]
-		usual := op.Eval(rounding, a, b, c)
-		out[i] = m.batch.PickOf(lane, emu.NewKey(uint64(emu.NewKey(kind, a, b)), c, 0), usual, usual, op.Other(rounding, a, b, c))
+	}
+}
+
+// choose lets the trial replace each lane's result by op's other one, if it has one.
+func (m *machine) choose(op *isa.Op, lanes uint64, rounding fpu.Mode, out *values) {
+	if op.Other == nil {
+		return
+	}
+	for lanes &= m.launched(); lanes != 0; lanes &= lanes - 1 {
+		i := lowest(lanes)
+		a, b, c := m.operands[0][i], m.operands[1][i], m.operands[2][i]
+		if other := op.Other(rounding, a, b, c); other != out[i] {
+			key := emu.NewKey(uint64(emu.NewKey(kindOf(op), a, b)), c, 0)
+			out[i] = m.batch.PickOf(emu.Lane(m.first+i), key, out[i], out[i], other)
+		}
 	}
 }
 
