@@ -25,31 +25,42 @@ const cornerChoices = 4
 // choices is what one lane has met in one trial.
 type choices struct {
 	keys      [cornerChoices]Key
-	count     uint8 // of keys
-	interior  bool  // a Set had members other than its Low, Near and High
+	options   [cornerChoices]uint8 // how many a sweep tries of each
+	count     uint8                // of keys
+	interior  bool                 // a Set had members other than its Low, Near and High
 	unbounded bool
 }
 
 // meet returns the position of key among the lane's distinct choices, or
 // cornerChoices for a later one.
-func (c *choices) meet(key Key) int {
+func (c *choices) meet(key Key, options uint64) int {
 	if i := slices.Index(c.keys[:c.count], key); i >= 0 {
 		return i
 	}
 	if c.count == cornerChoices {
 		return cornerChoices
 	}
-	c.keys[c.count] = key
+	c.keys[c.count], c.options[c.count] = key, uint8(options)
 	c.count++
 	return int(c.count) - 1
+}
+
+// combinations counts those of the options of the first n choices.
+func (c *choices) combinations(n int) uint64 {
+	product := uint64(1)
+	for _, options := range c.options[:n] {
+		product *= uint64(options)
+	}
+	return product
 }
 
 type strategy uint8
 
 const (
-	nearest  strategy = iota // every pick is Near
-	corner                   // bit i of the pattern says whether choice i is High or Low
-	interior                 // the pattern seeds picks among all members
+	nearest strategy = iota // every pick is Near
+	corner                  // bit i of the pattern says whether choice i is High or Low
+	sample                  // the pattern seeds picks among all members
+	sweep                   // the pattern numbers a combination of members
 )
 
 // plan is how one trial picks.
@@ -60,7 +71,12 @@ type plan struct {
 	needs uint8
 }
 
-const interiorTrials = 12
+const (
+	sampleTrials = 12
+	sweepTrials  = 64
+	// sweepOptions is the most members of one Set that a sweep tries, evenly spaced.
+	sweepOptions = 12
+)
 
 // laterPlans are the trials that follow the nearest one.
 var laterPlans = func() []plan {
@@ -71,23 +87,39 @@ var laterPlans = func() []plan {
 			plans = append(plans, plan{corner, p.pattern ^ 1<<(needs-1), needs})
 		}
 	}
-	for seed := range uint64(interiorTrials) {
-		plans = append(plans, plan{strategy: interior, pattern: seed})
+	for seed := range uint64(sampleTrials) {
+		plans = append(plans, plan{strategy: sample, pattern: seed})
+	}
+	for combination := range uint64(sweepTrials) {
+		plans = append(plans, plan{strategy: sweep, pattern: combination})
 	}
 	return plans
 }()
 
 func (p plan) random(key Key) uint64 { return mix(uint64(key) ^ mix(p.pattern)) }
 
-// high reports whether a corner takes the upper extreme of a choice.
-func (p plan) high(position int, key Key) bool {
-	switch {
-	case position < cornerChoices:
-		return p.pattern>>position&1 != 0
-	case p.needs == 1:
-		return p.pattern != 0
+// extreme is what the nearest trial or a corner takes.
+func (p plan) extreme(position int, key Key, near, low, high uint64) uint64 {
+	side := p.pattern >> (position % cornerChoices)
+	if position == cornerChoices && p.needs > 1 {
+		side = p.random(key)
 	}
-	return p.random(key)&1 != 0
+	switch {
+	case p.strategy == nearest:
+		return near
+	case side&1 != 0:
+		return high
+	}
+	return low
+}
+
+// option is which of a choice's n options a sample or a sweep takes.
+func (p plan) option(met *choices, position int, key Key, n uint64) uint64 {
+	if p.strategy == sample || position == cornerChoices {
+		return p.random(key) % n
+	}
+	options := min(n, sweepOptions)
+	return p.pattern / met.combinations(position) % options * ((n - 1) / (options - 1))
 }
 
 // Pick returns the member of s that this trial gives the lane.
@@ -96,13 +128,14 @@ func (b *Batch) Pick(lane Lane, key Key, s Set) uint64 {
 		return s.Near
 	}
 	low, near, high := s.Type.Rank(s.Low), s.Type.Rank(s.Near), s.Type.Rank(s.High)
-	met := &b.met[lane]
+	members, met := uint64(high-low)+1, &b.met[lane]
 	met.unbounded = met.unbounded || s.Unbounded
 	met.interior = met.interior || low+1 < near || near+1 < high
-	if b.plan.strategy == interior {
-		return s.Type.FromRank(low + int64(b.plan.random(key)%(uint64(high-low)+1)))
+	position := met.meet(key, min(members, sweepOptions))
+	if b.plan.strategy == sample || b.plan.strategy == sweep {
+		return s.Type.FromRank(low + int64(b.plan.option(met, position, key, members)))
 	}
-	return b.PickOf(lane, key, s.Near, s.Low, s.High)
+	return b.plan.extreme(position, key, s.Near, s.Low, s.High)
 }
 
 // PickOf is Pick for a choice among two or three results that need not be
@@ -111,14 +144,10 @@ func (b *Batch) PickOf(lane Lane, key Key, usual, second, third uint64) uint64 {
 	if usual == second && usual == third {
 		return usual
 	}
-	position := b.met[lane].meet(key)
-	switch {
-	case b.plan.strategy == nearest:
-		return usual
-	case b.plan.strategy == interior:
-		return [...]uint64{usual, second, third}[b.plan.random(key)%3]
-	case b.plan.high(position, key):
-		return third
+	options, met := [...]uint64{usual, second, third}, &b.met[lane]
+	position := met.meet(key, uint64(len(options)))
+	if b.plan.strategy == sample || b.plan.strategy == sweep {
+		return options[b.plan.option(met, position, key, uint64(len(options)))]
 	}
-	return second
+	return b.plan.extreme(position, key, usual, second, third)
 }

@@ -26,21 +26,27 @@ func (r *runner) Open(context.Context) (kernel.Worker, error) {
 
 // record is what the trials so far have shown of one element.
 type record struct {
-	low, high   uint64 // valid if number
-	number, nan bool   // some trial gave one
-	choices     uint8  // the most that any trial met
-	interior    bool
-	unbounded   bool
+	low, high    uint64 // valid if number
+	number, nan  bool   // some trial gave one
+	choices      uint8  // the most that any trial met
+	combinations uint16 // likewise
+	interior     bool
+	unbounded    bool
 }
 
 func (r *record) open() bool { return r.number && (r.nan || r.low != r.high) }
 
-// wants reports whether a trial under p could show something new.
-func (r *record) wants(p plan) bool {
-	if p.strategy == interior {
+// wants reports whether a trial under p is worth its time.
+func (r *record) wants(p plan, t number.Type) bool {
+	switch p.strategy {
+	case sample:
 		// A single choice that has opened the result is bounded by its extremes
 		// well enough. Real bits, and refinements, get the harder test.
 		return r.interior && (!r.open() || r.choices > 1)
+	case sweep:
+		// Where seeds are refined in their own precision, rounding errors make the
+		// last bit erratic, and a sample misses the few combinations that change it.
+		return t == number.F32 && r.interior && r.choices > 1 && !r.open() && p.pattern < uint64(r.combinations)
 	}
 	return r.choices >= p.needs
 }
@@ -68,15 +74,19 @@ func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcom
 	if err := w.try(ctx, plan{strategy: nearest}); err != nil {
 		return nil, err
 	}
-	for _, p := range laterPlans {
+	for i, p := range laterPlans {
+		// Whoever passes over one sample or sweep also passes over the next.
+		if p.strategy != corner && p.pattern > 0 && len(w.elements) == 0 {
+			continue
+		}
 		w.elements = w.elements[:0]
-		for i := range w.records {
-			if w.records[i].wants(p) {
-				w.elements = append(w.elements, i)
+		for element := range w.records {
+			if w.records[element].wants(p, w.sig.Type) {
+				w.elements = append(w.elements, element)
 			}
 		}
-		if len(w.elements) == 0 && p.needs == 1 {
-			return nil, nil // nothing met a choice
+		if i == 0 && len(w.elements) == 0 {
+			break // nothing met a choice
 		}
 		if err := w.try(ctx, p); err != nil {
 			return nil, err
@@ -123,6 +133,7 @@ func (w *worker) try(ctx context.Context, p plan) error {
 
 func (r *record) add(t number.Type, result uint64, met *choices) {
 	r.choices = max(r.choices, met.count)
+	r.combinations = max(r.combinations, uint16(met.combinations(int(met.count))))
 	r.interior = r.interior || met.interior
 	r.unbounded = r.unbounded || met.unbounded
 	switch {
