@@ -118,7 +118,9 @@ type Measured struct {
 	MaxULPLow   *float64 `json:"max_ulp_opencl,omitempty"`
 	BoundULPLow *float64 `json:"bound_ulp_opencl,omitempty"`
 
-	Worst     *Example `json:"worst,omitempty"`
+	Worst *Example `json:"worst,omitempty"`
+	// WorstOpen is the open input with the largest bound, and the allowed result that is farthest off.
+	WorstOpen *Example `json:"worst_open,omitempty"`
 	Histogram []Bucket `json:"histogram,omitempty"`
 	Binades   []Binade `json:"binades,omitempty"`
 }

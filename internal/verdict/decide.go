@@ -35,10 +35,10 @@ func Decide(e Evidence) Decision {
 		}
 	case e.Driver.Rounding == Approximate:
 		d.Verdict, d.Basis = Approximate, Driver
-		d.Note = fmt.Sprintf("Nothing ran and no code was read; the driver allows an approximation (%s).", e.Driver.Because)
+		d.Note = fmt.Sprintf("nothing ran and no code was read; the driver allows an approximation (%s)", e.Driver.Because)
 	default:
 		d.Verdict, d.Basis = Unknown, Driver
-		d.Note = "Nothing ran and no code was read, and the driver's word alone cannot show correct rounding."
+		d.Note = "nothing ran and no code was read, and the driver's word alone cannot show correct rounding"
 	}
 	return d
 }
@@ -53,13 +53,13 @@ func (e Evidence) byRun() (Verdict, Basis, string) {
 	case run.Flushed > 0:
 		return Flushes, e.RanOn, ""
 	case run.Undecided > 0:
-		return Unknown, e.RanOn, fmt.Sprintf("No input is wrong, but the reference could not decide %d of them.", run.Undecided)
+		return Unknown, e.RanOn, fmt.Sprintf("no input is wrong, but the reference could not decide %d of them", run.Undecided)
 	case run.Open > 0:
 		return e.Code.says(), Code, fmt.Sprintf(
-			"Emulation leaves %d of %d inputs open, but the code is %s, whole, which the vendor gives as correctly rounded.",
+			"emulation leaves %d of %d inputs open, but the code is %s, whole, which the vendor gives as correctly rounded",
 			run.Open, run.Inputs, e.Code.Sequence)
 	case run.Inputs == 0:
-		return Unknown, e.RanOn, "No input was tried."
+		return Unknown, e.RanOn, "no input was tried"
 	}
 	return Correct, e.RanOn, ""
 }
@@ -95,19 +95,18 @@ func (e Evidence) promise() Verdict {
 
 func (e Evidence) disagreement() string {
 	driver, code := e.Driver, e.Code
-	const asks = "The driver asks for correct rounding (%s), but "
+	const asks = "the driver and the %s disagree: the driver asks for correct rounding (%s), but %s"
 	switch {
 	case code != nil && code.Flow == FlowExact && e.refuted():
-		return "The code and the run disagree: the code reads as correctly rounded, but the run is not. The run decides."
-	case code != nil && code.Flow == FlowApproximate && driver.Rounding == Correct:
-		return "The driver and the code disagree. " + fmt.Sprintf(asks+"the code is approximate: %s.", driver.Because, code.Reason)
-	case code != nil && code.Flow == FlowFlushes && driver.Rounding == Correct && driver.Flushing == "":
-		return "The driver and the code disagree. " + fmt.Sprintf(asks+"the code flushes subnormals: %s.", driver.Because, code.Reason)
+		return "the code and the run disagree: the code reads as correctly rounded, but the run is not, and the run decides"
+	case code != nil && driver.Rounding == Correct &&
+		(code.Flow == FlowApproximate || code.Flow == FlowFlushes && driver.Flushing == ""):
+		return fmt.Sprintf(asks, "code", driver.Because, "in the code "+code.Reason)
 	case code != nil && code.Flow == FlowExact && !code.Provisional && driver.Rounding == Approximate:
-		return fmt.Sprintf("The driver and the code disagree. The driver allows an approximation (%s), "+
-			"but the code is correctly rounded: %s.", driver.Because, code.Reason)
+		return fmt.Sprintf("the driver and the code disagree: the driver allows an approximation (%s), "+
+			"but the code is correctly rounded", driver.Because)
 	case e.Run != nil && e.Run.Misrounded+e.Run.Special > 0 && driver.Rounding == Correct:
-		return "The driver and the run disagree. " + fmt.Sprintf(asks+"the run has wrong results.", driver.Because)
+		return fmt.Sprintf(asks, "run", driver.Because, "the run has wrong results")
 	}
 	return ""
 }
@@ -127,7 +126,7 @@ func (r *Reading) says() Verdict {
 
 func (r *Reading) whyUnknown() string {
 	if r.says() != Unknown {
-		return fmt.Sprintf("Nothing ran, and the code that was read is not the final code (%s). A run would settle it.", r.Reason)
+		return fmt.Sprintf("nothing ran, and the code that was read is not the final code (%s); a run would settle it", r.Reason)
 	}
-	return fmt.Sprintf("Nothing ran, and the code does not settle it (%s). A run would.", r.Reason)
+	return fmt.Sprintf("nothing ran, and the code does not settle it (%s); a run would", r.Reason)
 }

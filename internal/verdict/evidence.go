@@ -12,6 +12,22 @@ type Claim struct {
 	Flushing string
 }
 
+// Says is the verdict that the driver alone suggests, or empty if it is silent.
+func (c Claim) Says() Verdict {
+	if c.Flushing != "" && c.Rounding != Approximate {
+		return Flushes
+	}
+	return c.Rounding
+}
+
+// Reason names what the driver passes on, to that effect.
+func (c Claim) Reason() string {
+	if c.Because != "" && c.Flushing != "" {
+		return c.Because + " and " + c.Flushing
+	}
+	return c.Because + c.Flushing
+}
+
 // Flow is how the data flow to the stored result compares with the reference.
 type Flow uint8
 
@@ -79,7 +95,10 @@ type Tally struct {
 	MaxULPLow   *float64
 	BoundULPLow *float64
 
-	Worst     *Example
+	Worst *Example
+	// WorstOpen is the open input with the largest bound. Its Got is the
+	// allowed result that is farthest off.
+	WorstOpen *Example
 	Histogram []Bucket
 	Binades   []Binade
 	// Notes say what explains the results: fused, as written, vector body only.

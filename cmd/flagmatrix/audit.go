@@ -1,0 +1,44 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/flagmatrix/flagmatrix/internal/triage"
+	"github.com/flagmatrix/flagmatrix/matrix"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+func auditCommand() *cobra.Command {
+	var s settings
+	var k keys
+	cmd := &cobra.Command{
+		Use:   "audit compile_commands.json",
+		Short: "Answer for each distinct compile command of a project",
+		Long: `Audit groups the files of a compilation database by compiler and flags, and
+answers for each group. It runs the compilers that the file names.`,
+		Example: `  flagmatrix audit build/compile_commands.json
+  flagmatrix audit build --probes 'sqrt.*,div.*' -o audit.html`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeFiles("json"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			given, err := k.toolchain()
+			if err != nil {
+				return err
+			}
+			project, err := triage.ReadProject(args[0], given)
+			if err != nil {
+				return err
+			}
+			if err := s.check(cmd, project.Path); err != nil {
+				return err
+			}
+			return s.answer(cmd, &project.Matrix, func(o matrix.Options) (*reports.Report, error) {
+				return project.Audit(cmd.Context(), o)
+			}, s.runExit)
+		},
+	}
+	s.register(cmd)
+	s.registerShard(cmd)
+	k.register(cmd)
+	return cmd
+}

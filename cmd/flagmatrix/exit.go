@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+// exitCode is the exit status. As an error, it ends a command that has already
+// said all that it has to say.
+type exitCode int
+
+const (
+	exitOK          exitCode = 0
+	exitNo          exitCode = 1
+	exitUsage       exitCode = 2
+	exitUnknown     exitCode = 3
+	exitInterrupted exitCode = 130
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func isOK(r reports.Result) bool { return r.Status == verdict.OK }
+
+// runExit is the exit status of run, audit and merge.
+func runExit(report *reports.Report, strict bool) exitCode {
+	// With more shards than cells, a shard may have nothing to do.
+	idle := report.Shard != nil && len(report.Results) == 0
+	if !idle && !slices.ContainsFunc(report.Results, isOK) {
+		return exitUsage
+	}
+	named := map[int]bool{}
+	for _, e := range report.Expectations {
+		if len(e.Failures) > 0 {
+			return exitNo
+		}
+		for _, i := range e.Selected {
+			named[i] = true
+		}
+	}
+	for i, r := range report.Results {
+		if strict && (r.Status == verdict.Missing || r.Status == verdict.Failed || r.Status == verdict.Rejected && !named[i]) {
+			return exitNo
+		}
+	}
+	return exitOK
+}
+
+func askExit(report *reports.Report) exitCode {
+	code := exitOK
+	for _, r := range report.Results {
+		switch {
+		case !isOK(r):
+			return exitUsage
+		case r.Verdict == verdict.Unknown && code == exitOK:
+			code = exitUnknown
+		case r.Verdict != verdict.Unknown && r.Verdict != verdict.Correct:
+			code = exitNo
+		}
+	}
+	return code
+}

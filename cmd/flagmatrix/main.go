@@ -1,0 +1,91 @@
+// Flagmatrix reports the floating-point precision that compiler flags really give.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flagmatrix/flagmatrix/internal/buildinfo"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
+	os.Exit(int(execute(ctx, os.Args[1:], os.Stdout, os.Stderr)))
+}
+
+// execute is the whole command, as a function of its arguments and writers.
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exitCode {
+	root := rootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := checkOptionsArePlain(args)
+	if err == nil {
+		err = root.ExecuteContext(ctx)
+	}
+	var code exitCode
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.As(err, &code):
+		return code
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "flagmatrix: interrupted")
+		return exitInterrupted
+	}
+	fmt.Fprintln(stderr, "flagmatrix:", err)
+	return exitUsage
+}
+
+// checkOptionsArePlain catches an option, or the "--", whose dashes a web page
+// made typographic. It would else be taken for a probe or a file.
+func checkOptionsArePlain(args []string) error {
+	for _, arg := range args {
+		if _, err := os.Stat(arg); err == nil {
+			continue
+		}
+		for _, first := range arg {
+			if shellwords.CheckPlain(string(first)) != nil {
+				return shellwords.CheckPlain(arg)
+			}
+			break
+		}
+	}
+	return nil
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "flagmatrix",
+		Short: "Report the floating-point precision that compiler flags really give",
+		Long: `flagmatrix compiles small kernels with real compilers, reads the driver's output
+and the emitted code, runs or emulates the kernels, and compares every result with
+an exact reference.
+
+Exit status: 0 all is well; 1 the answer is no, an expectation fails or there is a
+regression; 2 bad usage or no answer; 3 the answer is unknown; 130 interrupted.`,
+		Example: `  flagmatrix run
+  flagmatrix ask sqrt.f32 -- nvcc -arch=sm_90 -prec-sqrt=false
+  flagmatrix init sycl && flagmatrix run --install sycl.toml`,
+		Version:       buildinfo.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("flagmatrix {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(
+		runCommand(), askCommand(), blameCommand(), fixCommand(), auditCommand(),
+		diffCommand(), mergeCommand(), reportCommand(),
+		initCommand(), toolchainsCommand(), probesCommand(), cacheCommand(), versionCommand(),
+	)
+	return root
+}

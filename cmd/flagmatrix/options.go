@@ -1,0 +1,154 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/flagmatrix/flagmatrix/internal/suggest"
+	"github.com/flagmatrix/flagmatrix/matrix"
+	"github.com/flagmatrix/flagmatrix/probes"
+)
+
+// settings are the options of every command that builds kernels.
+type settings struct {
+	output
+	run        matrix.Options
+	inputs     string
+	expression matrix.Expression
+	shard      string
+	dryRun     bool
+	strict     bool
+}
+
+func (s *settings) register(cmd *cobra.Command) {
+	s.output.register(cmd)
+	f := cmd.Flags()
+	f.StringSliceVar(&s.run.Probes, "probes", nil, "the probes, as `A,B`; globs are allowed")
+	f.StringVar(&s.inputs, "inputs", "", "the `SET` of inputs: quick, standard (the default), exhaustive or a number")
+	f.StringArrayVar(&s.run.At, "at", nil, "try only the operands `X[,Y[,Z]]`: bit patterns, hex floats or decimals; repeatable")
+	f.StringVar(&s.run.Domain, "domain", "", "try only operands in the closed ranges `x=LO:HI,y=LO:HI`")
+	f.Uint64Var(&s.run.Seed, "seed", 0, "seed the sampled inputs with `N`")
+
+	f.StringVar(&s.expression.Code, "expr", "", "probe your own `CODE` of x, y and z; needs --type")
+	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: f16, f32, f64, i32 or i64")
+	f.StringVar(&s.expression.Exact, "exact", "", "the arithmetic `EXPR` that --expr stands for (default: the code itself)")
+	f.StringVar(&s.expression.Reference, "reference", "", "the `KIND` of reference for --expr: exact (the default) or stepwise")
+
+	f.BoolVar(&s.run.Install, "install", false, "install missing conda toolchains")
+	f.BoolVar(&s.run.Local, "local", false, "ignore conda packages and use the compilers on PATH")
+	f.BoolVar(&s.run.Emulate, "emulate", false, "emulate GPU code even beside a device")
+	f.BoolVar(&s.run.Cost, "cost", false, "add each result's time on the device, or its instruction count")
+	f.StringVar(&s.run.Repro, "repro", "", "write to `DIR` a stand-alone reproducer for each result that is not correct")
+	f.IntVarP(&s.run.Jobs, "jobs", "j", 0, "do `N` things at a time (default: the number of CPUs)")
+	s.run.Timeout = matrix.DefaultTimeout
+	f.Var((*duration)(&s.run.Timeout), "timeout", "allow each compile, and each block of inputs, the time `D`")
+	f.BoolVar(&s.run.NoCache, "no-cache", false, "neither read nor write the cache")
+	f.BoolVar(&s.dryRun, "dry-run", false, "list the cells and their commands, and compile nothing")
+	registerStrict(cmd, &s.strict)
+
+	complete(cmd, "inputs", "quick", "standard", "exhaustive")
+	complete(cmd, "type", "f16", "f32", "f64", "i32", "i64")
+	complete(cmd, "reference", "exact", "stepwise")
+	complete(cmd, "probes", probeNames()...)
+}
+
+func registerStrict(cmd *cobra.Command, strict *bool) {
+	cmd.Flags().BoolVar(strict, "strict", false, "exit 1 on a missing or failed result, or a rejected one that no expectation names")
+}
+
+func (s *settings) registerShard(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.shard, "shard", "", "run only part `I/N` of the cells, counted from 1; merge joins the parts")
+}
+
+// check refuses bad options before any work. sources are the files to be read.
+func (s *settings) check(cmd *cobra.Command, sources ...string) error {
+	e := s.expression
+	switch {
+	case cmd.Flags().Changed("jobs") && s.run.Jobs < 1:
+		return errors.New("--jobs needs a number from 1 up")
+	case e.Code == "" && e != matrix.Expression{}:
+		return errors.New("--type, --exact and --reference describe an --expr, and there is none")
+	case e.Code != "" && e.Type == "":
+		return errors.New("--expr needs --type: f16, f32, f64, i32 or i64")
+	}
+	if cmd.Flags().Changed("shard") {
+		index, count, _ := strings.Cut(s.shard, "/")
+		s.run.Shard, _ = strconv.Atoi(index) // zero, which is refused below
+		s.run.Shards, _ = strconv.Atoi(count)
+		if s.run.Shard < 1 || s.run.Shard > s.run.Shards {
+			return fmt.Errorf("--shard %q: use I/N with I from 1 to N, such as 2/8", s.shard)
+		}
+	}
+	s.run.Log = cmd.ErrOrStderr()
+	return s.output.check(sources...)
+}
+
+// apply puts the options that stand for keys of the file into m.
+func (s *settings) apply(m *matrix.Matrix) {
+	if s.inputs != "" {
+		m.Inputs = s.inputs
+	}
+	if s.expression.Code != "" {
+		s.expression.Name = "expr"
+		m.Expressions = append(m.Expressions, s.expression)
+		s.run.Probes = append(s.run.Probes, "expr")
+	}
+}
+
+// duration also takes a bare number, as seconds.
+type duration time.Duration
+
+func (d *duration) String() string { return time.Duration(*d).String() }
+func (*duration) Type() string     { return "duration" }
+
+func (d *duration) Set(text string) error {
+	parsed, err := time.ParseDuration(text)
+	if err != nil {
+		parsed, err = time.ParseDuration(text + "s")
+	}
+	if err != nil || parsed <= 0 {
+		return errors.New("use a positive time, such as 90s or 5m")
+	}
+	*d = duration(parsed)
+	return nil
+}
+
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func completeFiles(extension string) cobra.CompletionFunc {
+	return cobra.FixedCompletions([]string{extension}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func probeNames() []string {
+	var names []string
+	for _, p := range probes.Catalogue() {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// explainFlagError adds the likely cause to an unknown option.
+func explainFlagError(cmd *cobra.Command, err error) error {
+	var unknown *pflag.NotExistError
+	if !errors.As(err, &unknown) {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	hint := ""
+	if unknown.GetSpecifiedShortnames() == "" {
+		hint = suggest.Hint("--"+unknown.GetSpecifiedName(), names)
+	}
+	if hint == "" && strings.Contains(cmd.Use, " -- ") {
+		hint = "; the compiler and its flags go after --"
+	}
+	return fmt.Errorf("%w%s", err, hint)
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+func probesCommand() *cobra.Command {
+	o := output{formats: []reports.Format{reports.Text, reports.JSON}}
+	cmd := &cobra.Command{
+		Use:       "probes [PATTERN...]",
+		Short:     "List the catalogue of probes",
+		Example:   "  flagmatrix probes\n  flagmatrix probes '*.f16' --format json",
+		ValidArgs: probeNames(),
+		Args:      cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, patterns []string) error {
+			if err := o.check(); err != nil {
+				return err
+			}
+			if len(patterns) == 0 {
+				patterns = []string{"*"}
+			}
+			selected, err := probes.Select(patterns, nil)
+			if err != nil {
+				return err
+			}
+			return o.write(cmd, func(w io.Writer, format reports.Format, _ reports.Style) error {
+				return listProbes(w, format, selected)
+			})
+		},
+	}
+	o.register(cmd)
+	return cmd
+}
+
+type listedProbe struct {
+	Name        string                     `json:"name"`
+	Description string                     `json:"description"`
+	Exact       string                     `json:"exact"`
+	Reference   string                     `json:"reference"`
+	Spellings   map[kernel.Language]string `json:"spellings"`
+}
+
+func listProbes(w io.Writer, format reports.Format, selected []probes.Probe) error {
+	var list []listedProbe
+	for _, p := range selected {
+		entry := listedProbe{p.Name, p.Description(), p.Exact, "exact", map[kernel.Language]string{}}
+		if p.Reference.Stepwise {
+			entry.Reference = "stepwise"
+		}
+		for _, language := range kernel.Languages {
+			if code, ok := p.Spelling(language); ok {
+				entry.Spellings[language] = code
+			}
+		}
+		list = append(list, entry)
+	}
+	if format == reports.JSON {
+		return writeJSON(w, map[string]any{"probes": list})
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "PROBE\tCOMPUTES\tREFERENCE\tWHAT")
+	for _, p := range list {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", p.Name, p.Exact, p.Reference, p.Description)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/triage"
+	"github.com/flagmatrix/flagmatrix/matrix"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+// keys are the options that stand for a toolchain's keys, where there is no file.
+type keys struct {
+	matrix.Toolchain
+	launcher string
+}
+
+func (k *keys) register(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&k.Language, "language", "", "the kernels' `LANGUAGE`: c, c++, cuda, hip, sycl or opencl (default: by compiler and flags)")
+	f.StringSliceVar(&k.Targets, "target", nil, "the `TARGET`, such as cpu, sm_90 or gfx906 (default: by flags or device)")
+	f.StringArrayVar(&k.Conda, "conda", nil, "take the compiler from the conda package `SPEC`; repeatable")
+	f.StringVar(&k.Platform, "platform", "", "use the OpenCL platform with `TEXT` in its name")
+	f.StringVar(&k.launcher, "launcher", "", "start the kernels through `COMMAND`, such as qemu-aarch64 or srun")
+	var languages []string
+	for _, l := range kernel.Languages {
+		languages = append(languages, string(l))
+	}
+	complete(cmd, "language", languages...)
+	complete(cmd, "target", "cpu", "gpu", "sm_80", "sm_90", "gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100")
+}
+
+func (k *keys) toolchain() (t matrix.Toolchain, err error) {
+	t = k.Toolchain
+	t.Launcher, err = shellwords.Split(k.launcher)
+	return t, err
+}
+
+// question completes cmd as a command of the form PROBE... -- COMPILER FLAG...
+func question(cmd *cobra.Command,
+	work func(context.Context, *triage.Question, matrix.Options) (*reports.Report, error),
+	exit func(*reports.Report) exitCode,
+) *cobra.Command {
+	var s settings
+	var k keys
+	s.register(cmd)
+	k.register(cmd)
+	cmd.DisableFlagsInUseLine = true
+	cmd.ValidArgsFunction = cobra.FixedCompletions(probeNames(), cobra.ShellCompDirectiveNoFileComp)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		dash := cmd.ArgsLenAtDash()
+		if dash < 0 || dash == len(args) {
+			return fmt.Errorf("give the compiler and its flags after --, as in: flagmatrix %s sqrt.f32 -- gcc -O2", cmd.Name())
+		}
+		var named []string
+		for _, arg := range args[:dash] {
+			named = append(named, strings.Split(arg, ",")...)
+		}
+		s.run.Probes = append(named, s.run.Probes...)
+		if len(s.run.Probes) == 0 && s.expression.Code == "" {
+			return fmt.Errorf("name a probe before --, such as sqrt.f32, or give --expr; flagmatrix probes lists them")
+		}
+		if err := s.check(cmd); err != nil {
+			return err
+		}
+		given, err := k.toolchain()
+		if err != nil {
+			return err
+		}
+		q, err := triage.Paste(args[dash:], given)
+		if err != nil {
+			return err
+		}
+		return s.answer(cmd, &q.Matrix, func(o matrix.Options) (*reports.Report, error) {
+			return work(cmd.Context(), q, o)
+		}, exit)
+	}
+	return cmd
+}

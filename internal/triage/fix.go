@@ -1,0 +1,224 @@
+package triage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/matrix"
+	"github.com/flagmatrix/flagmatrix/reports"
+	"github.com/flagmatrix/flagmatrix/toolchains"
+)
+
+const (
+	// maxAppended is the longest list that is built up one flag at a time.
+	maxAppended = 5
+	// beam is how many of the lists of one length are made longer, beyond pairs.
+	beam = 2
+)
+
+// lowersLevel holds the candidates that cost the whole program its speed.
+var lowersLevel = []string{"-O2", "-O1", "-O0", "-cl-opt-disable"}
+
+// fix is a search for flags to append.
+type fix struct {
+	*Question
+	trials
+	// seen holds the outcomes so far. A list with a known outcome leads nowhere new.
+	seen map[string]bool
+	best *trial
+}
+
+// Fix finds the fewest flags to append that make every probe correct.
+func Fix(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, error) {
+	f := &fix{Question: q, trials: newTrials(q, searching(o)), seen: map[string]bool{}}
+	tried, err := f.try(ctx, [][]int{nil})
+	if err != nil {
+		return nil, err
+	}
+	start := tried[0]
+	if !start.built() {
+		start.report.Summary = sentences(start.report.Results)
+		return start.report, nil
+	}
+	f.best, f.seen[start.outcome()] = start, true
+	found := start
+	if !start.correct() {
+		if f.candidates, err = f.listCandidates(ctx, start.report.Results[0]); err != nil {
+			return nil, err
+		}
+		if found, err = f.search(ctx, start); err != nil {
+			return nil, err
+		}
+	}
+	return f.conclude(ctx, o, start, found)
+}
+
+func (f *fix) listCandidates(ctx context.Context, r reports.Result) ([][]string, error) {
+	t := f.Matrix.Toolchains[0]
+	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Dir: t.Dir}
+	toolchain, err := toolchains.Find(ctx, spec, toolchains.Options{Local: f.options.Local, Timeout: f.options.Timeout})
+	if err != nil {
+		return nil, err
+	}
+	plan, err := toolchain.Plan(ctx, toolchains.Request{
+		Language: kernel.Language(r.Language), Target: r.Target, Flags: t.Flags, CompileFlags: t.CompileFlags,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return plan.Candidates(), nil
+}
+
+// search returns nil if it finds nothing.
+func (f *fix) search(ctx context.Context, start *trial) (*trial, error) {
+	var usual, lastResort []int
+	for i, words := range f.candidates {
+		if slices.Contains(lowersLevel, words[0]) {
+			lastResort = append(lastResort, i)
+		} else {
+			usual = append(usual, i)
+		}
+	}
+	found, err := f.grow(ctx, start, usual)
+	if found == nil && err == nil {
+		// Some flags show nothing until they are all there.
+		found, err = f.first(ctx, [][]int{f.accepted(usual)})
+	}
+	for _, base := range [][]int{nil, f.best.appended} {
+		if found == nil && err == nil {
+			found, err = f.first(ctx, extensions(base, lastResort))
+		}
+	}
+	if found == nil || err != nil {
+		return nil, err
+	}
+	return f.shrink(ctx, found)
+}
+
+// grow tries lists of one flag, then of two, and so on. It extends only the
+// lists that changed something, the most hopeful first.
+func (f *fix) grow(ctx context.Context, start *trial, choices []int) (*trial, error) {
+	frontier := []*trial{start}
+	for length := 1; length <= maxAppended && len(frontier) > 0; length++ {
+		var next []*trial
+		for _, from := range frontier {
+			lists := extensions(from.appended, f.accepted(choices))
+			if found, err := f.first(ctx, lists); found != nil || err != nil {
+				return found, err
+			}
+			for _, list := range lists {
+				if t := f.known(list); t.built() && !f.seen[t.outcome()] {
+					f.seen[t.outcome()], next = true, append(next, t)
+				}
+			}
+		}
+		slices.SortStableFunc(next, compareTrials)
+		if frontier = next; length > 1 {
+			frontier = next[:min(len(next), beam)]
+		}
+	}
+	return nil, nil
+}
+
+// extensions puts each choice after base, and then before it: a later flag may undo an earlier one.
+func extensions(base, choices []int) [][]int {
+	var after, before [][]int
+	for _, choice := range choices {
+		if slices.Contains(base, choice) {
+			continue
+		}
+		after = append(after, append(slices.Clone(base), choice))
+		if len(base) > 0 {
+			before = append(before, append([]int{choice}, base...))
+		}
+	}
+	return append(after, before...)
+}
+
+// accepted leaves out the choices that the compiler has refused.
+func (f *fix) accepted(choices []int) []int {
+	return slices.DeleteFunc(slices.Clone(choices), func(choice int) bool {
+		t := f.known([]int{choice})
+		return t != nil && !t.built()
+	})
+}
+
+// first returns the earliest of lists that is correct and promised, else the
+// earliest that is correct. It builds a few at a time, so that it can stop early.
+func (f *fix) first(ctx context.Context, lists [][]int) (*trial, error) {
+	var found *trial
+	for batch := range slices.Chunk(lists, cmp.Or(f.options.Jobs, runtime.GOMAXPROCS(0))) {
+		tried, err := f.try(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range tried {
+			switch {
+			case t.correct() && t.promised():
+				return t, nil
+			case t.correct():
+				found = cmp.Or(found, t)
+			case t.built() && compareTrials(t, f.best) < 0:
+				f.best = t
+			}
+		}
+	}
+	return found, nil
+}
+
+// shrink drops the flags that a correct list can do without.
+func (f *fix) shrink(ctx context.Context, found *trial) (*trial, error) {
+	pick := func(subset []int) (list []int) {
+		for _, i := range subset {
+			list = append(list, found.appended[i])
+		}
+		return list
+	}
+	all := make([]int, len(found.appended))
+	for i := range all {
+		all[i] = i
+	}
+	needed, err := minimise(all, func(subset []int) (bool, error) {
+		tried, err := f.try(ctx, [][]int{pick(subset)})
+		return err == nil && tried[0].correct(), err
+	})
+	return f.known(pick(needed)), err
+}
+
+func (f *fix) conclude(ctx context.Context, o matrix.Options, start, found *trial) (*reports.Report, error) {
+	shown := cmp.Or(found, f.best)
+	appended, report := f.words(shown.appended), shown.report
+	var lead string
+	switch {
+	case found == start:
+		lead = "Nothing needs fixing: the line is correct as it is."
+	case found != nil:
+		lead = fmt.Sprintf("Append %s. With that:", quoted(appended))
+	case shown == start:
+		lead = "No fix was found, and no flag that was tried does better than the line as it is:"
+	default:
+		lead = fmt.Sprintf("No fix was found. The best was to append %s:", quoted(appended))
+	}
+	summary := lead + "\n" + sentences(report.Results)
+	if o.Cost || o.Repro != "" {
+		lines := [][]string{f.line(shown.appended)}
+		if shown != start { // the price and the fault are those against the line as it was
+			lines = append(lines, f.flags())
+		}
+		var err error
+		o.At = report.At
+		if report, err = f.run(ctx, o, report.Inputs, lines...); err != nil {
+			return nil, err
+		}
+	}
+	report.Summary = summary
+	if found != nil {
+		report.Answer = appended
+	}
+	report.Notes = append(report.Notes, fmt.Sprintf("Flag lists built: %d.", len(f.done)))
+	return report, nil
+}

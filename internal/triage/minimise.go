@@ -1,0 +1,80 @@
+package triage
+
+import "slices"
+
+// test says whether a subset, given as rising indexes, has the property sought.
+type test func(subset []int) (bool, error)
+
+// minimise returns a subset of all that passes, and that no longer does without
+// any one of its members. all must pass. Each member is found by bisection, so
+// k members among n cost about k log n tests. Flags can undo each other, so it
+// never assumes that a superset of a passing set passes: its answer was tested.
+func minimise(all []int, passes test) ([]int, error) {
+	var kept []int
+	for rest := all; len(rest) > 0; {
+		if enough, err := passes(kept); err != nil {
+			return nil, err
+		} else if enough {
+			break
+		}
+		// With kept, rest[:high] passes and rest[:low] does not.
+		low, high := 0, len(rest)
+		for high-low > 1 {
+			middle := (low + high) / 2
+			ok, err := passes(slices.Concat(rest[:middle], kept))
+			if err != nil {
+				return nil, err
+			}
+			if ok {
+				high = middle
+			} else {
+				low = middle
+			}
+		}
+		kept, rest = slices.Concat(rest[high-1:high], kept), rest[:high-1]
+	}
+	return dropNeedless(kept, passes)
+}
+
+func dropNeedless(kept []int, passes test) ([]int, error) {
+	for _, member := range kept {
+		if ok, err := passes(without(kept, member)); err != nil {
+			return nil, err
+		} else if ok {
+			return dropNeedless(without(kept, member), passes)
+		}
+	}
+	return kept, nil
+}
+
+// smallest looks for a smaller subset than minimise found. One must lack some
+// member of the first, so it searches again wherever a member can be spared.
+func smallest(all []int, passes test) ([]int, error) {
+	best, err := minimise(all, passes)
+	if err != nil {
+		return nil, err
+	}
+	for _, member := range slices.Backward(best) {
+		if len(best) <= 1 {
+			break
+		}
+		others := without(all, member)
+		if ok, err := passes(others); err != nil {
+			return nil, err
+		} else if !ok {
+			continue
+		}
+		other, err := minimise(others, passes)
+		if err != nil {
+			return nil, err
+		}
+		if len(other) < len(best) {
+			best = other
+		}
+	}
+	return best, nil
+}
+
+func without(set []int, member int) []int {
+	return slices.DeleteFunc(slices.Clone(set), func(i int) bool { return i == member })
+}

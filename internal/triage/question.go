@@ -1,0 +1,101 @@
+// Package triage answers questions about pasted command lines and whole
+// projects, by running small matrices: ask, blame, fix and audit.
+package triage
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/matrix"
+	"github.com/flagmatrix/flagmatrix/reports"
+	"github.com/flagmatrix/flagmatrix/toolchains"
+)
+
+// Question is a pasted command line, as a matrix of one toolchain.
+type Question struct {
+	Matrix matrix.Matrix
+	// compileOnly is set for a line that does not link.
+	compileOnly bool
+	notes       []string
+}
+
+// Paste reads a command line. given holds the keys that were set by options.
+func Paste(argv []string, given matrix.Toolchain) (*Question, error) {
+	pasted, err := toolchains.ParseCommand(argv, ".")
+	if err != nil {
+		return nil, err
+	}
+	t := toolchainOf(pasted, given)
+	return &Question{
+		Matrix: matrix.Matrix{Toolchains: []matrix.Toolchain{t}}, compileOnly: len(pasted.CompileFlags) > 0, notes: pasted.Notes,
+	}, nil
+}
+
+func toolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolchain {
+	t := given
+	t.Name, t.Compiler, t.Dir, t.Env = filepath.Base(pasted.Spec.Compiler), pasted.Spec.Compiler, pasted.Spec.Dir, pasted.Spec.Env
+	t.Language = cmp.Or(t.Language, string(pasted.Language))
+	t.Flags, t.CompileFlags = pasted.Flags, pasted.CompileFlags
+	// OpenCL's host side is built by a compiler on PATH, whatever the environment holds.
+	if language, _ := kernel.ParseLanguage(t.Language); language == kernel.OpenCL && t.Compiler == "cc" {
+		t.Compiler = ""
+	}
+	return t
+}
+
+// flags are the line's own.
+func (q *Question) flags() []string {
+	t := q.Matrix.Toolchains[0]
+	return slices.Concat(t.Flags, t.CompileFlags)
+}
+
+// run builds the line once with each list in place of its flags.
+func (q *Question) run(ctx context.Context, o matrix.Options, inputs string, lists ...[]string) (*reports.Report, error) {
+	m := q.Matrix
+	m.Inputs, m.Toolchains = inputs, nil
+	for _, flags := range lists {
+		t := q.Matrix.Toolchains[0]
+		if t.Flags = flags; q.compileOnly {
+			t.Flags, t.CompileFlags = nil, flags
+		}
+		m.Toolchains = append(m.Toolchains, t)
+	}
+	report, err := matrix.Run(ctx, &m, o)
+	if report != nil {
+		for i := range report.Results {
+			report.Results[i].Notes = slices.Concat(report.Results[i].Notes, q.notes)
+		}
+	}
+	return report, err
+}
+
+// Ask answers for the line as it is.
+func Ask(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, error) {
+	report, err := q.run(ctx, o, q.Matrix.Inputs, q.flags())
+	if report != nil {
+		report.Summary = sentences(report.Results)
+	}
+	return report, err
+}
+
+func sentences(results []reports.Result) string {
+	lines := make([]string, len(results))
+	for i, r := range results {
+		lines[i] = reports.Sentence(r)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// searching leaves out what only the final answer needs.
+func searching(o matrix.Options) matrix.Options {
+	o.Cost, o.Repro = false, ""
+	return o
+}
+
+// quoted names flags in a sentence.
+func quoted(flags []string) string { return "`" + proc.Quote(flags) + "`" }

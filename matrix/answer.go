@@ -1,0 +1,167 @@
+package matrix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+// longSweep is the number of inputs from which a probe is worth every job.
+const longSweep = 1 << 24
+
+// answer gathers the evidence for one probe, layer by layer, and records its result.
+func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
+	result := c.newResult(probe)
+	result.Commands, result.Warnings, result.Device = p.Commands, p.Warnings, p.deviceName()
+	result.Driver = append(result.Driver, p.Driver...)
+	note := func(format string, args ...any) { result.Notes = append(result.Notes, fmt.Sprintf(format, args...)) }
+	result.Notes = append(result.Notes, p.Notes...)
+
+	evidence := verdict.Evidence{Driver: p.Claim(probe.Signature)}
+	code, readErr := p.Read(ctx, probe.Signature)
+	if evidence.Code = code; readErr != nil {
+		note("no code was read: %v", readErr)
+	}
+	sassErr := addSASS(ctx, p, probe, result)
+
+	counted := 0.0
+	tally, ranOn, err := c.execute(ctx, p, probe, func(done, total uint64) {
+		share := float64(done) / float64(max(total, 1))
+		c.meter.add(share - counted)
+		counted = share
+	})
+	if ctx.Err() != nil {
+		return
+	}
+	c.meter.add(1 - counted)
+	c.results[probe.Name] = result
+
+	var notEmulated *kernel.NotEmulatedError
+	switch {
+	case errors.As(err, &notEmulated):
+		note("no device ran it: %s", p.noDevice)
+		note("it was not emulated: %v", notEmulated)
+	case err != nil:
+		result.Status, result.Message = statusOf(err), err.Error()
+		result.Notes, result.SASS = slices.Concat([]string{}, c.described.Notes, p.Notes), nil
+		if result.Status == verdict.Unsupported {
+			c.shelf.put(result)
+		}
+		return
+	case p.device == nil:
+		note("the emitted code was emulated, since no device ran it: %s", p.noDevice)
+	}
+	evidence.Run, evidence.RanOn = tally, ranOn
+	record(result, evidence)
+	if !p.mayPass && !passing(readErr) && !passing(sassErr) {
+		c.shelf.put(result)
+	}
+}
+
+// addSASS adds NVIDIA's machine code, where there is a disassembler.
+func addSASS(ctx context.Context, p *program, probe probes.Probe, result *reports.Result) error {
+	sass, err := p.SASS(ctx, probe.Signature)
+	if err != nil {
+		return err
+	}
+	if !sass.Incomplete {
+		result.SASS = listing("sass", sass.Count, sass.Listing)
+	}
+	result.Notes = append(result.Notes, sass.Note)
+	return nil
+}
+
+// passing reports whether err is the crash or time-out of some tool.
+func passing(err error) bool {
+	var problem *verdict.Problem
+	return errors.As(err, &problem) && problem.Status == verdict.Failed
+}
+
+// execute runs and judges one kernel, unless another cell has the same program.
+func (c *cellRun) execute(ctx context.Context, p *program, probe probes.Probe, progress func(done, total uint64),
+) (*verdict.Tally, verdict.Basis, error) {
+	runner, ranOn, err := c.runnerOf(p, probe)
+	if err != nil {
+		return nil, "", err
+	}
+	judge := func() (*verdict.Tally, error) {
+		jobs := max(c.Jobs/int(c.active.Load()), 1)
+		if n, _ := strconv.ParseUint(c.inputs.Size, 10, 64); len(c.At) == 0 && (n >= longSweep || c.inputs.Size == "exhaustive") {
+			c.sweeping.Lock()
+			defer c.sweeping.Unlock()
+			jobs = c.Jobs
+		}
+		return probes.Judge(ctx, probe, c.inputs, runner, probes.JudgeOptions{Jobs: jobs, Progress: progress})
+	}
+	if p.key == "" {
+		tally, err := judge()
+		return tally, ranOn, err
+	}
+	own := false
+	tally, err := c.tallies.get(cache.KeyOf(p.key, probe.Name), func() (*verdict.Tally, error) {
+		own = true
+		return judge()
+	})
+	if err != nil && !own { // one cell's failure costs that cell alone
+		tally, err = judge()
+	}
+	return tally, ranOn, err
+}
+
+// record writes the evidence, and the verdict that it supports, into a result.
+func record(result *reports.Result, e verdict.Evidence) {
+	d := verdict.Decide(e)
+	result.Status, result.Verdict, result.Basis, result.Promise = verdict.OK, d.Verdict, d.Basis, d.Promise
+	result.Layers = &reports.Layers{
+		Driver: e.Driver.Says(), DriverReason: e.Driver.Reason(), Code: d.Code, Disagreement: d.Disagreement,
+	}
+	result.Notes = append(result.Notes, d.Disagreement, d.Note)
+	if code := e.Code; code != nil {
+		result.Layers.CodeReason = code.Reason
+		result.Instructions = append(result.Instructions, code.Instructions...)
+		result.Code = listing(code.Format, code.Count, code.Listing)
+		result.Notes = append(result.Notes, code.Notes...)
+	}
+	if t := e.Run; t != nil {
+		result.Measured = &reports.Measured{
+			Inputs: t.Inputs, Exhaustive: t.Exhaustive,
+			Misrounded: t.Misrounded, Flushed: t.Flushed, Special: t.Special, Open: t.Open, Undecided: t.Undecided,
+			MaxULP: t.MaxULP, BoundULP: t.BoundULP, Unbounded: t.Unbounded,
+			MaxSteps: t.MaxSteps, BoundSteps: t.BoundSteps, MaxULPLow: t.MaxULPLow, BoundULPLow: t.BoundULPLow,
+			Worst: t.Worst, WorstOpen: t.WorstOpen, Histogram: t.Histogram, Binades: t.Binades,
+		}
+		result.Notes = append(result.Notes, t.Notes...)
+	}
+	result.Notes = slices.DeleteFunc(result.Notes, func(note string) bool { return note == "" })
+}
+
+// maxLines keeps a report of many long kernels small.
+const maxLines = 300
+
+// listing keeps a short kernel whole, and of a long one the deciding lines.
+func listing(format string, count int, lines []verdict.Line) *reports.Listing {
+	l := &reports.Listing{Format: format, Count: count, Digest: string(cache.KeyOf(lines)[:16]), Lines: lines}
+	if len(lines) <= maxLines {
+		return l
+	}
+	everything := !slices.ContainsFunc(lines, func(line verdict.Line) bool { return line.Deciding })
+	gap := verdict.Line{Text: "..."}
+	l.Lines = nil
+	for _, line := range lines {
+		switch {
+		case len(l.Lines) < maxLines && (everything || line.Deciding):
+			l.Lines = append(l.Lines, line)
+		case len(l.Lines) == 0 || l.Lines[len(l.Lines)-1] != gap:
+			l.Lines = append(l.Lines, gap)
+		}
+	}
+	return l
+}

@@ -1,0 +1,157 @@
+package matrix
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/machine"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/toolchains"
+)
+
+// program is one build, and the device that runs it, if one answered.
+type program struct {
+	*toolchains.Build
+	device *probes.Device
+	// noDevice says why there is none.
+	noDevice string
+	// mayPass is set if evidence is lacking that another try might get.
+	mayPass bool
+	// key is equal for programs that must give the same bits. It is empty if that
+	// cannot be known.
+	key cache.Key
+}
+
+// buildAndAnswer builds group in one program, and answers for each of its probes.
+// An error is about the program as a whole.
+func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) error {
+	dir, err := c.scratch.Sub()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // the run's whole folder goes at its end
+	build, err := c.plan.Build(ctx, dir, probes.Source(c.plan.Language, group))
+	if err != nil {
+		return asRefusal(err, nil)
+	}
+	p := &program{Build: build}
+	if err := c.connect(ctx, p); err != nil {
+		return asRefusal(err, build.Commands)
+	}
+	c.sound = true
+	c.shelf.depend(p.files())
+	if p.device != nil {
+		defer func() {
+			p.device.Close()
+			c.shelf.depend(p.files()) // a run time loads some libraries late
+		}()
+	}
+	c.identify(p)
+	for _, probe := range group {
+		if !c.has(probe) && ctx.Err() == nil {
+			c.answer(ctx, p, probe)
+		}
+	}
+	c.time(ctx, p, group)
+	return nil
+}
+
+// connect starts the program on its target, if there is one to start it on.
+func (c *cellRun) connect(ctx context.Context, p *program) error {
+	target, launcher := c.plan.Target, c.cell.toolchain.Launcher
+	gpuCode := strings.HasPrefix(target, "sm_") || strings.HasPrefix(target, "gfx")
+	switch {
+	case p.Program == nil:
+		p.noDevice = "no program was linked"
+		return nil
+	case c.Emulate && gpuCode:
+		p.noDevice = "--emulate was given"
+		return nil
+	case p.Foreign && len(launcher) == 0:
+		p.noDevice = "the program is for another kind of CPU, and needs a launcher"
+		return nil
+	}
+	device, err := probes.Connect(ctx, *p.Program, probes.DeviceOptions{Timeout: c.Timeout, Launcher: launcher})
+	if absent := (*probes.NoDeviceError)(nil); errors.As(err, &absent) {
+		p.noDevice, p.mayPass = absent.Reason, !gpuCode || machine.HasGPU(target)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	p.device = device
+	if device.OpenCL == nil {
+		return nil
+	}
+	// OpenCL's kernels are compiled on the device, so only now is there code to read.
+	binary, err := device.Binary(ctx)
+	p.mayPass = err != nil
+	if err := p.TakeOpenCL(ctx, binary, device.OpenCL.FPConfig); err != nil {
+		device.Close()
+		return err
+	}
+	return nil
+}
+
+// files are those that the results depend on, beyond the toolchain's own.
+func (p *program) files() []string {
+	files := append([]string{}, p.Depends...)
+	if p.device == nil {
+		return files
+	}
+	files = append(files, p.device.Libraries...)
+	// A library that is put into one of these folders would hide a loaded one.
+	for _, variable := range p.Program.Env {
+		if path, ok := strings.CutPrefix(variable, "LD_LIBRARY_PATH="); ok {
+			files = append(files, filepath.SplitList(path)...)
+		}
+	}
+	return files
+}
+
+func (c *cellRun) identify(p *program) {
+	if p.Program == nil || len(c.cell.toolchain.Launcher) > 0 {
+		return
+	}
+	content, err := machine.HashFile(p.Program.Path)
+	if err != nil {
+		return
+	}
+	start := *p.Program
+	start.Path = ""
+	p.key = cache.KeyOf(content, start, p.deviceName(), p.device != nil)
+}
+
+func (p *program) deviceName() string {
+	if p.device == nil {
+		return ""
+	}
+	var details []string
+	for _, detail := range []string{p.device.Platform, p.device.Driver} {
+		if detail != "" {
+			details = append(details, detail)
+		}
+	}
+	if details == nil {
+		return p.device.Name
+	}
+	return p.device.Name + " (" + strings.Join(details, ", ") + ")"
+}
+
+// runnerOf returns what executes a probe's kernel: the device, else the emulator.
+func (c *cellRun) runnerOf(p *program, probe probes.Probe) (kernel.Runner, verdict.Basis, error) {
+	if p.device == nil {
+		runner, err := p.Emulate(probe.Signature)
+		return runner, verdict.Emulated, err
+	}
+	runner, err := p.device.Runner(probe)
+	if c.cell.toolchain.launcherEmulates() {
+		return runner, verdict.Emulated, err
+	}
+	return runner, verdict.Device, err
+}

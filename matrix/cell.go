@@ -1,0 +1,136 @@
+package matrix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
+	"github.com/flagmatrix/flagmatrix/toolchains"
+)
+
+// cellRun is one cell under way.
+type cellRun struct {
+	*runner
+	cell *cell
+	plan *toolchains.Plan
+	// described is what all of the cell's results have in common.
+	described reports.Result
+	shelf     *shelf
+	results   map[string]*reports.Result // by probe
+	// sound is set once some program has built, which clears the flags of blame.
+	sound bool
+}
+
+// runCell returns a result for each of the cell's probes, or nil for those that
+// an interrupt cut short.
+func (r *runner) runCell(ctx context.Context, c *cell) []*reports.Result {
+	run := &cellRun{runner: r, cell: c, results: map[string]*reports.Result{}}
+	if ctx.Err() == nil {
+		r.active.Add(1)
+		r.quiet.RLock()
+		run.fail(ctx, c.probes, run.answerAll(ctx))
+		r.quiet.RUnlock()
+		r.active.Add(-1)
+	}
+	results := make([]*reports.Result, len(c.probes))
+	for i, p := range c.probes {
+		if results[i] = run.results[p.Name]; results[i] != nil {
+			run.addCounts(results[i])
+			run.addReproducer(results[i], p)
+		}
+	}
+	return results
+}
+
+// answerAll's error is that of every probe that has no result yet.
+func (c *cellRun) answerAll(ctx context.Context) (err error) {
+	if c.plan, c.described, err = c.finder.plan(ctx, c.cell); err != nil {
+		return err
+	}
+	var spelled []probes.Probe
+	for _, p := range c.cell.probes {
+		if _, ok := p.Spelling(c.plan.Language); ok {
+			spelled = append(spelled, p)
+			continue
+		}
+		c.fail(ctx, []probes.Probe{p}, &verdict.Problem{
+			Status: verdict.Unsupported, Message: fmt.Sprintf("the language %s has no function for this probe", c.plan.Language),
+		})
+	}
+	if err := c.recall(ctx, spelled); err != nil {
+		return err
+	}
+	c.buildOrIsolate(ctx, spelled)
+	return nil
+}
+
+// recall takes what results it can from the cache. The key has the whole source,
+// since one kernel's code may depend on its neighbours.
+func (c *cellRun) recall(ctx context.Context, spelled []probes.Probe) error {
+	// Nothing is known of the machine behind a launcher.
+	if c.store.Cache == nil || len(c.cell.toolchain.Launcher) > 0 || len(spelled) == 0 {
+		return nil
+	}
+	identity, err := c.plan.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	unnamed := c.described
+	unnamed.Toolchain = ""
+	c.shelf = c.store.shelf(identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate)
+	for _, p := range spelled {
+		if result := c.shelf.get(p.Name); result != nil {
+			result.Toolchain = c.described.Toolchain
+			c.results[p.Name] = result
+			c.meter.add(1)
+		}
+	}
+	return nil
+}
+
+// wanted reports whether p still needs a build.
+func (c *cellRun) wanted(p probes.Probe) bool {
+	result := c.results[p.Name]
+	return result == nil || c.Cost && result.Basis == verdict.Device && result.Cost == nil
+}
+
+// newResult starts p's result.
+func (c *cellRun) newResult(p probes.Probe) *reports.Result {
+	result := c.described
+	result.Probe, result.Reference = p.Name, p.Exact
+	if p.Reference.Stepwise {
+		result.Reference += ", each step rounded"
+	}
+	if c.plan != nil {
+		result.Expression, _ = p.Spelling(c.plan.Language)
+	}
+	result.Instructions, result.Driver, result.Notes = []string{}, []string{}, append([]string{}, result.Notes...)
+	return &result
+}
+
+// fail gives err's status to those of group that have no result. It is never
+// cached, since whatever went wrong may pass.
+func (c *cellRun) fail(ctx context.Context, group []probes.Probe, err error) {
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	for _, p := range slices.DeleteFunc(slices.Clone(group), c.has) {
+		result := c.newResult(p)
+		result.Status, result.Message = statusOf(err), err.Error()
+		c.results[p.Name] = result
+		c.meter.add(1)
+	}
+}
+
+func (c *cellRun) has(p probes.Probe) bool { return c.results[p.Name] != nil }
+
+func statusOf(err error) verdict.Status {
+	if problem := (*verdict.Problem)(nil); errors.As(err, &problem) {
+		return problem.Status
+	}
+	return verdict.Failed
+}

@@ -1,0 +1,48 @@
+package matrix
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
+	"github.com/flagmatrix/flagmatrix/reports"
+	"github.com/flagmatrix/flagmatrix/toolchains"
+)
+
+// finder finds each compiler once for all its cells.
+type finder struct {
+	options toolchains.Options
+	found   memo[cache.Key, *toolchains.Toolchain]
+}
+
+// plan settles a cell's compiler, language and target. The result describes the
+// cell as far as that went, even on an error.
+func (f *finder) plan(ctx context.Context, c *cell) (*toolchains.Plan, reports.Result, error) {
+	t, described := c.toolchain, c.describe()
+	language, _ := t.language() // prepare has checked it
+	described.Language, described.Target = string(language), cmp.Or(c.target, "default")
+
+	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Dir: t.Dir}
+	toolchain, err := f.found.get(cache.KeyOf(spec), func() (*toolchains.Toolchain, error) {
+		return toolchains.Find(ctx, spec, f.options)
+	})
+	if err != nil {
+		return nil, described, err
+	}
+	described.Version, described.Family = toolchain.Version, toolchain.Family
+
+	plan, err := toolchain.Plan(ctx, toolchains.Request{
+		Language: language, Target: c.target, Platform: t.Platform,
+		Flags: c.flags, CompileFlags: t.CompileFlags, LinkFlags: t.LinkFlags,
+	})
+	if err != nil {
+		if problem := (*verdict.Problem)(nil); !errors.As(err, &problem) {
+			err = &verdict.Problem{Status: verdict.Rejected, Message: err.Error()}
+		}
+		return nil, described, err
+	}
+	described.Language, described.Target, described.Notes = string(plan.Language), plan.Target, plan.Notes
+	return plan, described, nil
+}

@@ -1,0 +1,118 @@
+package matrix
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/toolchains"
+)
+
+// refusal is a compiler's, or an OpenCL run time's, no to a program. The same
+// program gets the same answer again.
+type refusal struct {
+	summary, log string
+	commands     []string
+}
+
+func (r *refusal) Error() string { return r.summary }
+
+func asRefusal(err error, commands []string) error {
+	var byCompiler *toolchains.BuildError
+	var byRunTime *probes.BuildError
+	switch {
+	case errors.As(err, &byCompiler):
+		return &refusal{byCompiler.Summary, byCompiler.Log, byCompiler.Commands}
+	case errors.As(err, &byRunTime):
+		return &refusal{byRunTime.Error(), byRunTime.Log, commands}
+	}
+	return err
+}
+
+// buildOrIsolate answers for group from one build. If that breaks, it finds out
+// whether the flags or some of the probes are at fault, so that a probe costs
+// only its own result.
+func (c *cellRun) buildOrIsolate(ctx context.Context, group []probes.Probe) {
+	if ctx.Err() != nil || !slices.ContainsFunc(group, c.wanted) {
+		return
+	}
+	began := time.Now()
+	err := c.buildAndAnswer(ctx, group)
+	if err == nil {
+		return
+	}
+	var refused *refusal
+	if !errors.As(err, &refused) && (len(group) == 1 || statusOf(err) != verdict.Failed || time.Since(began) >= c.Timeout) {
+		// Looking for the probe that hangs a compiler would cost a time-out a step.
+		c.fail(ctx, group, err)
+		return
+	}
+	parts := split(group, refused)
+	if len(parts) > 0 && len(parts[0]) < len(group) && refused != nil && refused.namesAny(group) && !refused.namesAny(parts[0]) {
+		// The probes that the compiler did not name are likely to build.
+		c.buildOrIsolate(ctx, parts[0])
+		parts = parts[1:]
+	}
+	if !c.sound {
+		if bareErr := c.buildAndAnswer(ctx, nil); bareErr != nil {
+			c.refuse(ctx, group, verdict.Rejected, bareErr)
+			return
+		}
+	}
+	if len(group) == 1 {
+		c.refuse(ctx, group, verdict.Unsupported, err)
+		return
+	}
+	for _, part := range parts {
+		c.buildOrIsolate(ctx, part)
+	}
+}
+
+// split parts the probes that a refusal does not name from each one that it
+// does, or else makes halves. A name is only a hint: one error may cause more.
+func split(group []probes.Probe, refused *refusal) [][]probes.Probe {
+	if refused == nil || !refused.namesAny(group) {
+		return [][]probes.Probe{group[:len(group)/2], group[len(group)/2:]}
+	}
+	parts := [][]probes.Probe{nil}
+	for _, p := range group {
+		if refused.names(p) {
+			parts = append(parts, []probes.Probe{p})
+		} else {
+			parts[0] = append(parts[0], p)
+		}
+	}
+	return parts
+}
+
+func (r *refusal) names(p probes.Probe) bool {
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(p.Symbol) + `\b`).MatchString(r.log)
+}
+
+func (r *refusal) namesAny(group []probes.Probe) bool { return slices.ContainsFunc(group, r.names) }
+
+// absentFile marks a refusal that installing something would end, with no change
+// to any file that the cache knows of.
+var absentFile = regexp.MustCompile(`(?i)no such file|not found|cannot find|cannot open|could not open|unable to find`)
+
+// refuse records that group does not build.
+func (c *cellRun) refuse(ctx context.Context, group []probes.Probe, status verdict.Status, err error) {
+	var refused *refusal
+	if !errors.As(err, &refused) {
+		c.fail(ctx, group, err)
+		return
+	}
+	for _, p := range slices.DeleteFunc(slices.Clone(group), c.has) {
+		result := c.newResult(p)
+		result.Status, result.Message, result.Commands = status, refused.summary, refused.commands
+		c.results[p.Name] = result
+		c.meter.add(1)
+		if !absentFile.MatchString(refused.log) {
+			c.shelf.put(result)
+		}
+	}
+}

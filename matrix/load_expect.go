@@ -1,0 +1,114 @@
+package matrix
+
+import (
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/suggest"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/spec"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/tomlfile"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+var (
+	selectorKeys  = []string{"toolchain", "target", "probe", "with", "without"}
+	conditionKeys = []string{"status", "verdict", "promise", "basis", "min_inputs", "spec", "max_ulp"}
+)
+
+func readSelector(t tomlfile.Table, own []probes.Probe) reports.Selector {
+	s := reports.Selector{
+		Toolchain: readGlobs(t, "toolchain"), Target: readGlobs(t, "target"),
+		With: t.Words("with"), Without: t.Words("without"),
+	}
+	// Patterns become names, so that every spelling that probes takes works here.
+	for _, pattern := range t.Strings("probe") {
+		selected, err := probes.Select([]string{pattern}, own)
+		if err != nil {
+			t.FailItem("probe", pattern, err)
+		}
+		for _, p := range selected {
+			s.Probe = append(s.Probe, p.Name)
+		}
+	}
+	// An empty selector would select everything, which is not what it says.
+	for key, list := range map[string][]string{
+		"toolchain": s.Toolchain, "target": s.Target, "probe": t.Strings("probe"), "with": s.With, "without": s.Without,
+	} {
+		if t.Has(key) && len(list) == 0 {
+			t.Failf(key, "%s is empty: leave it out to select everything", key)
+		}
+	}
+	return s
+}
+
+func readGlobs(t tomlfile.Table, key string) []string {
+	globs := t.Strings(key)
+	for _, glob := range globs {
+		if _, err := path.Match(glob, ""); err != nil {
+			t.FailItem(key, glob, fmt.Errorf("%q is not a glob: %w", glob, err))
+		}
+	}
+	return globs
+}
+
+func readExpectation(t tomlfile.Table, own []probes.Probe) reports.Expectation {
+	t.Allow(slices.Concat(selectorKeys, conditionKeys, []string{"allow_flush"})...)
+	e := reports.Expectation{
+		Line: t.Line(), Selector: readSelector(t, own),
+		Status: readChoices(t, "status", verdict.OK, verdict.Rejected, verdict.Unsupported, verdict.Missing, verdict.Failed),
+		Verdict: readChoices(t, "verdict",
+			verdict.Correct, verdict.Flushes, verdict.Approximate, verdict.Misrounds, verdict.Unknown),
+		Promise: readChoices(t, "promise", verdict.Correct, verdict.Approximate, verdict.Unknown),
+		Basis:   readChoices(t, "basis", verdict.Device, verdict.Emulated, verdict.Code, verdict.Driver),
+		Spec:    t.String("spec"), AllowFlush: t.Bool("allow_flush"),
+	}
+	if !slices.ContainsFunc(conditionKeys, t.Has) {
+		t.Failf("", "an [[expect]] needs a condition: %s", strings.Join(conditionKeys, ", "))
+	}
+	if t.Has("spec") {
+		if _, err := spec.Find(e.Spec); err != nil {
+			t.Failf("spec", "%v", err)
+		}
+	}
+	if t.Has("min_inputs") {
+		n := t.Float("min_inputs")
+		if !(n >= 1 && n <= 1<<53 && n == math.Trunc(n)) {
+			t.Failf("min_inputs", "min_inputs needs a whole number from 1 up")
+		}
+		e.MinInputs = uint64(n)
+	}
+	if t.Has("max_ulp") {
+		limit := t.Float("max_ulp")
+		if !(limit >= 0 && limit <= math.MaxFloat64) {
+			t.Failf("max_ulp", "max_ulp needs a finite number from 0 up")
+		}
+		e.MaxULP = &limit
+	} else if t.Has("allow_flush") {
+		t.Failf("allow_flush", "allow_flush only applies to max_ulp; a spec has its own rule for subnormals")
+	}
+	return e
+}
+
+func readChoices[T ~string](t tomlfile.Table, key string, allowed ...T) []T {
+	names := make([]string, len(allowed))
+	for i, name := range allowed {
+		names[i] = string(name)
+	}
+	var chosen []T
+	for _, name := range t.Strings(key) {
+		if !slices.Contains(names, strings.ToLower(name)) {
+			t.FailItem(key, name, fmt.Errorf("unknown %s %q (there are %s)%s",
+				key, name, strings.Join(names, ", "), suggest.Hint(name, names)))
+		}
+		chosen = append(chosen, T(strings.ToLower(name)))
+	}
+	if t.Has(key) && len(chosen) == 0 {
+		t.Failf(key, "%s needs at least one of %s", key, strings.Join(names, ", "))
+	}
+	return chosen
+}

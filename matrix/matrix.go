@@ -1,0 +1,111 @@
+// Package matrix reads a matrix of toolchains and flags, and runs it:
+//
+//	matrix file -> cells -> build -> inspect -> execute -> judge -> report
+//
+// A cell is one toolchain, one target and one ordered list of flags. [Load] and
+// [Run], with the types of package reports, are the API for other programs.
+package matrix
+
+import (
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+// Matrix is a matrix file as data. docs/matrix.md describes each key.
+type Matrix struct {
+	Probes       []string // names or globs
+	Inputs       string   // quick, standard, exhaustive or a number
+	Toolchains   []Toolchain
+	Expressions  []Expression
+	Excludes     []reports.Selector
+	Expectations []reports.Expectation
+}
+
+// Toolchain is one compiler and the flag lists to try with it. A file's
+// versions give one Toolchain each.
+type Toolchain struct {
+	Name     string
+	Compiler string
+	// Dir is where the compiler runs, and so what relative paths start from.
+	Dir      string
+	Language string
+	Targets  []string
+	Conda    []string
+	Env      map[string]string
+	Platform string
+
+	Flags        []string
+	CompileFlags []string
+	LinkFlags    []string
+	// Axes each add one of their flag lists to Flags, the last varying fastest.
+	Axes []Axis
+
+	Launcher []string
+	// LauncherEmulates is nil for the default: true if the launcher is qemu.
+	LauncherEmulates *bool
+}
+
+// language is empty where the compiler and the flags are to decide.
+func (t *Toolchain) language() (kernel.Language, error) {
+	if t.Language == "" {
+		return "", nil
+	}
+	return kernel.ParseLanguage(t.Language)
+}
+
+func (t *Toolchain) launcherEmulates() bool {
+	if t.LauncherEmulates != nil {
+		return *t.LauncherEmulates
+	}
+	return slices.ContainsFunc(t.Launcher, func(word string) bool { return strings.HasPrefix(filepath.Base(word), "qemu-") })
+}
+
+// Axis is a choice among lists of flags.
+type Axis [][]string
+
+// Expression is a probe of one's own, named Name.Type.
+type Expression struct {
+	Name      string
+	Type      string
+	Code      string
+	Exact     string // default: Code
+	Reference string // exact, the default, or stepwise
+	Domain    string // such as x=1:1e6,y=0:1
+}
+
+// Options are the settings of one run. The zero value of each is its default.
+type Options struct {
+	// Probes replaces the matrix's probes. Its expressions then run only if named here.
+	Probes []string
+	At     []string // each X[,Y[,Z]]: try only these operands
+	Domain string   // such as x=1:4: try only operands in these ranges
+	Seed   uint64
+
+	Install bool // create missing conda environments
+	Local   bool // ignore Toolchain.Conda
+	Emulate bool // emulate GPU code even beside a device
+	Cost    bool
+	// Repro is a folder to write reproducers to.
+	Repro string
+
+	Jobs    int           // default: the number of CPUs
+	Timeout time.Duration // for each compile, and each block of inputs; default DefaultTimeout
+	NoCache bool
+	// Shard, from 1, is the part of Shards to run.
+	Shard, Shards int
+
+	// Log gets warnings and the progress of installs.
+	Log io.Writer
+	// Progress is told how many of the results are done, with fractions for
+	// those under way. Calls do not overlap.
+	Progress func(done float64, total int)
+}
+
+// DefaultTimeout leaves room for a SYCL compile on a busy machine.
+const DefaultTimeout = 5 * time.Minute
