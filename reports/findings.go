@@ -66,7 +66,7 @@ func is(v Verdict) string {
 func adjective(v Verdict) string {
 	switch v {
 	case verdict.Flushes:
-		return "flushing"
+		return "flushing subnormals"
 	case verdict.Misrounds:
 		return "not correctly rounded"
 	}

@@ -164,7 +164,6 @@ func (s *study) needsAnother() []string {
 	type story struct {
 		flag, base, partner string
 		alone, together     Verdict
-		moved               bool // by the flag alone
 	}
 	var same groups[story, int]
 	for _, t := range s.trials {
@@ -179,7 +178,7 @@ func (s *study) needsAnother() []string {
 					continue
 				}
 				if partner := extraUnits(e.others, alone.others); partner != "" {
-					same.add(story{t.flag, strings.Join(alone.others, " "), partner, alone.after.Verdict, e.after.Verdict, alone.changesVerdict()}, alone.index)
+					same.add(story{t.flag, strings.Join(alone.others, " "), partner, alone.after.Verdict, e.after.Verdict}, alone.index)
 					break
 				}
 			}
@@ -188,12 +187,9 @@ func (s *study) needsAnother() []string {
 	var all []told
 	for k, results := range same.all {
 		for _, b := range s.blocks(results, false) {
-			verb, where := "leaves", b.builds()+labelled(", added to ", shorten(k.base, 160))
-			if k.moved {
-				verb = "makes"
-			}
-			all = append(all, told{fmt.Sprintf("%s alone %s %s %s under %s; beside %s it makes %s %s.", k.flag, verb, s.probesOf(b),
-				adjective(k.alone), where, k.partner, agree(len(b.lists[byProbe]), "it", "them"), adjective(k.together)), b.size})
+			where := b.builds() + labelled(", added to ", shorten(k.base, 160))
+			all = append(all, told{fmt.Sprintf("%s alone leaves %s %s under %s; together with %s, the verdict is %q.",
+				k.flag, s.probesOf(b), adjective(k.alone), where, k.partner, k.together), b.size})
 		}
 	}
 	return widestFirst(all)

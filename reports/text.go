@@ -73,7 +73,8 @@ func writeText(w *bufio.Writer, r *Report, style Style) error {
 
 	t.gap()
 	if r.Summary == "" {
-		t.hang("", joinPresent(" ", tally(r.Results)+".", score(outcomes)), plain.Bold)
+		t.hang("", tally(r.Results)+".", plain.Bold)
+		t.hang("", score(outcomes), plain.Bold)
 		if r.Partial {
 			t.hang("", r.caveat(), plain.Red)
 		}
@@ -209,7 +210,7 @@ func (t *terminal) grid(l *layout, g *grid) {
 	t.hang("", labelled("Every flag set starts with: ", common), "")
 	verdictCell := func(i int) plain.Cell {
 		r := &l.results[i]
-		return plain.Cell{Pieces: pieces(r.brief()), Colour: colourOf(r.word())}
+		return plain.Cell{Pieces: r.pieces(), Colour: colourOf(r.word())}
 	}
 	table := g.table(labels, verdictCell)
 	// Many probes under few flag sets read better down the page.
@@ -234,9 +235,15 @@ func (t *terminal) grid(l *layout, g *grid) {
 	}
 }
 
-// pieces lets a cell break only after a comma.
-func pieces(s string) []string {
-	return strings.Split(strings.ReplaceAll(plain.OneLine(s), ", ", ",\n"), "\n")
+// pieces are a cell's verdict with its basis, then its error, so that two short
+// lines hold it.
+func (r *Result) pieces() []string {
+	s := r.headline()
+	if r.Status == verdict.OK && r.Basis != "" {
+		s += " (" + string(r.Basis) + ")"
+	}
+	s = plain.OneLine(s) + labelled("\n", strings.Join(r.errorWords(), ", "))
+	return strings.Split(strings.ReplaceAll(s, ", ", ",\n"), "\n")
 }
 
 // shortLabels takes a long start that all the flag sets share out of their labels.
