@@ -70,6 +70,9 @@ func floatBall(f float64) ball {
 
 func wholeBall(n int64) ball {
 	const low = 1<<32 - 1
+	if n > -1<<53 && n < 1<<53 {
+		return floatBall(float64(n))
+	}
 	return newBall(orderedSum(float64(n&^low), float64(n&low)), 0, 0)
 }
 
@@ -267,6 +270,9 @@ func (a ball) truncate(t number.Type) (int64, State) {
 		return 0, Decided
 	case a.special(), a.reach >= 0 && (a.exp > top || a.exp == top && math.Abs(a.hi) > 1+2*maxErr):
 		return 0, Outside
+	}
+	if n, ok := a.whole(); ok && a.exp < top {
+		return n, Decided
 	}
 	floor := a.abs().floor()
 	if floor.failed() {

@@ -19,8 +19,10 @@ type Evaluator struct {
 	operands [3]number.Type // zero for an operand that the formula does not use
 	hasPow   bool
 
-	fast     estimator // of an exact reference
-	stepwise *stepwise // or else this
+	// An exact reference has the first two, and a stepwise one the last.
+	basic    basic
+	fast     estimator
+	stepwise *stepwise
 }
 
 // New prepares a reference for evaluation.
@@ -36,7 +38,7 @@ func New(ref formula.Reference) *Evaluator {
 	if ref.Stepwise {
 		e.stepwise = newStepwise(steps)
 	} else {
-		e.fast = newEstimator(steps)
+		e.basic, e.fast = newBasic(steps), newEstimator(steps)
 	}
 	return e
 }
@@ -59,6 +61,11 @@ func (e *Evaluator) quick(in *[3]uint64) (Value, bool) {
 	if e.stepwise != nil {
 		return e.stepwise.eval(in), true
 	}
+	if e.basic.op != opOperand {
+		if v, ok := e.basic.eval(in); ok {
+			return v, true
+		}
+	}
 	estimate, state := e.fast.estimate(in)
 	if state != Decided {
 		return Value{State: state}, state == Outside
@@ -68,7 +75,7 @@ func (e *Evaluator) quick(in *[3]uint64) (Value, bool) {
 	case atEdge:
 		v.edge = &edge{evaluator: e, in: *in}
 	case nearTie:
-		return e.fast.breakTie(v, in)
+		return e.basic.breakTie(v, in)
 	}
 	return v, outcome != unsettled
 }

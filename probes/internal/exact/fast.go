@@ -36,16 +36,17 @@ func (e *estimator) estimate(in *[3]uint64) (ball, State) {
 	var r ball
 	for i := range e.steps {
 		s := &e.steps[i]
-		a, b := e.balls[s.args[0]], e.balls[s.args[1]]
-		switch s.op {
-		case opOperand:
+		if s.op == opOperand {
 			r = bitsBall(s.typ, in[s.index])
 			e.balls[i] = r
 			continue
+		}
+		a, b := &e.balls[s.args[0]], &e.balls[s.args[1]]
+		switch s.op {
 		case opLiteral:
 			r = e.balls[i]
 		case opConvert:
-			r = a
+			r = *a
 		case opIsNaN:
 			if r = (ball{}); math.IsNaN(a.hi) {
 				r = one
@@ -55,17 +56,17 @@ func (e *estimator) estimate(in *[3]uint64) (ball, State) {
 		case opAbs:
 			r = a.abs()
 		case opAdd:
-			r = a.add(b)
+			r = a.add(*b)
 		case opSub:
 			if r = (ball{}); s.args[0] != s.args[1] || a.special() {
 				r = a.add(b.neg())
 			}
 		case opMul:
-			r = a.mul(b)
+			r = a.mul(*b)
 		case opDiv:
-			r = a.div(b)
+			r = a.div(*b)
 		case opPow:
-			r = a.pow(b)
+			r = a.pow(*b)
 		default:
 			r = a.function(s.op)
 		}

@@ -2,7 +2,6 @@ package exact
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -77,53 +76,4 @@ func (a ball) round(t number.Type) (Value, rounding) {
 		}
 	}
 	return rounded(t, negative, binade, uint64(int64(count)), offset), outcome
-}
-
-// breakTie settles a nearTie of a basic operation on float64s, mostly by asking
-// the hardware, since the inputs are rich in such cases. A true tie never gets
-// here, as its ball is exact.
-func (e *estimator) breakTie(v Value, in *[3]uint64) (Value, bool) {
-	known := v.typ == number.F64
-	float := func(at int) float64 {
-		s, b := &e.steps[at], e.balls[at]
-		if s.op == opOperand && s.typ == number.F64 {
-			return math.Float64frombits(in[s.index])
-		}
-		known = known && b.plain() && b.exp > -1000 && b.exp < 1000
-		return b.hi * pow2(int(b.exp))
-	}
-	var result float64
-	switch root := &e.steps[len(e.steps)-1]; {
-	case root.op == opDiv && e.balls[root.args[0]].isOne() && e.steps[root.args[1]].op == opSqrt:
-		result = nearestRsqrt(float(e.steps[root.args[1]].args[0]), v)
-	case root.op == opDiv:
-		result = float(root.args[0]) / float(root.args[1])
-	case root.op == opSqrt:
-		result = math.Sqrt(float(root.args[0]))
-	case root.op == opAdd && e.steps[root.args[0]].op == opMul:
-		factors := &e.steps[root.args[0]].args
-		result = math.FMA(float(factors[0]), float(factors[1]), float(root.args[1]))
-	default:
-		return v, false
-	}
-	if nearest := math.Float64bits(result); nearest != v.Bits {
-		v.Bits, v.offset = nearest, v.offset-math.Copysign(1, v.offset)
-	}
-	v.offset = min(max(v.offset, -maxOffset), maxOffset)
-	return v, known
-}
-
-// nearestRsqrt rounds 1/sqrt(x), given a nearTie. It is above the tie m if
-// m*m*x is below 1. Of the significands, that product is so near a high power
-// of two that its low 128 bits, as a signed number, are the difference.
-func nearestRsqrt(x float64, v Value) float64 {
-	lower := v.Bits
-	if v.offset < 0 {
-		lower--
-	}
-	hidden := number.F64.MinNormal()
-	tie, significand := (lower&(hidden-1)|hidden)<<1|1, uint64(floatBall(x).hi*0x1p52)
-	high, low := bits.Mul64(tie, tie)
-	carry, _ := bits.Mul64(low, significand)
-	return math.Float64frombits(lower + (high*significand+carry)>>63)
 }
