@@ -1,6 +1,7 @@
 package exact_test
 
 import (
+	"runtime"
 	"strconv"
 	"syscall"
 	"testing"
@@ -99,7 +100,9 @@ func BenchmarkEval(b *testing.B) {
 	for _, p := range all {
 		b.Run(p.Name, func(b *testing.B) {
 			e, inputs := exact.New(p.Reference), sample(b, p, 1<<17)
-			share, began := slowShare(e, inputs), processorTime(b)
+			share := slowShare(e, inputs)
+			runtime.GC()
+			began := processorTime(b)
 			for b.Loop() {
 				for _, in := range inputs {
 					e.Eval(in)

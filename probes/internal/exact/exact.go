@@ -48,7 +48,10 @@ func New(ref formula.Reference) *Evaluator {
 func (e *Evaluator) Eval(in [3]uint64) Value {
 	v, ok := e.quick(&in)
 	if !ok {
-		return e.Precise(in)
+		v = enclose(e.fast.steps, in, true)
+		if v.State == Decided && v.offset == 0 && (v.power || e.typ.IsFloat() && e.typ.Abs(v.Bits) == e.typ.MinNormal()) {
+			v.edge = &edge{evaluator: e, in: in}
+		}
 	}
 	if e.hasPow && e.hidesSignal(&in, v) {
 		v.State = Outside
@@ -87,7 +90,7 @@ func (e *Evaluator) Precise(in [3]uint64) Value {
 	if e.stepwise != nil {
 		v = e.stepwise.eval(&in)
 	} else {
-		v = enclose(e.fast.steps, in)
+		v = enclose(e.fast.steps, in, false)
 	}
 	if e.hasPow && e.hidesSignal(&in, v) {
 		v.State = Outside

@@ -69,6 +69,7 @@ func TestExactResultsAndTiesEnd(t *testing.T) {
 		{"log(1+exp(x))", f64, 1e300, 0, 1e300, 0},
 		{"log(1+exp(x))", f64, -1e300, 0, 0, 0},
 		{"exp(x)/(1+exp(x))", f32, 1e30, 0, 1, 0},
+		{"floor(exp2(x))-exp2(x)", f32, 65504, 0, 0, 0},
 		{"floor(tanh(x))", f64, 1e300, 0, 0, 0},
 		{"x+exp(y)+0x1p-53", f64, 1, -1e300, 1 + 0x1p-52, 0.5},
 	} {
@@ -121,6 +122,7 @@ func TestErrorInULP(t *testing.T) {
 		{"tanh(x)", f32, operands(f32, 1e30), 0x3f7fffff, 1, 1, 0},
 		{"exp(x)", f32, operands(f32, 1e-40), 0x3f7fffff, 0.5, 0.5, 0},
 		{"1/(1+exp(-x))", f32, operands(f32, 1e30), 0x3f7fffff, 1, 1, 1e-15},
+		{"exp(x)/(1+exp(x))", f32, operands(f32, 200), 0x3f7fffff, 1, 1, 1e-15},
 		{"sqrt(x)*sqrt(x)", f32, operands(f32, 2), 0x3fffffff, 0.5, 1, 0},
 		{"x", number.I64, [3]uint64{1 << 63}, 1<<63 - 1, 0x1p64, 0x1p64, 0},
 		{"x", number.I32, [3]uint64{0xffffffff}, 2, 3, 3, 0},

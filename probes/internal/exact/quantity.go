@@ -156,10 +156,10 @@ func (q quantity) truncate(t number.Type) quantity {
 	return fromWhole(n)
 }
 
-// round rounds q to t, if this precision is enough. The last try accepts a value
-// that it cannot tell from a power of two as that power, which decides nothing
+// round rounds q to t, if this precision is enough. If lenient, it takes a value
+// that it cannot tell from a power of two for that power, which decides nothing
 // but the unit of errors.
-func (q quantity) round(t number.Type, last bool) (Value, bool) {
+func (q quantity) round(t number.Type, lenient bool) (Value, bool) {
 	switch {
 	case q.kind == unknown:
 		return Value{}, false
@@ -174,10 +174,10 @@ func (q quantity) round(t number.Type, last bool) (Value, bool) {
 	case q.kind == vast:
 		return overflowed(t, q.float < 0), true
 	}
-	return roundInterval(t, q.interval(firstPrecision), last)
+	return roundInterval(t, q.interval(firstPrecision), lenient)
 }
 
-func roundInterval(t number.Type, a interval, last bool) (Value, bool) {
+func roundInterval(t number.Type, a interval, lenient bool) (Value, bool) {
 	const guard = 64 // bits kept below the unit
 	sign, p := a.sign(), t.Precision()
 	a = a.abs()
@@ -205,7 +205,7 @@ func roundInterval(t number.Type, a interval, last bool) (Value, bool) {
 	n, offset := count.Uint64(), ratio(sum(lo, hi), -guard-1)
 	switch straddles := lo.Sign() < 0 && hi.Sign() > 0; {
 	case straddles && n&(t.MinNormal()-1) == 0:
-		if !last {
+		if !lenient {
 			return Value{}, false
 		}
 		return represented(t, rounded(t, sign < 0, binade, n, 0).Bits), true

@@ -109,6 +109,11 @@ const farExponent = 20
 // exponential encloses exp(a), or 2^a if binary.
 func (a interval) exponential(binary bool, prec int) (interval, bool) {
 	if a.top() <= maxMagnitude {
+		if a.top() > farExponent {
+			// Such a result comes back into range only through a logarithm or a
+			// quotient, and the precision is then rarely rising for its sake.
+			prec = firstPrecision + prec/8
+		}
 		var k *big.Int
 		var r interval
 		if binary {

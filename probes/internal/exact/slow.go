@@ -28,11 +28,12 @@ func lastPrecision(steps []step) int {
 	return lastAlgebraic
 }
 
-// enclose is the slow path.
-func enclose(steps []step, in [3]uint64) Value {
+// enclose is the slow path. If hasty, it does not raise the precision merely to
+// tell on which side of a power of two the exact value lies.
+func enclose(steps []step, in [3]uint64, hasty bool) Value {
 	last, root := lastPrecision(steps), len(steps)-1
 	for prec := firstPrecision; prec <= last; prec *= 2 {
-		if v, ok := attempt(steps, in, prec).round(steps[root].typ, prec == last); ok {
+		if v, ok := attempt(steps, in, prec).round(steps[root].typ, hasty || prec == last); ok {
 			return v
 		}
 	}
@@ -255,6 +256,9 @@ func (p *pass) floor(a quantity) quantity {
 	}
 	if floor, ok := a.span.floor(); ok {
 		return fromWhole(floor)
+	}
+	if a.span.isPoint() {
+		return fromInterval(a.span, a.span.exp.Sign() >= 0) // too long for a rational, and whole
 	}
 	return fromInterval(a.span.add(interval{big.NewInt(-1), bigZero, bigZero}, p.prec), true)
 }

@@ -45,9 +45,9 @@ type position struct {
 	edge   *edge
 }
 
-// edge is an input whose exact value is so near a power of two that the fast
-// path could not tell its binade. That matters only to a wrong result, so the
-// slow path is asked no sooner.
+// edge is an input whose exact value is so near a power of two that its
+// binade is hard to tell. That matters only to a wrong result, so it is worked
+// out no sooner.
 type edge struct {
 	evaluator *Evaluator
 	in        [3]uint64
