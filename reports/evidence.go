@@ -45,6 +45,7 @@ func (l *layout) evidence(i int) []fact {
 	add("inputs", prose, r.counts())
 	add("error", prose, r.errorLine())
 	add("worst input", literal, r.worstLines()...)
+	add("worst open", literal, exampleLines(r.figures().WorstOpen, "may be")...)
 	add("instructions", literal, strings.Join(r.Instructions, " "))
 	add("code says", prose, joinPresent(": ", string(layers.Code), layers.CodeReason))
 	add("driver says", prose, joinPresent(": ", string(layers.Driver), layers.DriverReason))
@@ -103,12 +104,9 @@ func (r *Result) counts() string {
 }
 
 func (r *Result) errorLine() string {
-	m, unit := r.figures(), " ULP"
-	if r.integer() {
-		unit = ""
-	}
+	m, unit := r.figures(), r.unit()
 	var measured, bound string
-	if m.MaxULP != nil {
+	if m.MaxULP != nil && !r.discrete() {
 		measured = "max " + ulp(*m.MaxULP) + unit
 		if m.Flushed+m.Special+m.Open > 0 {
 			measured += " where not flushed, special or open"
@@ -122,15 +120,23 @@ func (r *Result) errorLine() string {
 	return joinPresent("; ", measured, bound)
 }
 
+// worstLines leaves out a right result where the open inputs are the story.
 func (r *Result) worstLines() []string {
-	worst := r.figures().Worst
+	m := r.figures()
+	if m.WorstOpen != nil && r.Verdict == verdict.Approximate && m.Flushed == 0 {
+		return nil
+	}
+	return exampleLines(m.Worst, "got")
+}
+
+func exampleLines(worst *Example, got string) []string {
 	if worst == nil {
 		return nil
 	}
 	var lines []string
 	add := func(name, bits string) {
-		line := fmt.Sprintf("%-4s %s", name, bits)
-		if value := r.decimal(bits); value != bits {
+		line := fmt.Sprintf("%-*s %s", max(len(got), len("want")), name, bits)
+		if value := decimal(bits); value != bits {
 			line += " = " + value
 		}
 		lines = append(lines, line)
@@ -138,18 +144,18 @@ func (r *Result) worstLines() []string {
 	for i, operand := range worst.Inputs[:min(3, len(worst.Inputs))] {
 		add("xyz"[i:i+1], operand)
 	}
-	add("got", worst.Got)
+	add(got, worst.Got)
 	add("want", worst.Want)
 	return lines
 }
 
 // decimal gives the value of a bit pattern, whose width tells its type. It
 // returns anything else, such as an integer, as it is.
-func (r *Result) decimal(bits string) string {
+func decimal(bits string) string {
 	digits, isHex := strings.CutPrefix(bits, "0x")
 	t := map[int]number.Type{4: number.F16, 8: number.F32, 16: number.F64}[len(digits)]
 	pattern, err := strconv.ParseUint(digits, 16, 64)
-	if !isHex || t == 0 || err != nil || r.integer() {
+	if !isHex || t == 0 || err != nil {
 		return bits
 	}
 	switch v := t.Float64(pattern); {

@@ -3,123 +3,12 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
-
-// flagUnits joins each option with its argument, and quotes them as typed.
-func flagUnits(flags []string) []string {
-	var units []string
-	for i := 0; i < len(flags); {
-		end := i + 1
-		if passesOn(flags[i]) && end < len(flags) {
-			end++
-		}
-		for end < len(flags) && !strings.HasPrefix(flags[end], "-") && !strings.HasPrefix(flags[end], "@") {
-			end++
-		}
-		units, i = append(units, shellLine(flags[i:end])), end
-	}
-	return units
-}
-
-// passesOn reports whether an option's argument is itself an option.
-func passesOn(flag string) bool {
-	if strings.HasPrefix(flag, "-Xsycl-target-") || strings.HasPrefix(flag, "-Xopenmp-target") {
-		return true
-	}
-	return !strings.Contains(flag, "=") && (strings.HasPrefix(flag, "-X") || flag == "-mllvm" || strings.HasSuffix(flag, "-options"))
-}
-
-// units are a build's flags of all three kinds, in one list.
-func (r *Result) units() []string {
-	units := flagUnits(r.Flags)
-	for _, unit := range flagUnits(r.CompileFlags) {
-		units = append(units, unit+" (at compile only)")
-	}
-	for _, unit := range flagUnits(r.LinkFlags) {
-		units = append(units, unit+" (at link only)")
-	}
-	return units
-}
-
-// trial holds every pair of builds in one grid that differ only by one flag.
-type trial struct {
-	grid  *grid
-	flag  string
-	pairs []pair // those with the fewest other flags come first
-}
-
-type pair struct {
-	without, with *row
-	others        []string
-}
-
-// One value of an axis may be several flags, up to this many.
-const longestRun = 4
-
-func (l *layout) trials() []trial {
-	var trials []trial
-	for _, g := range l.grids {
-		for flag, pairs := range g.pairs().all {
-			slices.SortStableFunc(pairs, func(a, b pair) int { return len(a.others) - len(b.others) })
-			trials = append(trials, trial{g, flag, pairs})
-		}
-	}
-	return trials
-}
-
-// pairs looks each build up with one flag taken out, so that the work grows with
-// the number of builds and not with its square.
-func (g *grid) pairs() *groups[string, pair] {
-	type key struct {
-		env string
-		sum uint64 // of the flags' hashes, so that taking one out is a subtraction
-	}
-	seed := maphash.MakeSeed()
-	units, keys, byKey := map[*row][]string{}, map[*row]key{}, map[key][]*row{}
-	for _, w := range g.rows {
-		k := key{env: w.first.envLine()}
-		units[w] = w.first.units()
-		for _, unit := range units[w] {
-			k.sum += maphash.String(seed, unit)
-		}
-		keys[w], byKey[k] = k, append(byKey[k], w)
-	}
-
-	var pairs groups[string, pair]
-	for _, with := range g.rows {
-		all := units[with]
-		// A run counts as one flag only if no part of it can be taken out alone.
-		taken := make([]bool, len(all))
-		var found []*row
-		for length := 1; length <= longestRun; length++ {
-			for start := 0; start+length <= len(all); start++ {
-				end, k := start+length, keys[with]
-				if slices.Contains(taken[start:end], true) {
-					continue
-				}
-				for _, unit := range all[start:end] {
-					k.sum -= maphash.String(seed, unit)
-				}
-				for _, without := range byKey[k] {
-					rest := units[without]
-					if len(rest) == len(all)-length && slices.Equal(rest[:start], all[:start]) &&
-						slices.Equal(rest[start:], all[end:]) && !slices.Contains(found, without) {
-						pairs.add(strings.Join(all[start:end], " "), pair{without, with, rest})
-						taken[start], taken[end-1], found = true, true, append(found, without)
-						break
-					}
-				}
-			}
-		}
-	}
-	return &pairs
-}
 
 // effect is what adding a flag did to one probe.
 type effect struct {
@@ -169,17 +58,12 @@ func (s *study) needsAnother() []string {
 	for _, t := range s.trials {
 		for _, probe := range t.grid.probes {
 			effects := s.effects(t, probe)
-			if len(effects) < 2 {
-				continue
-			}
-			alone := effects[0]
-			for _, e := range effects[1:] {
-				if !e.changesVerdict() || e.after.Verdict == alone.after.Verdict || alone.changesVerdict() && e.after.Verdict != verdict.Correct {
-					continue
-				}
-				if partner := extraUnits(e.others, alone.others); partner != "" {
-					same.add(story{t.flag, strings.Join(alone.others, " "), partner, alone.after.Verdict, e.after.Verdict}, alone.index)
+			for _, alone := range effects[:min(len(effects), mostBases)] {
+				if len(alone.others) > len(effects[0].others) {
 					break
+				}
+				if partner, together := partnerOf(alone, effects); partner != "" {
+					same.add(story{t.flag, strings.Join(alone.others, " "), partner, alone.after.Verdict, together}, alone.index)
 				}
 			}
 		}
@@ -193,6 +77,22 @@ func (s *study) needsAnother() []string {
 		}
 	}
 	return widestFirst(all)
+}
+
+// A flag is alone in the builds with the fewest other flags. Only this many of
+// them are tried, to keep the work linear.
+const mostBases = 8
+
+// partnerOf finds the fewest further flags beside which the flag does more than alone.
+func partnerOf(alone effect, effects []effect) (flags string, together Verdict) {
+	for _, e := range effects {
+		if e.changesVerdict() && e.after.Verdict != alone.after.Verdict && (!alone.changesVerdict() || e.after.Verdict == verdict.Correct) {
+			if flags = extraUnits(e.others, alone.others); flags != "" {
+				return flags, e.after.Verdict
+			}
+		}
+	}
+	return "", ""
 }
 
 // extraUnits returns what more has beyond base, or nothing unless it has all of base.
@@ -256,17 +156,38 @@ func absent(list, other []string) []string {
 	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return has[item] })
 }
 
-// noEffect finds a flag that left code and figures as they were, wherever it was added.
+// noEffect finds a flag that left code and figures as they were: first those that
+// did so wherever they were added, then those that other flags made idle.
 func (s *study) noEffect() []string {
-	var same groups[string, int]
+	type story struct{ flag, when string }
+	var always, sometimes groups[story, int]
 	for _, t := range s.trials {
-		if results, idle := s.idle(t); idle && len(results) > 0 {
-			same.add(t.flag, results...)
+		var results []int
+		var bases []string
+		active := false
+		for _, p := range t.pairs {
+			same, idle := s.idle(p)
+			if active = active || !idle; len(same) > 0 {
+				results, bases = append(results, same...), append(bases, p.without.label)
+			}
+		}
+		if len(results) > 0 && !active {
+			always.add(story{flag: t.flag}, results...)
+		} else if len(results) > 0 {
+			when := ", when added to " + flagSets(bases)
+			if len(bases) == 1 && bases[0] == noFlags {
+				when = ", when given alone"
+			}
+			sometimes.add(story{t.flag, when}, results...)
 		}
 	}
 	var places groups[string, string]
-	for flag, results := range same.all {
-		places.add(describe(s.blocks(results, false), 3, func(b block) string { return s.probesOf(b) + " under " + b.builds() }), flag)
+	for _, same := range []*groups[story, int]{&always, &sometimes} {
+		for k, results := range same.all {
+			places.add(describe(s.blocks(results, false), 3, func(b block) string {
+				return strings.Replace(s.probesOf(b), everyProbe, "any probe", 1) + " under " + b.builds()
+			})+k.when, k.flag)
+		}
 	}
 	var messages []string
 	for place, flags := range places.all {
@@ -276,24 +197,23 @@ func (s *study) noEffect() []string {
 	return messages
 }
 
-func (s *study) idle(t trial) (results []int, idle bool) {
-	for _, p := range t.pairs {
-		for _, j := range p.with.results {
-			i, ok := p.without.byProbe[s.results[j].Probe]
-			if !ok {
-				continue
-			}
-			before, after := &s.results[i], &s.results[j]
-			if before.Status != verdict.OK && after.Status == before.Status {
-				continue
-			}
-			if !identical(before, after) {
-				return nil, false
-			}
-			results = append(results, j)
+// idle returns the results that a pair shares, if no result differs.
+func (s *study) idle(p pair) (same []int, idle bool) {
+	for _, j := range p.with.results {
+		i, ok := p.without.byProbe[s.results[j].Probe]
+		if !ok {
+			continue
 		}
+		before, after := &s.results[i], &s.results[j]
+		if before.Status != verdict.OK && after.Status == before.Status {
+			continue
+		}
+		if !identical(before, after) {
+			return nil, false
+		}
+		same = append(same, j)
 	}
-	return results, true
+	return same, true
 }
 
 // identical needs the code's digest: equal figures alone do not show equal code.

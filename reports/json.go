@@ -53,10 +53,6 @@ func writeJSON(w *bufio.Writer, r *Report, _ Style) error {
 func withLists(r Result) *Result {
 	r.Flags, r.Instructions = orEmpty(r.Flags), orEmpty(r.Instructions)
 	r.Driver, r.Notes = orEmpty(r.Driver), orEmpty(r.Notes)
-	if r.Measured != nil && r.Worst != nil && r.Worst.Inputs == nil {
-		measured, worst := *r.Measured, *r.Worst
-		worst.Inputs, measured.Worst, r.Measured = []string{}, &worst, &measured
-	}
 	return &r
 }
 

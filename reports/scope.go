@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,7 @@ const (
 	dimensions
 )
 
-const everyFlagSet = "every flag set"
+const everyFlagSet, everyProbe = "every flag set", "every probe"
 
 // blocks covers results with few blocks. Without withFlags it ignores their flags.
 func (l *layout) blocks(results []int, withFlags bool) []block {
@@ -72,23 +73,28 @@ func fold(blocks []block, along int) []block {
 
 // builds writes "icpx on sm_80 and gfx906, with no flags or -O2".
 func (b block) builds() string {
+	return joinSome(b.lists[byToolchain], "and", 6) + labelled(" on ", joinSome(b.lists[byTarget], "and", 6)) +
+		labelled(" with ", flagSets(b.lists[byFlags]))
+}
+
+// flagSets lists rows' labels, with brackets to show where each ends.
+func flagSets(labels []string) string {
 	var sets []string
-	for _, label := range b.lists[byFlags] {
+	for _, label := range labels {
 		switch label = shorten(label, 160); {
 		case label == noFlags:
 			label = "no flags"
-		case label != everyFlagSet && strings.Contains(label, " ") && len(b.lists[byFlags]) > 1:
+		case strings.Contains(label, " ") && len(labels) > 1:
 			label = "[" + label + "]"
 		}
 		sets = append(sets, label)
 	}
-	return joinSome(b.lists[byToolchain], "and", 6) + labelled(" on ", joinSome(b.lists[byTarget], "and", 6)) +
-		labelled(" with ", joinSome(sets, "or", 4))
+	return joinSome(sets, "or", 4)
 }
 
 func (l *layout) probesOf(b block) string {
 	if n := len(b.lists[byProbe]); n == l.probes && n > 2 {
-		return "every probe"
+		return everyProbe
 	}
 	return joinSome(b.lists[byProbe], "and", 8)
 }
@@ -119,6 +125,8 @@ type remark struct {
 	status  Status // of results that are not ok
 	message string
 	scope   string
+	// likewise is the scope of the notes that differ from this only in their figures.
+	likewise string
 }
 
 // problems are the messages of the results that are not ok.
@@ -129,30 +137,43 @@ func (l *layout) problems() []remark {
 			same.add(remark{status: r.Status, message: strings.TrimSpace(r.Message)}, i)
 		}
 	}
-	return l.remarks(&same)
-}
-
-// notes are the results' notes, but for those that a finding repeats.
-func (l *layout) notes() []remark {
-	var same groups[remark, int]
-	for i := range l.results {
-		r := &l.results[i]
-		for _, note := range r.Notes {
-			if r.Layers == nil || note != r.Layers.Disagreement {
-				same.add(remark{message: note}, i)
-			}
-		}
-	}
-	// What holds for many results comes first, since a rendering may stop early.
-	slices.SortStableFunc(same.keys, func(a, b remark) int { return len(same.values[b]) - len(same.values[a]) })
-	return l.remarks(&same)
-}
-
-func (l *layout) remarks(same *groups[remark, int]) []remark {
 	var remarks []remark
 	for r, results := range same.all {
 		r.scope = l.scope(results, 3)
 		remarks = append(remarks, r)
 	}
 	return remarks
+}
+
+var figures = regexp.MustCompile(`(\s+-?(0x[0-9a-f]+|[0-9][0-9,.]*)\b,?)+`)
+
+// notes are the results' notes, but for those that a finding repeats. Of notes
+// that differ only in their figures, the first stands for all.
+func (l *layout) notes() []remark {
+	var same groups[string, int]
+	for i := range l.results {
+		r := &l.results[i]
+		for _, note := range r.Notes {
+			if r.Layers == nil || note != r.Layers.Disagreement {
+				same.add(note, i)
+			}
+		}
+	}
+	var alike groups[string, string]
+	for _, note := range same.keys {
+		alike.add(figures.ReplaceAllString(note, " N"), note)
+	}
+	var remarks []remark
+	for _, notes := range alike.all {
+		var others []int
+		for _, note := range notes[1:] {
+			others = append(others, same.values[note]...)
+		}
+		remarks = append(remarks, remark{message: notes[0], scope: l.scope(same.values[notes[0]], 2), likewise: l.scope(others, 2)})
+	}
+	return remarks
+}
+
+func (r remark) sentence() string {
+	return joinPresent(" ", fullStop(r.scope+": "+r.message), fullStop(labelled("Likewise, with other figures: ", r.likewise)))
 }

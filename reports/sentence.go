@@ -63,13 +63,22 @@ func (r *Result) unpromised() bool {
 	return r.Status == verdict.OK && r.Verdict == verdict.Correct && r.Promise == verdict.Approximate
 }
 
-func (r *Result) integer() bool {
-	_, t := splitProbe(r.Probe)
-	return t == number.I32 || t == number.I64
+// discrete reports whether a probe's answers are just right or wrong, so that an
+// error in ULP says nothing.
+func (r *Result) discrete() bool {
+	operation, t := splitProbe(r.Probe)
+	return t == number.I32 || t == number.I64 || operation == "isnan"
+}
+
+func (r *Result) unit() string {
+	if r.discrete() {
+		return ""
+	}
+	return " ULP"
 }
 
 func (r *Result) rightWord() string {
-	if r.integer() {
+	if r.discrete() {
 		return "exact"
 	}
 	return "correctly rounded"
@@ -109,24 +118,25 @@ func (r *Result) misroundsClause() string {
 	m := r.figures()
 	clause := " is not " + r.rightWord()
 	// The largest error leaves special inputs out, so alone it would mislead.
-	if m.MaxULP != nil && !r.integer() && (m.Misrounded > 0 || m.Special == 0) {
+	if m.MaxULP != nil && !r.discrete() && (m.Misrounded > 0 || m.Special == 0) {
 		clause += " (max " + ulp(*m.MaxULP) + " ULP)"
 	}
 	if wrong := m.Misrounded + m.Special; wrong > 0 && m.Inputs > 0 {
 		clause += " on " + m.share(wrong)
 	}
 	if m.Special > 0 {
-		clause += ", with the wrong NaN, infinity or sign of zero"
+		clause += ","
 		if m.Misrounded > 0 {
-			clause += " on " + thousands(m.Special)
+			clause += " " + thousands(m.Special) + " of them"
 		}
+		clause += " with the wrong NaN, infinity or sign of zero"
 	}
-	if m.Worst != nil && (r.integer() || m.Special > 0 || m.Inputs == 1) {
+	if m.Worst != nil && (r.discrete() || m.Special > 0 || m.Inputs == 1) {
 		operands := make([]string, len(m.Worst.Inputs))
 		for i, operand := range m.Worst.Inputs {
-			operands[i] = r.decimal(operand)
+			operands[i] = decimal(operand)
 		}
-		clause += fmt.Sprintf(" (at %s it gives %s for %s)", strings.Join(operands, ", "), r.decimal(m.Worst.Got), r.decimal(m.Worst.Want))
+		clause += fmt.Sprintf(" (at %s it gives %s for %s)", strings.Join(operands, ", "), decimal(m.Worst.Got), decimal(m.Worst.Want))
 	}
 	return clause
 }
@@ -137,10 +147,8 @@ func (r *Result) approximateClause() string {
 	switch {
 	case m.Unbounded:
 		clause += " (unbounded: the documented bounds allow any error)"
-	case m.BoundULP != nil && r.integer():
-		clause += " (the documented bounds allow an error of " + ulp(*m.BoundULP) + " on " + m.tried() + ")"
 	case m.BoundULP != nil:
-		clause += " (the documented bounds allow " + ulp(*m.BoundULP) + " ULP on " + m.tried() + ")"
+		clause += " (the documented bounds allow an error of " + ulp(*m.BoundULP) + r.unit() + " on " + m.tried() + ")"
 	}
 	if m.Flushed > 0 {
 		clause += " and flushes subnormals"
@@ -211,15 +219,12 @@ func (r *Result) errorWords() []string {
 	if r.Status != verdict.OK {
 		return nil
 	}
-	m, unit := r.figures(), " ULP"
-	if r.integer() {
-		unit = ""
-	}
+	m, unit := r.figures(), r.unit()
 	var words []string
 	switch {
-	case r.integer() && m.Misrounded > 0:
+	case r.discrete() && m.Misrounded > 0:
 		words = append(words, thousands(m.Misrounded)+" wrong")
-	case r.integer() || m.MaxULP == nil:
+	case r.discrete() || m.MaxULP == nil:
 	case r.Verdict == verdict.Misrounds && (m.Misrounded > 0 || m.Special == 0), r.Verdict == verdict.Correct && r.ran():
 		words = append(words, ulp(*m.MaxULP)+unit)
 	}

@@ -53,7 +53,7 @@ func TestSentence(t *testing.T) {
 			r.Measured = &Measured{Inputs: 1, Misrounded: 1, Worst: &Example{Inputs: []string{"117", "1"}, Got: "116", Want: "117"}}
 		}, "No: ipow.i32 is not exact on the 1 input tried (at 117, 1 it gives 116 for 117), with the emitted code emulated in software."},
 		{verdict.Approximate, func(r *Result) { r.Basis = verdict.Emulated },
-			"No: p.f32 is approximate (the documented bounds allow 2.001 ULP on 16,384 sampled inputs), with the emitted code emulated in software" + reason},
+			"No: p.f32 is approximate (the documented bounds allow an error of 2.001 ULP on 16,384 sampled inputs), with the emitted code emulated in software" + reason},
 		{verdict.Approximate, func(r *Result) { r.Basis, r.BoundULP, r.Unbounded, r.Flushed = verdict.Emulated, nil, true, 1 },
 			"No: p.f32 is approximate (unbounded: the documented bounds allow any error) and flushes subnormals, with the emitted code emulated in software" + reason},
 		{verdict.Approximate, func(r *Result) { r.Basis, r.Measured, r.Layers = verdict.Driver, nil, &Layers{DriverReason: "-fast"} },

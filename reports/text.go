@@ -110,7 +110,7 @@ func (t *terminal) remarks(heading string, remarks []remark, most int) {
 	}
 	for _, r := range remarks[:min(most, len(remarks))] {
 		if r.status == "" {
-			t.hang("  - ", fullStop(r.message)+" ("+r.scope+")", "")
+			t.hang("  - ", r.sentence(), "")
 			continue
 		}
 		t.hang("  - ", string(r.status)+": "+r.scope, colourOf(string(r.status)))

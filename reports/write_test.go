@@ -115,6 +115,14 @@ func TestTextShowsEveryResultOfAWideMatrix(t *testing.T) {
 	}
 }
 
+func TestNotesThatDifferOnlyInFiguresAreToldOnce(t *testing.T) {
+	r := of(made("cc", "cpu", "", "a.f32", verdict.Correct, "a"), made("cc", "cpu", "", "b.f32", verdict.Correct, "a"))
+	r.Results[0].Notes = []string{"it differs on 12 inputs, such as 0x1f", "it calls exp2"}
+	r.Results[1].Notes = []string{"it differs on 7 inputs, such as 0x2e, 0x3d", "it calls exp10"}
+	wantAll(t, render(t, r, Text), "a.f32 under cc on cpu: it differs on 12 inputs, such as 0x1f. Likewise, with other figures: b.f32 under cc on cpu.",
+		"it calls exp2", "it calls exp10")
+}
+
 func TestAuditNamesItsFiles(t *testing.T) {
 	r := made("c++", "cpu", "", "div.f32", verdict.Correct, "divss")
 	r.CompileFlags, r.Files = []string{"-O2"}, []string{"a.cc", "b.cc", "c.cc", "d.cc", "e.cc"}

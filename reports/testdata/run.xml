@@ -2,7 +2,7 @@
 <testsuites name="flagmatrix" tests="5" failures="1" errors="1" skipped="0">
   <testsuite name="line 12: verdict correct for sqrt.f32 on sm_80 with -fno-fast-math" tests="2" failures="1" errors="0" skipped="0">
     <testcase classname="line 12: verdict correct for sqrt.f32 on sm_80 with -fno-fast-math" name="sqrt.f32, icpx on sm_80, -fno-fast-math">
-      <failure message="the verdict is approximate, not correct">No: sqrt.f32 is approximate (the documented bounds allow 2.001 ULP on 16,384 sampled inputs), with the emitted code emulated in software: sqrt.approx decides the result.</failure>
+      <failure message="the verdict is approximate, not correct">No: sqrt.f32 is approximate (the documented bounds allow an error of 2.001 ULP on 16,384 sampled inputs), with the emitted code emulated in software: sqrt.approx decides the result.</failure>
     </testcase>
     <testcase classname="line 12: verdict correct for sqrt.f32 on sm_80 with -fno-fast-math" name="sqrt.f32, icpx on sm_80, -fno-fast-math -fsycl-fp32-prec-sqrt">
       <system-out>Yes: sqrt.f32 is correctly rounded on 16,384 sampled inputs, with the emitted code emulated in software: sqrt.rn decides the result.</system-out>

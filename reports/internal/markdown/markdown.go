@@ -42,15 +42,25 @@ func Block(language string, lines ...string) string {
 
 var (
 	// An ordinary word or number means nothing to Markdown or to GitHub.
-	ordinary = regexp.MustCompile(`^(\pL[\pL\pN'/-]*|\pN[\pN.,e]*[x%]?)?$`)
-	escapes  = strings.NewReplacer("[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`, ".", `\.`)
+	ordinary   = regexp.MustCompile(`^(\pL[\pL\pN'/-]*|\pN[\pN.,e]*[x%]?)?$`)
+	flagStart  = regexp.MustCompile(`^--?\pL`)
+	flagsSoFar = regexp.MustCompile(`^[(\["]*-.*[^.,;:)\]"]$`)
+	escapes    = strings.NewReplacer("[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`, ".", `\.`)
 )
 
 // Prose writes text on one line, with each word that is not an ordinary one in
 // a code span. Escapes would not do: GitHub finds @names, #numbers and
 // addresses after it has removed them.
 func Prose(s string) string {
-	words := strings.Fields(plain.Clean(s))
+	var words []string
+	for _, word := range strings.Fields(plain.Clean(s)) {
+		// Flags in a row stay together, to be copied as one.
+		if last := len(words) - 1; last >= 0 && flagsSoFar.MatchString(words[last]) && flagStart.MatchString(word) {
+			words[last] += " " + word
+		} else {
+			words = append(words, word)
+		}
+	}
 	for i, word := range words {
 		core := strings.TrimLeft(word, `(["`)
 		opening := word[:len(word)-len(core)]
