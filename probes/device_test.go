@@ -90,6 +90,12 @@ func TestProcessesAreReusedAndEnded(t *testing.T) {
 		t.Fatalf("two probes ran in processes %#x and %#x, %v", first, second, err)
 	}
 
+	device.Close()
+	if child, err := os.FindProcess(int(number.F32.Float64(first))); err == nil && child.Signal(syscall.Signal(0)) == nil {
+		t.Error("the process outlived Close")
+	}
+
+	device = mustConnect(t, program, DeviceOptions{})
 	hung, done := openWorker(t, device, faults["hang"]), make(chan error)
 	go func() {
 		_, err := hung.Run(context.Background(), 1, kernel.Loop)
@@ -99,9 +105,6 @@ func TestProcessesAreReusedAndEnded(t *testing.T) {
 	device.Close()
 	wantErrorText(t, <-done, "the device is closed")
 	hung.Block().Set(number.F32, 0, 0, 1) // still mapped
-	if child, err := os.FindProcess(int(number.F32.Float64(first))); err == nil && child.Signal(syscall.Signal(0)) == nil {
-		t.Error("the process outlived Close")
-	}
 }
 
 func TestWorkersRunAtOnce(t *testing.T) {

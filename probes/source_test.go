@@ -26,6 +26,7 @@ func TestHostCatalogueRunsUnderUsersFlags(t *testing.T) {
 		{kernel.C, "gcc -O2 -std=c89 -Wmissing-prototypes" + strict, wide},
 		{kernel.CXX, "g++ -O1 -std=c++11 -fno-exceptions -fno-rtti" + strict, wide},
 		{kernel.CXX, "clang-19 --driver-mode=g++ -std=c++20" + strict, []string{"*"}},
+		{kernel.C, "gcc -std=c11 -include stdio.h", wide},
 		{kernel.C, "gcc -O2 -flto -fvisibility=hidden -static", wide},
 		{kernel.C, "gcc -fsanitize=address,undefined -fno-sanitize-recover=all", wide},
 	} {

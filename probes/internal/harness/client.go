@@ -135,25 +135,40 @@ func joinOptions(options []string) string {
 	return strings.Join(words, " ")
 }
 
-// acquire returns a process for one request: the one that last had the slot's
-// block in its cache if it is idle, or any other, or a new one.
-func (c *Client) acquire(ctx context.Context, slot int) (*process, error) {
+// takeIdle returns the idle process that last worked on the slot's block, or any
+// other, or nil.
+func (c *Client) takeIdle(slot int) (*process, error) {
 	c.mu.Lock()
-	closed, idle := c.closed, len(c.idle) > 0
-	var p *process
-	if idle {
-		i := max(0, slices.IndexFunc(c.idle, func(p *process) bool { return p.lastSlot == slot }))
-		p = c.idle[i]
-		c.idle = slices.Delete(c.idle, i, i+1)
-		c.busy[p] = true
-	}
-	c.mu.Unlock()
-	switch {
-	case closed:
+	defer c.mu.Unlock()
+	if c.closed {
 		return nil, errClosed
-	case idle:
-		return p, nil
 	}
+	if len(c.idle) == 0 {
+		return nil, nil
+	}
+	i := max(0, slices.IndexFunc(c.idle, func(p *process) bool { return p.lastSlot == slot }))
+	p := c.idle[i]
+	c.idle, c.busy[p] = slices.Delete(c.idle, i, i+1), true
+	return p, nil
+}
+
+// acquire returns a process for one request, and starts one if none is idle.
+func (c *Client) acquire(ctx context.Context, slot int) (*process, error) {
+	for {
+		p, err := c.takeIdle(slot)
+		switch {
+		case err != nil:
+			return nil, err
+		case p == nil:
+			return c.startAnother(ctx)
+		case !p.hasExited():
+			return p, nil
+		}
+		c.giveBack(p, false) // it died while idle, which is no fault of this request
+	}
+}
+
+func (c *Client) startAnother(ctx context.Context) (*process, error) {
 	p, facts, err := c.open(ctx)
 	switch {
 	case ctx.Err() != nil && err != nil:
@@ -168,6 +183,9 @@ func (c *Client) acquire(ctx context.Context, slot int) (*process, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.busy[p] = true
+	if c.closed {
+		p.abort(errClosed)
+	}
 	return p, nil
 }
 

@@ -169,7 +169,7 @@ func (l *launcher) spawn(ctx context.Context, env []string, words ...string) (*p
 	}
 	p.cmd = exec.Command(l.argv[0], slices.Concat(l.argv[1:], words)...)
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stdin, p.cmd.Stdout = l.program.Dir, env, stdin, stdout
-	err = p.start(ctx)
+	err = p.start(ctx, replies)
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return nil, &verdict.Problem{Status: verdict.Missing, Message: fmt.Sprintf("the launcher %s is not installed", l.argv[0])}
 	}

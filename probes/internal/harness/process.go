@@ -12,9 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
 )
 
@@ -36,12 +33,13 @@ type process struct {
 	cmd      *exec.Cmd
 	child    *proc.Child
 	requests *os.File
-	replies  *os.File // the same file as requests, unless launched
+	replies  *os.File
 	frames   frameReader
 	output   outputLog
 
-	exited chan struct{}
-	exit   error // set before exited is closed
+	stopOnce sync.Once
+	exited   chan struct{}
+	exit     error // set before exited is closed
 
 	abortOnce sync.Once
 	aborted   chan struct{}
@@ -52,32 +50,10 @@ type process struct {
 	lastSlot      int
 }
 
-// startLocal starts program with memory on descriptor 4, and a socket on 3.
-// Our end blocks, which is faster than the poller, and a shutdown wakes it.
-func startLocal(ctx context.Context, program kernel.Program, memory *os.File, timeout time.Duration) (*process, error) {
-	syscall.ForkLock.RLock()
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0)
-	if err == nil {
-		unix.CloseOnExec(pair[0])
-		unix.CloseOnExec(pair[1])
-	}
-	syscall.ForkLock.RUnlock()
-	if err != nil {
-		return nil, fmt.Errorf("cannot make a socket for the probe program: %w", err)
-	}
-	ours, theirs := os.NewFile(uintptr(pair[0]), "harness"), os.NewFile(uintptr(pair[1]), "harness")
-	defer closeAll(theirs)
-
-	p := &process{name: "the probe program", timeout: timeout, requests: ours, replies: ours}
-	p.cmd = exec.Command(program.Path, "--shared")
-	p.cmd.Dir, p.cmd.Env, p.cmd.ExtraFiles = program.Dir, program.Env, []*os.File{theirs, memory}
-	p.cmd.Stdout = &p.output
-	return p, p.start(ctx)
-}
-
-func (p *process) start(ctx context.Context) (err error) {
+// start runs p.cmd. Replies are read through replies, which reads p.replies.
+func (p *process) start(ctx context.Context, replies io.Reader) (err error) {
 	p.exited, p.aborted = make(chan struct{}), make(chan struct{})
-	p.frames = frameReader{in: bufio.NewReaderSize(p.replies, 1<<16), stray: &p.output}
+	p.frames = frameReader{in: bufio.NewReaderSize(replies, 1<<16), stray: &p.output}
 	flooded := make(chan struct{})
 	p.output.flooded = sync.OnceFunc(func() { close(flooded) })
 	p.cmd.Stderr = &p.output
@@ -108,28 +84,36 @@ func (p *process) abort(cause error) {
 	p.abortOnce.Do(func() {
 		p.cause = cause
 		close(p.aborted)
-		if p.launched {
-			// srun cancels its step on SIGTERM, and could not on SIGKILL.
-			_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has gone
-			closeAll(p.requests, p.replies)
+		if !p.launched {
+			p.child.Kill()
 			return
 		}
-		p.child.Kill()
-		if socket, err := p.requests.SyscallConn(); err == nil {
-			_ = socket.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) }) // or it is closed
-		}
+		// srun cancels its step on SIGTERM, and could not on SIGKILL.
+		_ = p.cmd.Process.Signal(syscall.SIGTERM) // fails only if it has gone
+		closeAll(p.requests, p.replies)
 	})
 }
 
 // stop ends the process and waits for it.
 func (p *process) stop() {
-	closeAll(p.requests)
-	if p.launched {
-		p.awaitExit()
+	p.stopOnce.Do(func() {
+		closeAll(p.requests)
+		if p.launched {
+			p.awaitExit()
+		}
+		p.child.Kill()
+		<-p.exited
+		closeAll(p.replies)
+	})
+}
+
+func (p *process) hasExited() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
 	}
-	p.child.Kill()
-	<-p.exited
-	closeAll(p.replies)
 }
 
 func (p *process) awaitExit() bool {

@@ -1,6 +1,6 @@
 /* The loop that answers requests, with the backend's fmh_open and fmh_execute.
 
-   --shared: frames on descriptor 3, blocks in the file on descriptor 4.
+   --shared: requests on descriptor 3, replies on 4, and blocks in the file on 5.
    --stream: frames on standard input and output, and the planes inside them.
    --staged: the same, for a temporary copy of the program, which removes itself. */
 
@@ -9,6 +9,7 @@
 /* Room for a loop that keeps its last elements for a scalar tail. */
 #define FMH_MARGIN 256u
 #define FMH_SLOTS 4096u
+#define FMH_PAGE 4096u
 
 static int fmh_shared;
 
@@ -18,10 +19,12 @@ static unsigned char *fmh_block(size_t slot) {
   if (slot >= FMH_SLOTS) fmh_die("a request names no block");
   if (blocks[slot]) return (unsigned char *)blocks[slot];
   if (fmh_shared) {
-    blocks[slot] = mmap(NULL, FMH_BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, 4, (off_t)slot * (off_t)FMH_BLOCK_BYTES);
+    blocks[slot] = mmap(NULL, FMH_BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, 5, (off_t)slot * (off_t)FMH_BLOCK_BYTES);
     if (blocks[slot] == MAP_FAILED) fmh_die("cannot map the shared memory");
-  } else if (posix_memalign(&blocks[slot], 4096, FMH_BLOCK_BYTES) != 0) {
-    fmh_die("out of memory");
+  } else {
+    unsigned char *memory = (unsigned char *)malloc(FMH_BLOCK_BYTES + FMH_PAGE);
+    if (!memory) fmh_die("out of memory");
+    blocks[slot] = memory + FMH_PAGE - (uintptr_t)memory % FMH_PAGE;
   }
   return (unsigned char *)blocks[slot];
 }
@@ -86,7 +89,8 @@ int main(int argc, char **argv) {
   const char *how = argc == 2 ? argv[1] : "";
   if (strcmp(how, "--shared") == 0) {
     fmh_shared = 1;
-    fmh_input = fmh_output = 3;
+    fmh_input = 3;
+    fmh_output = 4;
   } else if (strcmp(how, "--stream") == 0 || strcmp(how, "--staged") == 0) {
     if (strcmp(how, "--staged") == 0) unlink(argv[0]);
     /* What a run time prints must not land inside a frame. */
