@@ -49,6 +49,7 @@ func oneOf[T ~string](field string, allowed []T, values ...T) *invalid {
 
 // checkResult also brings r to the form that this build writes.
 func checkResult(r *Result) *invalid {
+	r.Toolchain, r.Target, r.Probe = strings.TrimSpace(r.Toolchain), strings.TrimSpace(r.Target), strings.TrimSpace(r.Probe)
 	for _, required := range [][2]string{{"toolchain", r.Toolchain}, {"probe", r.Probe}, {"status", string(r.Status)}} {
 		if required[1] == "" {
 			return invalidf(required[0], "it has no %s", required[0])

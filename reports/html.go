@@ -28,7 +28,10 @@ var (
 	pageJS string
 
 	pageTemplate = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("page").Funcs(template.FuncMap{"clean": plain.Clean}).Parse(pageHTML))
+		return template.Must(template.New("page").Funcs(template.FuncMap{
+			"clean":    plain.Clean,
+			"unbroken": func(s string) string { return strings.ReplaceAll(s, " ", "\u00a0") },
+		}).Parse(pageHTML))
 	})
 )
 
@@ -57,20 +60,27 @@ type pageWord struct {
 type pageProblem struct{ Status, Scope, Message string }
 
 type pageGrid struct {
-	Title, Subtitle, Toolchain, Target, Common string
-	Probes                                     []string
-	Rows                                       []pageRow
+	Title, Subtitle, Toolchain, Target, Common, Corner string
+	Columns                                            []pageHeading
+	Rows                                               []pageRow
+}
+
+// pageHeading heads a row or a column, with a probe or else a flag set.
+type pageHeading struct {
+	Probe, Flags, Files string
+	Words               []string // as shown; none is broken at its hyphens
 }
 
 type pageRow struct {
-	Label, Files string
-	Words        []string    // of the label as shown, which may not be broken at their hyphens
-	Cells        []*pageCell // nil where there is no result
+	Heading pageHeading
+	Cells   []*pageCell // nil where there is no result
 }
 
 type pageCell struct {
-	Index, Heat                int
-	Word, Headline, Rest, Cost string
+	Index, Heat    int
+	Word, Headline string
+	Rest           []string
+	Cost           string
 }
 
 // pageDetail is the evidence for one result.
@@ -157,21 +167,36 @@ func newPage(r *Report, l *layout) *page {
 
 func (l *layout) pageGrid(g *grid) pageGrid {
 	labels, common := g.shortLabels()
-	out := pageGrid{Title: g.title(), Subtitle: l.subtitle(g), Toolchain: g.first.Toolchain, Target: g.first.Target, Common: common, Probes: g.probes}
+	var flagSets, probes []pageHeading
 	for n, w := range g.rows {
-		row := pageRow{Label: w.label, Words: strings.Fields(shorten(labels[n], 400)), Files: w.first.filesLine()}
-		for _, probe := range g.probes {
-			var cell *pageCell
-			if i, ok := w.byProbe[probe]; ok {
-				r := &l.results[i]
-				rest := strings.TrimPrefix(strings.TrimPrefix(r.brief(), r.headline()), ", ")
-				cell = &pageCell{i, r.heat(), r.word(), r.headline(), rest, strings.Join(l.cost(i), " ")}
-			}
-			row.Cells = append(row.Cells, cell)
+		flagSets = append(flagSets, pageHeading{Flags: w.label, Words: strings.Fields(shorten(labels[n], 400)), Files: w.first.filesLine()})
+	}
+	for _, probe := range g.probes {
+		probes = append(probes, pageHeading{Probe: probe, Words: []string{probe}})
+	}
+	out := pageGrid{g.title(), l.subtitle(g), g.first.Toolchain, g.first.Target, common, "flags", probes, nil}
+	down, cell := flagSets, func(y, x int) *pageCell { return l.pageCell(g.rows[y], g.probes[x]) }
+	if g.tall() {
+		out.Corner, out.Columns = "probe", flagSets
+		down, cell = probes, func(y, x int) *pageCell { return l.pageCell(g.rows[x], g.probes[y]) }
+	}
+	for y, heading := range down {
+		row := pageRow{Heading: heading}
+		for x := range out.Columns {
+			row.Cells = append(row.Cells, cell(y, x))
 		}
 		out.Rows = append(out.Rows, row)
 	}
 	return out
+}
+
+func (l *layout) pageCell(w *row, probe string) *pageCell {
+	i, ok := w.byProbe[probe]
+	if !ok {
+		return nil
+	}
+	r := &l.results[i]
+	return &pageCell{i, r.heat(), r.word(), r.headline(), append(r.errorWords(), string(r.Basis)), strings.Join(l.cost(i), " ")}
 }
 
 // heat grades the size of an error from 0 to 3, for the depth of a cell's colour.

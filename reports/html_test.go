@@ -135,6 +135,18 @@ func TestPage(t *testing.T) {
 		b.want(`document.getElementById("shown").textContent`, "3 of 31 shown")
 	})
 
+	t.Run("probes down the page", func(t *testing.T) {
+		b := open(ctx, t, large(2, 58), "r1")
+		b.do(chromedp.KeyEvent(kb.ArrowRight))
+		b.want(focused, "r59")
+		b.eval(`document.getElementById("search").focus()`)
+		b.do(chromedp.KeyEvent("option-0"))
+		b.want(visibleCells, "116")
+		b.eval(`document.getElementById("probe").focus()`)
+		b.do(chromedp.KeyEvent(kb.ArrowDown))
+		b.want(visibleCells, "2")
+	})
+
 	t.Run("light and dark", func(t *testing.T) {
 		const paper = `getComputedStyle(document.body).backgroundColor`
 		b := open(ctx, t, sample(), "")

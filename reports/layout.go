@@ -103,6 +103,9 @@ func (w *row) has(probe string) bool {
 	return ok
 }
 
+// tall reports whether a grid reads better with its probes down the page.
+func (g *grid) tall() bool { return len(g.probes) > 6 && len(g.probes) > len(g.rows) }
+
 // title names the toolchain, its version and the target.
 func (g *grid) title() string {
 	r := g.first

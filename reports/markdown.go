@@ -101,7 +101,7 @@ func markdownGrid(d *md.Document, l *layout, g *grid) {
 		table[0][n+1].Pieces = []string{md.Code(probe)}
 	}
 	table[0][0] = plain.Words("flags")
-	if len(g.probes) > markdownColumns && len(g.rows) < len(g.probes) {
+	if g.tall() {
 		table = table.Transpose()
 		table[0][0] = plain.Words("probe")
 	}

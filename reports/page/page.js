@@ -101,15 +101,15 @@ function applyFilters() {
   const words = new Set([...filters.querySelectorAll("input[type=checkbox]:checked")].map((box) => box.value));
   const terms = byId("search").value.split(/\s+/);
   const allows = (id, value) => byId(id).selectedIndex === 0 || byId(id).value === value;
+  const passes = ({ dataset }) => (dataset.probe ? allows("probe", dataset.probe) : terms.every((term) => dataset.flags.includes(term)));
   let count = 0;
   for (const grid of grids) {
     const table = grid.querySelector("table");
-    const headings = [...table.tHead.rows[0].cells];
     const inGrid = allows("toolchain", grid.dataset.toolchain) && allows("target", grid.dataset.target);
-    const inColumn = headings.map((heading) => inGrid && allows("probe", heading.textContent));
+    const inColumn = [...table.tHead.rows[0].cells].map((heading, column) => column > 0 && inGrid && passes(heading));
     const used = new Set([0]);
     for (const row of table.tBodies[0].rows) {
-      const inRow = terms.every((term) => row.dataset.flags.includes(term));
+      const inRow = passes(row.cells[0]);
       row.hidden = true;
       for (const cell of row.querySelectorAll("button")) {
         const column = cell.parentNode.cellIndex;
