@@ -134,6 +134,8 @@ func (g *Graph) mask(op IntOp, v, m *Value) *Value {
 		return g.Neg(v)
 	case op == And && m.Is(sign-1) && FloatOf(bits) != 0:
 		return g.Abs(v)
+	case op == Or && m.Is(sign) && FloatOf(bits) != 0:
+		return g.Neg(g.Abs(v))
 	case op == And && bits > 16 && m.Is(ones(16)):
 		return g.Resize(g.Extract(v, 0, 16), bits)
 	case op == And && bits > 32 && m.Is(ones(32)):

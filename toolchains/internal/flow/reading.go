@@ -55,16 +55,19 @@ func (g *Graph) Reading(code Code) verdict.Reading {
 	c.normalise(c.stored...)
 	c.want = c.reference()
 	var worst finding
-	exact := false
+	exact, sequence := false, ""
 	for i, v := range c.stored {
 		f := c.classify(v)
 		if i == 0 || slices.Index(precedence, f.flow) > slices.Index(precedence, worst.flow) {
 			worst = f
 		}
 		exact = exact || f.flow == verdict.FlowExact || f.flow == verdict.FlowFlushes
-		r.Provisional = r.Provisional || f.provisional
+		r.Provisional, sequence = r.Provisional || f.provisional, max(sequence, f.sequence)
 	}
-	r.Flow, r.Reason, r.Sequence = worst.flow, worst.reason, worst.sequence
+	r.Flow, r.Reason = worst.flow, worst.reason
+	if r.Flow == verdict.FlowExact || r.Flow == verdict.FlowFlushes {
+		r.Sequence = sequence
+	}
 	if exact && (r.Flow == verdict.FlowApproximate || r.Flow == verdict.FlowDiffers) {
 		r.Notes = append(r.Notes, "another path through the code computes the reference's own operations")
 	}

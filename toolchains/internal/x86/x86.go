@@ -71,7 +71,7 @@ func (s *step) run() {
 		s.Fail(s.mnemonic + " changes the floating-point control register")
 	case s.mnemonic == "vzeroupper":
 		s.zeroUpper()
-	case strings.HasPrefix(s.mnemonic, "f"):
+	case x87Pattern.MatchString(s.mnemonic):
 		s.x87()
 	case s.usesVectors():
 		if !s.arithmetic() && !s.conversion() && !s.move() && !s.shuffle() && !s.packedInteger() {
@@ -115,14 +115,14 @@ func (s *step) destination() *flow.Value {
 	return s.read(s.operands[0], 64)
 }
 
+var x87Pattern = regexp.MustCompile(`^f(i?(ld|st|stt|add|sub|mul|div|com)r?p?(s|l|t|q|ll)?|nst[cs]w|u?comi?p{0,2}i?|cmov\w+|` +
+	`ld(1|z|pi|l2[et]|l[gn]2)|abs|chs|sqrt|xch|xam|rndint|sin|cos|sincos|yl2x|2xm1|scale|prem1?|freep?|wait)$`)
+
 // x87 makes all that leaves the x87 unit opaque: its precision is set at run time.
 func (s *step) x87() {
 	const what = "x87 arithmetic, whose precision is set at run time"
 	s.spoilFlags()
-	stores := false
-	for _, prefix := range []string{"fst", "fist", "fnst", "fbstp", "fsave", "fnsave", "fxsave"} {
-		stores = stores || strings.HasPrefix(s.mnemonic, prefix)
-	}
+	stores := strings.HasPrefix(s.mnemonic, "fst") || strings.HasPrefix(s.mnemonic, "fist") || strings.HasPrefix(s.mnemonic, "fnst")
 	if !stores || len(s.operands) == 0 || s.operands[0].kind == floatStack {
 		return
 	}
