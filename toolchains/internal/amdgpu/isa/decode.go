@@ -28,7 +28,7 @@ func (d *decoder) fail(format string, args ...any) {
 
 // idle lists the instructions that only wait, or hint at scheduling and caching.
 var idle = []string{
-	"s_nop", "v_nop", "s_waitcnt", "s_waitcnt_vscnt", "s_waitcnt_depctr", "s_delay_alu", "s_clause", "s_sleep", "s_setprio",
+	"s_nop", "v_nop", "s_waitcnt", "s_waitcnt_vscnt", "s_waitcnt_depctr", "s_delay_alu", "s_clause", "s_sleep", "s_setprio", "s_set_gpr_idx_off",
 	"s_inst_prefetch", "s_set_inst_prefetch_distance", "buffer_gl0_inv", "buffer_gl1_inv", "buffer_wbinvl1", "buffer_wbinvl1_vol",
 }
 
@@ -36,7 +36,7 @@ func (p *Program) decode(text *asm.Instruction, index int) *Instruction {
 	if slices.Contains(idle, text.Mnemonic) || text.Text == "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)" {
 		return &Instruction{Kind: Nop}
 	}
-	d := &decoder{Program: p, mnemonic: text.Mnemonic, index: index, operands: text.Operands, modifiers: maps.Clone(text.Modifiers)}
+	d := &decoder{Program: p, mnemonic: strings.Replace(text.Mnemonic, "v_dual_", "v_", 1), index: index, operands: text.Operands, modifiers: maps.Clone(text.Modifiers)}
 	in := d.instruction()
 	if in == nil {
 		return &Instruction{Problem: "the instruction " + text.Mnemonic + " is not known"}
@@ -121,6 +121,12 @@ func modeField(shift, width uint8) Operand {
 
 func (d *decoder) hardwareRegister() *Instruction {
 	switch d.mnemonic {
+	case "s_set_gpr_idx_on":
+		in := move(Operand{File: Scalars, Type: B32, Register: asm.M0, Width: 8}, d.uniform(B32))
+		if !d.skip(d.indexMode(d.index)) {
+			d.fail("this mode, or more than one move")
+		}
+		return in
 	case "s_round_mode":
 		return move(modeField(0, 4), d.uniform(B32))
 	case "s_denorm_mode":

@@ -8,7 +8,7 @@ import (
 )
 
 // sameOperation rewrites spellings that differ only in encoding or operand order.
-var sameOperation = strings.NewReplacer("v_dual_", "v_", "v_cmpx_", "v_cmp_", "v_subrev_", "v_sub_", "v_subbrev_", "v_subb_",
+var sameOperation = strings.NewReplacer("v_cmpx_", "v_cmp_", "v_subrev_", "v_sub_", "v_subbrev_", "v_subb_",
 	"_e32", "", "_e64", "", "_sdwa", "", "_legacy_f16", "_f16")
 
 func (d *decoder) vector() *Instruction {
@@ -20,6 +20,10 @@ func (d *decoder) vector() *Instruction {
 		return &Instruction{Kind: ReadLane, Dst: d.destination(B32, Scalars), Src: []Operand{d.destination(B32, Vectors)}}
 	case name == "v_writelane_b32":
 		return &Instruction{Kind: WriteLane, Dst: d.destination(B32, Vectors), Src: []Operand{d.uniform(B32), d.uniform(B32)}}
+	case name == "v_movreld_b32" || name == "v_movrels_b32":
+		return d.indexed(name == "v_movreld_b32")
+	case name == "v_mov_b32" && d.indexMode(d.index-1) != "":
+		return d.indexed(d.indexMode(d.index-1) == "gpr_idx(DST)")
 	case strings.HasPrefix(name, "v_pk_"):
 		return d.packed(name)
 	case strings.HasPrefix(name, "v_fma_mix"):
@@ -40,6 +44,36 @@ func (d *decoder) vector() *Instruction {
 		in.Flag, in.Dst = in.Dst, scalarRegister(Mask, asm.Exec)
 	}
 	return in
+}
+
+// indexed decodes a move to or from an array that is kept in registers.
+func (d *decoder) indexed(toArray bool) *Instruction {
+	in := &Instruction{Kind: Indexed, Dst: d.destination(B32, Vectors)}
+	if in.Dst.Relative = toArray; toArray {
+		in.Src = []Operand{d.source(B32)}
+	} else {
+		in.Src = []Operand{d.destination(B32, Vectors)}
+		in.Src[0].Relative = true
+	}
+	if in.Src[0].Neg || in.Src[0].Abs || in.Src[0].Signed {
+		d.fail("an input modifier")
+	}
+	d.VectorCount = max(d.VectorCount, asm.Accumulator) // the code need not name every element
+	return in
+}
+
+// indexMode is the mode that gfx9 turns on at an index, if it does so in the one
+// way that compilers write: for a single move, of its source or its destination.
+func (d *decoder) indexMode(index int) string {
+	code := d.Module.Code
+	if index < 0 || index+2 >= len(code) || code[index].Mnemonic != "s_set_gpr_idx_on" || len(code[index].Operands) != 2 ||
+		code[index+1].Mnemonic != "v_mov_b32_e32" || code[index+1].Label != "" || code[index+2].Mnemonic != "s_set_gpr_idx_off" {
+		return ""
+	}
+	if mode := code[index].Operands[1].Text; mode == "gpr_idx(DST)" || mode == "gpr_idx(SRC0)" {
+		return mode
+	}
+	return ""
 }
 
 func (d *decoder) destinations(in *Instruction) {

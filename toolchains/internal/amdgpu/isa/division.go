@@ -21,7 +21,16 @@ type divider struct {
 
 func defineDivision() {
 	for t, d := range map[Type]divider{F32: {number.F32, 64, 96, 23}, F64: {number.F64, 128, 768, 53}} {
-		float("div_scale", t, 3, d.scaled).Flag = func(_ fpu.Mode, _, denominator, numerator uint64) uint64 {
+		scale := float("div_scale", t, 3, d.scaled)
+		if t == F32 {
+			// With the guides' threshold, which is one less than binary64's would be, the
+			// residual loses a bit in one binade of numerators, and a few hard quotients
+			// misround. AMD gives the sequence as correctly rounded, so either may be true.
+			safer := d
+			safer.tiny++
+			scale.Other = safer.scaled
+		}
+		scale.Flag = func(_ fpu.Mode, _, denominator, numerator uint64) uint64 {
 			below, above := d.scales(denominator, numerator)
 			return bit(below != above)
 		}
@@ -92,8 +101,8 @@ func (d divider) unscaled(m fpu.Mode, a, b, c uint64) uint64 {
 // There the sum's very last bits decide, and the guides do not say if they count.
 func (d divider) unscaledAtTie(m fpu.Mode, a, b, c uint64) uint64 {
 	sum := d.fused(m, a, b, c)
-	lost := d.fused(m, a, b, fpu.Sub(d.Type, m, c, sum))
-	if d.exponent(sum)-d.exponent(lost) < 2*d.Precision()-4 {
+	magnifiedLoss := fpu.ScaledFMA(d.Type, m, a, b, fpu.Sub(d.Type, m, c, sum), 2*d.Precision()-4)
+	if d.Abs(magnifiedLoss) > d.Abs(sum) {
 		return d.unscaled(m, a, b, c)
 	}
 	return fpu.Ldexp(d.Type, m, sum, d.rescale(c))

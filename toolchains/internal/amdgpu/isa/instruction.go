@@ -16,6 +16,7 @@ const (
 	Vector                // Dst and Flag from Op on Src, in each active lane
 	ReadLane              // Dst from lane Src[1] of Src[0]; with no Src[1], the first active lane
 	WriteLane             // lane Src[1] of Dst from Src[0]
+	Indexed               // Dst from Src[0], with M0 added to the number of each that is Relative
 	Load                  // Dst from Access
 	Store                 // Src[0] to Access
 )
@@ -71,6 +72,7 @@ type Operand struct {
 	// FromHalf says that the field holds a binary16, which is converted to Type.
 	FromHalf bool
 	Abs, Neg bool
+	Relative bool
 }
 
 // Space is the memory that an address refers to.

@@ -122,6 +122,8 @@ func (w *walker) step(index int) {
 		w.readLane(in)
 	case isa.WriteLane:
 		w.writeLane(in)
+	case isa.Indexed:
+		w.giveUp(w.mnemonic + " indexes an array in registers, which was not followed")
 	case isa.Load, isa.Store:
 		w.access(in)
 	}

@@ -107,8 +107,8 @@ func (m *machine) choose(op *isa.Op, lanes uint64, rounding fpu.Mode, out *value
 		i := lowest(lanes)
 		a, b, c := m.operands[0][i], m.operands[1][i], m.operands[2][i]
 		if other := op.Other(rounding, a, b, c); other != out[i] {
-			key := emu.NewKey(uint64(emu.NewKey(kindOf(op), a, b)), c, 0)
-			out[i] = m.batch.PickOf(emu.Lane(m.first+i), key, out[i], out[i], other)
+			// The key leaves out a, so that a division's two v_div_scale choose alike.
+			out[i] = m.batch.PickOf(emu.Lane(m.first+i), emu.NewKey(kindOf(op), b, c), out[i], out[i], other)
 		}
 	}
 }
@@ -149,20 +149,39 @@ func (m *machine) commit(in *isa.Instruction, exec uint64, r *result) {
 		m.setScalar(&in.Dst, r.flags)
 		return
 	}
+	m.write(&in.Dst, exec, &r.values)
+}
+
+func (m *machine) write(o *isa.Operand, exec uint64, from *values) {
 	whole := exec == isa.Ones(uint8(m.WaveSize))
-	for word := range (int(in.Dst.Width) + 31) / 32 {
-		to, shift := &m.vectors[in.Dst.Register+word], 32*word%64
-		if whole && in.Dst.Width >= 32 {
-			for i, v := range r.values[:m.WaveSize] {
+	for word := range (int(o.Width) + 31) / 32 {
+		to, shift := &m.vectors[o.Register+word], 32*word%64
+		if whole && o.Width >= 32 {
+			for i, v := range from[:m.WaveSize] {
 				to[i] = uint32(v >> shift)
 			}
 			continue
 		}
 		for lanes := exec; lanes != 0; lanes &= lanes - 1 {
 			i := lowest(lanes)
-			to[i] = insert(&in.Dst, to[i], r.values[i]>>shift)
+			to[i] = insert(o, to[i], from[i]>>shift)
 		}
 	}
+}
+
+// moveIndexed reports false if the index is out of range.
+func (m *machine) moveIndexed(in *isa.Instruction) bool {
+	to, from := in.Dst, in.Src[0]
+	for _, o := range []*isa.Operand{&to, &from} {
+		if o.Relative {
+			if o.Register += int(m.scalars[asm.M0]); o.Register >= asm.Accumulator {
+				return false
+			}
+		}
+	}
+	m.read(m.results[0].values[:m.WaveSize], &from)
+	m.write(&to, m.mask(asm.Exec), &m.results[0].values)
+	return true
 }
 
 // read gives the field of an operand in every lane, with no modifier.

@@ -92,6 +92,10 @@ func (m *machine) run() error {
 			m.setScalar(&in.Dst, uint64(m.vectors[in.Src[0].Register][m.chosenLane(in)]))
 		case isa.WriteLane:
 			m.vectors[in.Dst.Register][m.chosenLane(in)] = uint32(m.uniform(&in.Src[0]))
+		case isa.Indexed:
+			if !m.moveIndexed(in) {
+				return emu.Refuse("%s indexes past the last register", m.Module.Code[at].Mnemonic)
+			}
 		case isa.Load, isa.Store:
 			if !m.access(in) {
 				return emu.Refuse("%s touches memory outside the kernel's own", m.Module.Code[at].Mnemonic)
