@@ -62,7 +62,7 @@ type BuildError struct {
 
 func (e *BuildError) Error() string { return e.Summary }
 
-// Build compiles source in dir, which it creates if need be, and leaves nothing
+// Build compiles source in dir, a folder of its own that it creates if need be, and leaves nothing
 // anywhere else. The error is a *BuildError if the compiler refuses, and a
 // *verdict.Problem if it crashes, times out or cannot write.
 func (p *Plan) Build(ctx context.Context, dir string, source kernel.Source) (*Build, error) {
@@ -97,7 +97,9 @@ func (p *Plan) Build(ctx context.Context, dir string, source kernel.Source) (*Bu
 	if p.side() == driver.Host {
 		b.startUp = b.startUpFlushing()
 	}
-	b.Warnings = p.warnings(compileLog, linkLog)
+	if b.Warnings, err = b.warnings(ctx, compileLog, linkLog); err != nil {
+		return nil, err
+	}
 	b.Depends = b.headers()
 	if refusal == nil {
 		b.Program = b.program(linkView, source)
@@ -139,12 +141,6 @@ func (p *Plan) makesKernels(job driver.Job) bool {
 
 // make runs the compile and the link, and returns what each printed.
 func (b *Build) make(ctx context.Context, r recipe) (compileLog, linkLog string, err error) {
-	program := b.layout.path(programFile)
-	for _, stale := range []string{r.object, program} {
-		if err := os.RemoveAll(stale); err != nil {
-			return "", "", unwritable(err)
-		}
-	}
 	env := b.plan.toolchain.compilerEnv(b.layout.dir)
 	if compileLog, err = b.step(ctx, env, r.compile); err != nil {
 		return compileLog, "", err
@@ -152,7 +148,7 @@ func (b *Build) make(ctx context.Context, r recipe) (compileLog, linkLog string,
 	if linkLog, err = b.step(ctx, env, r.link); err != nil {
 		return compileLog, linkLog, err
 	}
-	if info, err := os.Stat(program); err != nil || info.Size() == 0 {
+	if info, err := os.Stat(b.layout.path(programFile)); err != nil || info.Size() == 0 {
 		return compileLog, linkLog, problem(verdict.Failed, "%s reported success but wrote no program", filepath.Base(r.link[0]))
 	}
 	return compileLog, linkLog, nil

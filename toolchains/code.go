@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -16,7 +17,9 @@ import (
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/arm64"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/flow"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/llvm"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/ptx"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/spirv"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/x86"
 )
 
@@ -109,7 +112,9 @@ func (b *Build) format() (parse func(string) (reader, error), wanted func(text s
 			return groups != nil && isText(text) && (groups[1] == device(p.Target) || p.toolchain.Family == nvcc && !b.layout.deferred)
 		}
 	}
-	assembly := func(text string) bool { return strings.Contains(text, ".text") && isText(text) }
+	assembly := func(text string) bool {
+		return (strings.Contains(text, ".text") || strings.Contains(text, "__TEXT")) && isText(text)
+	}
 	switch side := p.side(); {
 	case side == driver.NVIDIA:
 		return b.parsePTX, targets(ptxTarget)
@@ -128,14 +133,12 @@ func (b *Build) format() (parse func(string) (reader, error), wanted func(text s
 // isText allows for the zero that ends a C string.
 func isText(text string) bool { return !strings.Contains(strings.TrimRight(text, "\x00"), "\x00") }
 
-func pending(string) (reader, error) { return nil, errors.New("no reader") }
-
 var (
 	parseAMDGPU = parser(amdgpu.Parse)
 	parseX86    = parser(x86.Parse)
 	parseARM64  = parser(arm64.Parse)
-	parseLLVM   = pending
-	parseSPIRV  = pending
+	parseLLVM   = parser(llvm.Parse)
+	parseSPIRV  = parser(func(text string) (*spirv.Module, error) { return spirv.Parse([]byte(text)) })
 )
 
 func parser[M reader](parse func(string) (M, error)) func(string) (reader, error) {
@@ -176,15 +179,15 @@ func (b *Build) holding(sig kernel.Signature) (*module, reader, error) {
 	if len(b.code.modules) == 0 {
 		return nil, nil, errors.New(b.code.absent)
 	}
-	name := regexp.QuoteMeta(sig.Symbol)
-	// A label, which link-time optimisation may have renamed; else a GPU's entry or any name in IR.
-	for _, pattern := range []string{`(?m)^(_|_ZTS[0-9]+)?` + name + `(\.[\w.]+)?:`, `\b(_ZTS[0-9]+)?` + name + `\b`, `_ZTS[0-9]+` + name + `\x00`} {
-		defines := regexp.MustCompile(pattern)
-		for _, m := range b.code.modules {
-			if len(b.code.modules) == 1 || defines.MatchString(m.text) {
-				parsed, err := m.parse()
-				return m, parsed, err
-			}
+	// A label, which link-time optimisation may have renamed, an entry of PTX, or one of SPIR-V.
+	var marks []string
+	for _, name := range []string{sig.Symbol, "_" + sig.Symbol, "_ZTS" + strconv.Itoa(len(sig.Symbol)) + sig.Symbol} {
+		marks = append(marks, "\n"+name+":", "\n"+name+".", ".entry "+name+"(", name+"\x00")
+	}
+	for _, m := range b.code.modules {
+		if len(b.code.modules) == 1 || slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(m.text, mark) }) {
+			parsed, err := m.parse()
+			return m, parsed, err
 		}
 	}
 	return nil, nil, fmt.Errorf("the emitted code has no kernel %s", sig.Symbol)

@@ -162,12 +162,15 @@ func carried(units []Unit) []Unit {
 
 // prepare lays out a build folder, with the source in it.
 func (p *Plan) prepare(l layout, source string) error {
-	for _, folder := range []string{tempFolder, codeFolder, stubFolder} {
-		// What an earlier build left here must not be read as this one's.
-		if err := os.RemoveAll(l.path(folder)); err != nil {
+	folders := []string{l.path(tempFolder), l.path(codeFolder), l.path(stubFolder)}
+	// What an earlier build left here must not be taken for this one's.
+	for _, stale := range slices.Concat(folders, filesIn(l.dir, ".s"), []string{l.path(objectFile), l.path(programFile)}) {
+		if err := os.RemoveAll(stale); err != nil {
 			return unwritable(err)
 		}
-		if err := os.MkdirAll(l.path(folder), 0o777); err != nil {
+	}
+	for _, folder := range folders {
+		if err := os.MkdirAll(folder, 0o777); err != nil {
 			return unwritable(err)
 		}
 	}

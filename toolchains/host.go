@@ -3,7 +3,6 @@ package toolchains
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 )
@@ -58,15 +57,13 @@ func linkedHostSteps(p *Plan, l layout) recipe {
 	if p.toolchain.Family == gcc {
 		r.link = p.linkCommand(r.object, l.path(programFile), "-save-temps=obj")
 		r.listings = func() []string {
-			return slices.DeleteFunc(filesIn(l.dir, ".s"), func(path string) bool {
-				return !strings.Contains(path[len(l.dir):], "ltrans") && !strings.HasSuffix(path, ".lto.s")
-			})
+			return append(filesIn(l.dir, ".s"), filesIn(l.path(tempFolder), ".s")...) // the latter before gcc 11
 		}
 		return r
 	}
 	// lld, and LLVM's plug-in for the other linkers, both take this spelling.
 	r.twin = p.linkCommand(r.object, l.path(codeFolder, "linked"), "-Wl,-plugin-opt=emit-asm")
-	r.listings = func() []string { return filesIn(l.path(codeFolder), "") }
+	r.listings = func() []string { return append(filesIn(l.path(codeFolder), ""), filesIn(l.dir, ".s")...) }
 	return r
 }
 

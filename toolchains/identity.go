@@ -18,8 +18,8 @@ import (
 )
 
 // random matches what a driver makes up afresh each time it runs.
-var random = regexp.MustCompile(shownFolder + `/` + tempFolder + `/[^\s,"]*|uid[0-9a-f]{12,}|-cuid=[0-9a-f]*|` +
-	`-[0-9a-f]{6}\.|tmpxft_[0-9a-f_]*|^-f(debug|coverage)-compilation-dir=.*`)
+var random = regexp.MustCompile(shownFolder + `/` + tempFolder + `/[^\s,"]*|(probe|wrapper)[\w.-]*-[0-9a-f]{6}\b|tmpxft_[0-9a-f_]*|` +
+	`^-(cuid|fsycl-unique-prefix|fdebug-compilation-dir|fcoverage-compilation-dir)=.*`)
 
 // Identity is the toolchain's share of a cache key. It compiles nothing.
 //
@@ -80,11 +80,7 @@ func (p *Plan) Identity(ctx context.Context) (string, error) {
 func writeJobs(w io.Writer, view driver.View, dir string) {
 	for _, job := range view.Jobs {
 		for _, word := range job {
-			word = strings.ReplaceAll(word, dir, shownFolder)
-			if strings.Contains(word, shownFolder) || strings.Contains(word, "uid") || strings.Contains(word, "-dir=") || word == "" || word[0] != '-' {
-				word = random.ReplaceAllString(word, "")
-			}
-			fmt.Fprintf(w, "%q ", word)
+			fmt.Fprintf(w, "%q ", random.ReplaceAllString(strings.ReplaceAll(word, dir, shownFolder), ""))
 		}
 		fmt.Fprintln(w)
 	}
@@ -139,7 +135,7 @@ func (s fileSet) addArguments(args []string) {
 			s.add(folder)
 		} else if !strings.Contains(arg, "-compilation-dir=") {
 			for part := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == '=' || r == ',' }) {
-				if part = strings.TrimPrefix(part, "@"); strings.ContainsAny(part, "./") && !strings.HasPrefix(part, "-") {
+				if part = strings.TrimPrefix(part, "@"); !strings.HasPrefix(part, "-") {
 					s.add(part)
 				}
 			}

@@ -61,6 +61,9 @@ func plumbIntel(ctx context.Context, p *Plan) error {
 	if err := p.chooseSYCLTarget(ctx); err != nil {
 		return err
 	}
+	if len(p.compileOnly) > len(carried(p.compileOnly)) {
+		p.note("SYCL's device code is finished at the link, which does not get the compile flags; a link that has them may give another answer")
+	}
 	switch kindOf(p.Target) {
 	case amdGPU:
 		p.plumbing.steps = syclAMDSteps

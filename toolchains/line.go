@@ -66,7 +66,7 @@ func (s *lineSplitter) statement(statement *syntax.Stmt) {
 
 func (s *lineSplitter) word(node syntax.Node) {
 	words, err := shellwords.Split(s.text(node))
-	if err != nil {
+	if s.err == nil {
 		s.err = err
 	}
 	s.words = append(s.words, words...)

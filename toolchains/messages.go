@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -39,7 +40,7 @@ func shorten(line string) string {
 // the machine, broke down. These say nothing about the flags.
 var passing = regexp.MustCompile(`(?i)internal compiler error|PLEASE (submit a|append the compiler)|Stack dump:|` +
 	`signal terminated program|(due to|terminated with|killed by|died with) signal|command failed with exit code -[0-9]|` +
-	`unable to execute command|cannot execute|Segmentation fault|Bus error|core dumped|\bKilled\b|\bAborted\b|\bTerminated$|` +
+	`unable to execute command|cannot execute|Segmentation fault|Bus error|core dumped|(?-i:\b(Killed|Aborted|Terminated)\b)|` +
 	`No space left on device|Disk quota exceeded|File size limit exceeded|File too large|Input/output error|Read-only file system|` +
 	`Stale file handle|out of memory|memory exhausted|Cannot allocate memory|Memory allocation failure|bad_alloc|` +
 	`Resource temporarily unavailable|Too many open files|error while loading shared libraries`)
@@ -50,6 +51,9 @@ func brokeDown(program string, exit int, log string) error {
 	if groups := absentTool.FindStringSubmatch(log); groups != nil && exit != 0 {
 		return problem(verdict.Missing, "%s needs %s, which is not installed", name, groups[1]+groups[2])
 	}
+	if cause := absentToolkit.FindString(log); cause != "" && exit != 0 {
+		return problem(verdict.Missing, "%s %s", name, shorten(cause))
+	}
 	if cause := breakdown(exit, log); cause != "" {
 		return problem(verdict.Failed, "%s failed: %s", name, cause)
 	}
@@ -58,6 +62,9 @@ func brokeDown(program string, exit int, log string) error {
 
 // absentTool matches a driver that cannot find one of its tools.
 var absentTool = regexp.MustCompile(`Executable "([^"]+)" doesn't exist|cannot execute '([^']+)': \w+: No such file`)
+
+// absentToolkit matches clang finding no CUDA or ROCm that it can use.
+var absentToolkit = regexp.MustCompile(`cannot find (ROCm device library|HIP runtime|CUDA installation|libdevice)[^;\n]*`)
 
 // breakdown gives the cause if a compiler's failure is no refusal, and so may pass.
 func breakdown(exit int, log string) string {
@@ -130,30 +137,42 @@ func warningsIn(log string) []string {
 		// fatbinary only ever speaks of options that the driver made up.
 		if groups := warning.FindStringSubmatch(strings.TrimSpace(line)); groups != nil && !strings.HasPrefix(line, "fatbinary") {
 			if text := warningName.ReplaceAllString(groups[1], ""); aboutFlags.MatchString(text) {
-				list = append(list, text)
+				list = append(list, shorten(text))
 			}
 		}
 	}
 	return list
 }
 
-// warnings picks the compiler's warnings about the user's flags. A flag that
-// goes to both steps is unused only if both say so.
-func (p *Plan) warnings(compileLog, linkLog string) []string {
-	compile, link := warningsIn(compileLog), warningsIn(linkLog)
-	var list []string
-	keep := func(texts, other []string, only []Unit) {
-		for _, text := range texts {
+// warnings picks the compiler's warnings about the user's flags.
+func (b *Build) warnings(ctx context.Context, compileLog, linkLog string) ([]string, error) {
+	p := b.plan
+	var list, doubtful []string
+	for _, step := range []struct {
+		log  string
+		only []Unit
+	}{{compileLog, p.compileOnly}, {linkLog, p.linkOnly}} {
+		for _, text := range warningsIn(step.log) {
 			switch {
 			case strings.Contains(text, "save-temps") || strings.Contains(text, "keep-dir"):
-			case !unused.MatchString(text) || mentions(text, only) || mentions(text, p.both) && slices.Contains(other, text):
-				list = append(list, shorten(text))
+			case !unused.MatchString(text) || mentions(text, step.only):
+				list = append(list, text)
+			case mentions(text, p.both):
+				doubtful = append(doubtful, text)
 			}
 		}
 	}
-	keep(compile, link, p.compileOnly)
-	keep(link, compile, p.linkOnly)
-	return distinct(list)
+	// A flag that one step leaves unused may serve the other, so ask about both at once.
+	if len(doubtful) > 0 {
+		t := p.toolchain
+		out, err := b.run(ctx, t.compilerEnv(b.layout.dir), t.dryRun(p.compileCommand(b.layout, p.both, b.layout.path(programFile))))
+		if err != nil {
+			return nil, err
+		}
+		whole := warningsIn(plain(out.Text(), b.layout.dir))
+		list = append(list, slices.DeleteFunc(doubtful, func(text string) bool { return !slices.Contains(whole, text) })...)
+	}
+	return distinct(list), nil
 }
 
 func mentions(text string, units []Unit) bool {

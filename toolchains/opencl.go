@@ -70,7 +70,8 @@ func (p *Plan) plumbLoader(ctx context.Context) error {
 
 // vendorsFolder is where the loader learns of OpenCL's platforms.
 func (t *Toolchain) vendorsFolder() string {
-	if own := filepath.Join(t.prefix, "etc", "OpenCL", "vendors"); t.prefix != "" && len(filesIn(own, ".icd")) > 0 {
+	if own := filepath.Join(t.prefix, "etc", "OpenCL", "vendors"); t.prefix != "" && len(filesIn(own, ".icd")) > 0 &&
+		t.ownEnv["OCL_ICD_VENDORS"] == "" && t.ownEnv["OCL_ICD_FILENAMES"] == "" {
 		return own
 	}
 	if folder := t.env["OCL_ICD_VENDORS"]; isFolder(folder) {

@@ -61,6 +61,9 @@ func ParseCommand(argv []string, dir string) (Pasted, error) {
 
 // checkTyped refuses what would reach the compiler as something other than was meant.
 func checkTyped(unit Unit) error {
+	if err := unit.checkWhole(); err != nil {
+		return err
+	}
 	for i, word := range unit.Words {
 		// A macro's value may be any text.
 		if unit.is("-D") && (i > 0 || strings.Contains(word, "=")) {
@@ -101,8 +104,8 @@ func (p *Pasted) findCompiler(argv []string) ([]string, error) {
 		case len(words) == 0 || chores[words[0]]:
 		case words[0] == "cd" && len(words) == 2:
 			p.Spec.Dir = filepath.Clean(absolute(p.Spec.Dir, words[1]))
-		case strings.HasPrefix(words[0], "-"):
-			return nil, fmt.Errorf("the command starts with %s: put the compiler first", words[0])
+		case words[0] == "" || words[0][0] == '-':
+			return nil, fmt.Errorf("the command starts with %q: put the compiler first", words[0])
 		default:
 			if err := checkTyped(Unit{Words: words[:1]}); err != nil {
 				return nil, err

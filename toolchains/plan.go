@@ -62,6 +62,11 @@ func (t *Toolchain) Plan(ctx context.Context, request Request) (*Plan, error) {
 			return nil, err
 		}
 		*list.units = Units(flags)
+		for _, unit := range *list.units {
+			if err := unit.checkWhole(); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if err := p.chooseLanguage(request.Language); err != nil {
 		return nil, err
@@ -75,11 +80,19 @@ func (t *Toolchain) Plan(ctx context.Context, request Request) (*Plan, error) {
 	plumb := t.family.plumb
 	if p.Language == kernel.OpenCL {
 		plumb = plumbOpenCL
+	} else if i := slices.IndexFunc(p.allUnits(), Unit.changesOutput); i >= 0 {
+		return nil, fmt.Errorf("the flags hold %s, but a whole program must be built in a folder of flagmatrix's own: leave it out", p.allUnits()[i].Words[0])
 	}
 	if err := plumb(ctx, p); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// changesOutput reports whether a flag asks for another file than the program.
+func (u Unit) changesOutput() bool {
+	name, _ := u.option()
+	return stops[name] || u.is("-o", "--output-file", "-shared", "--shared")
 }
 
 // languageNames maps the arguments of -x to languages.
@@ -121,20 +134,17 @@ func (p *Plan) chooseLanguage(asked kernel.Language) error {
 		return nil
 	case len(languages) == 1 && p.Language == kernel.CXX && flagged == "",
 		t.Family == hipcc && p.Language == kernel.CUDA:
-		// The suffix of a pasted source says C++ where the compiler has one language only.
+		// A pasted source's suffix cannot know what the compiler makes of it.
 		p.note("the kernels are %s, the only language that flagmatrix builds with %s", languages[0], t.Family)
 		p.Language = languages[0]
+	case p.Language == kernel.CXX && t.linksByDefault("-lsycl") && slices.Contains(languages, kernel.SYCL):
+		p.Language = kernel.SYCL
 	case !slices.Contains(languages, p.Language):
 		return fmt.Errorf("%s cannot build %s kernels: it builds %s", t.Family, p.Language, joinNames(languages))
-	case flagged != "" && flagged != p.Language && !isExtension(p.Language, flagged) && !isExtension(flagged, p.Language):
+	case flagged != "" && flagged != p.Language && (p.Language != kernel.SYCL || flagged != kernel.CXX):
 		return fmt.Errorf("the language is %s, but the flags choose %s", p.Language, flagged)
 	}
 	return nil
-}
-
-// isExtension reports whether one language is written in files of another.
-func isExtension(language, of kernel.Language) bool {
-	return language == kernel.SYCL && of == kernel.CXX
 }
 
 // assumedLanguage is the language where neither the user nor -x names one.

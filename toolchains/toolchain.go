@@ -54,8 +54,9 @@ type Toolchain struct {
 
 	family  *family
 	dir     string
-	env     environment // the user's: the process's own, with Spec.Env
-	prefix  string      // of the conda environment, if any
+	env     environment       // the user's: the process's own, with Spec.Env
+	ownEnv  map[string]string // Spec.Env alone
+	prefix  string            // of the conda environment, if any
 	timeout time.Duration
 	banner  string // what --version printed
 	// bare is the driver's view of a link with no flags. It shows the host's
@@ -76,7 +77,7 @@ func Find(ctx context.Context, spec Spec, options Options) (*Toolchain, error) {
 	if !isFolder(dir) {
 		return nil, problem(verdict.Missing, "the folder %s, where the compiler should run, does not exist", dir)
 	}
-	t := &Toolchain{dir: dir, env: newEnvironment(spec.Env), timeout: options.Timeout}
+	t := &Toolchain{dir: dir, env: newEnvironment(spec.Env), ownEnv: spec.Env, timeout: options.Timeout}
 	if len(spec.Conda) > 0 && !options.Local {
 		if t.prefix, err = condaPrefix(ctx, spec.Conda, options); err != nil {
 			return nil, err

@@ -116,6 +116,15 @@ func (u Unit) option() (name, value string) {
 	return name, value
 }
 
+// checkWhole refuses an option whose argument is absent, since it would take a
+// word of the plumbing in its place.
+func (u Unit) checkWhole() error {
+	if option := u.Words[0]; len(u.Words) == 1 && (takesNext[option] || forwards(option)) {
+		return fmt.Errorf("%s lacks its argument", option)
+	}
+	return nil
+}
+
 // is reports whether the unit is one of these options.
 func (u Unit) is(names ...string) bool {
 	name, _ := u.option()
