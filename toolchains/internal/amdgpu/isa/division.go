@@ -42,19 +42,25 @@ func defineDivision() {
 	}
 }
 
-func (d divider) exponent(a uint64) int { return int(d.Abs(a) >> (d.Precision() - 1)) }
+func (d divider) exponent(a uint64) int {
+	if d.Type == number.F64 {
+		return int(a >> 52 & 0x7ff)
+	}
+	return int(a >> 23 & 0xff)
+}
 
 // scales returns the powers of two that v_div_scale applies to each operand.
 func (d divider) scales(denominator, numerator uint64) (below, above int) {
-	gap := d.exponent(numerator) - d.exponent(denominator)
+	top, bottom, bias := d.exponent(numerator), d.exponent(denominator), d.MaxExp()
+	gap := top - bottom
 	// From here up, an estimate of the reciprocal may be subnormal.
-	huge := d.exponent(denominator) >= 2*d.MaxExp()-1
-	underflows := gap <= d.MinExp()+d.Precision() &&
-		math.Abs(d.Float64(numerator)) < math.Abs(d.Float64(denominator))*d.Float64(d.MinNormal())
+	huge := bottom >= 2*bias-1
+	underflows := (gap <= 1-bias || top == 0) &&
+		math.Abs(math.Ldexp(d.Float64(numerator), bias-1)) < math.Abs(d.Float64(denominator))
 	switch {
 	case gap >= d.large:
 		return d.scale, 0
-	case d.IsSubnormal(denominator):
+	case bottom == 0:
 		return d.scale, d.scale
 	case huge && underflows:
 		return -d.scale, 0 // the guides scale up, which overflows
@@ -62,7 +68,7 @@ func (d divider) scales(denominator, numerator uint64) (below, above int) {
 		return -d.scale, -d.scale
 	case underflows:
 		return 0, d.scale
-	case d.exponent(numerator) <= d.tiny:
+	case top <= d.tiny:
 		return d.scale, d.scale
 	}
 	return 0, 0

@@ -69,6 +69,12 @@ func (m *machine) compute(in *isa.Instruction, exec uint64, r *result) {
 
 func (m *machine) apply(f func(fpu.Mode, uint64, uint64, uint64) uint64, lanes uint64, rounding fpu.Mode, out *values) {
 	a, b, c := &m.operands[0], &m.operands[1], &m.operands[2]
+	if lanes == isa.Ones(uint8(m.WaveSize)) {
+		for i := range out[:m.WaveSize] {
+			out[i] = f(rounding, a[i], b[i], c[i])
+		}
+		return
+	}
 	for ; lanes != 0; lanes &= lanes - 1 {
 		i := lowest(lanes)
 		out[i] = f(rounding, a[i], b[i], c[i])
