@@ -66,7 +66,8 @@ func TestTheSameChoiceGetsTheSamePick(t *testing.T) {
 	_, open, err := run(t.Context(), laneMachine(func(b *Batch, lane Lane, _ uint64) uint64 {
 		var difference uint64
 		for key := range Key(2 * cornerChoices) {
-			difference |= b.Pick(lane, key, span(1, 5, 9)) ^ b.Pick(lane, key, span(1, 5, 9))
+			first := b.Pick(lane, key, span(1, 5, 9))
+			difference |= first ^ b.Pick(lane, key, span(1, 5, 9))
 		}
 		return difference
 	}), 1)

@@ -62,7 +62,7 @@ type decoder struct {
 	registers map[*syntax.Variable]register
 	addresses map[*syntax.Variable]uint64
 	products  map[register]product
-	sites     uint64 // sums that may be fused
+	sites     uint64 // instructions that may be fused
 	carry     register
 	discard   register // takes what is written to _
 }

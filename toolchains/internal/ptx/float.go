@@ -129,6 +129,9 @@ func decodeArithmetic(in *instruction) operation {
 	if mayFuse(in.Instruction) && name != "mul" && slices.ContainsFunc(sources, in.mayHoldProduct) {
 		return in.fusibleSum(f, compute, dst, sources)
 	}
+	if scale, source := foldedScale(in.Instruction); scale != 0 && in.mayHoldProduct(sources[source-1]) {
+		return in.fusibleScaling(f, scale, dst, sources[source-1])
+	}
 	return apply(compute, dst, sources...)
 }
 
