@@ -9,35 +9,35 @@ import "math/bits"
 
 var sums = []family{overlappingSum, cancellingSum, tiedSum, extremeSum}
 
-func overlappingSum(s *source) Point {
-	e, p := s.shift(), s.t.Precision()
-	return Point{s.signed(s.binades(e, e)), s.signed(s.binades(e-p-2, e+p/4))}
+func overlappingSum(s *source) draw {
+	e, p := s.shift(), s.precision
+	return two(s.signed(s.binades(e, e)), s.signed(s.binades(e-p-2, e+p/4)))
 }
 
-func cancellingSum(s *source) Point {
-	x := s.signed(s.binades(s.t.MinExp(), s.t.MaxExp()))
-	return Point{x, s.signed(s.nudge(x, s.t.Precision()/2))}
+func cancellingSum(s *source) draw {
+	x := s.signed(s.binades(s.minExp, s.maxExp))
+	return two(x, s.signed(s.nudge(x, s.precision/2)))
 }
 
 // tiedSum adds an odd number of half steps, or a neighbour of that.
-func tiedSum(s *source) Point {
-	e, p := s.shift()+s.reach(), s.t.Precision()
-	return Point{s.signed(s.binades(e, e)), s.signed(s.nudge(s.whole(s.upTo(p/2)|1, e-p), 1))}
+func tiedSum(s *source) draw {
+	e, p := s.shift()+s.reach(), s.precision
+	return two(s.signed(s.binades(e, e)), s.signed(s.nudge(s.whole(s.upTo(p/2)|1, e-p), 1)))
 }
 
-func extremeSum(s *source) Point {
+func extremeSum(s *source) draw {
 	t := s.t
 	if s.coin() {
-		return Point{s.signed(s.binades(t.MinExp()-2, t.MinExp()+1)), s.signed(s.binades(t.MinExp()-2, t.MinExp()+1))}
+		return two(s.signed(s.binades(t.MinExp()-2, t.MinExp()+1)), s.signed(s.binades(t.MinExp()-2, t.MinExp()+1)))
 	}
-	return Point{s.signed(t.Inf() - s.upTo(t.Precision()-1)), s.signed(s.binades(t.MaxExp()-t.Precision()-1, t.MaxExp()))}
+	return two(s.signed(t.Inf()-s.upTo(t.Precision()-1)), s.signed(s.binades(t.MaxExp()-t.Precision()-1, t.MaxExp())))
 }
 
-func shortPair(s *source) Point { return Point{s.short(), s.short()} }
+func shortPair(s *source) draw { return two(s.short(), s.short()) }
 
 // tiedFactors are two odd numbers whose product has p+1 bits.
 func tiedFactors(s *source) (a, b uint64) {
-	p := s.t.Precision()
+	p := s.precision
 	for bits.Len64(a*b) != p+1 {
 		n := s.between(2, p-1)
 		a, b = s.wide(n)|1, s.wide(p+1-n)|1
@@ -45,14 +45,14 @@ func tiedFactors(s *source) (a, b uint64) {
 	return a, b
 }
 
-func tiedProduct(s *source) Point {
+func tiedProduct(s *source) draw {
 	a, b := tiedFactors(s)
-	return Point{s.signed(s.scaled(a, s.shift())), s.signed(s.scaled(b, s.shift()))}
+	return two(s.signed(s.scaled(a, s.shift())), s.signed(s.scaled(b, s.shift())))
 }
 
 // residue draws a small odd number of either sign, modulo 2^64.
 func (s *source) residue() uint64 {
-	r := s.upTo(s.t.Precision()/4) | 1
+	r := s.upTo(s.precision/4) | 1
 	if s.coin() {
 		return -r
 	}
@@ -70,40 +70,40 @@ func inverse(odd uint64) uint64 {
 
 // hardProduct solves a*b = 2^(p-1) + r modulo 2^p: the bits that rounding drops
 // are nearly one half.
-func hardProduct(s *source) Point {
-	p := s.t.Precision()
+func hardProduct(s *source) draw {
+	p := s.precision
 	a := s.wide(p) | 1
 	b := (1<<(p-1) + s.residue()) * inverse(a) & (1<<p - 1)
-	return Point{s.signed(s.scaled(a, s.shift())), s.signed(s.scaled(b, s.shift()))}
+	return two(s.signed(s.scaled(a, s.shift())), s.signed(s.scaled(b, s.shift())))
 }
 
-func extremeProduct(s *source) Point {
-	x := s.binades(s.t.MinExp()/2, s.t.MaxExp()/2)
+func extremeProduct(s *source) draw {
+	x := s.binades(s.minExp/2, s.maxExp/2)
 	y := s.t.Round(s.t.Float64(s.threshold()) / s.t.Float64(x))
-	return Point{s.signed(x), s.signed(s.nudge(y, 3))}
+	return two(s.signed(x), s.signed(s.nudge(y, 3)))
 }
 
-func exactQuotient(s *source) Point {
-	p := s.t.Precision()
+func exactQuotient(s *source) draw {
+	p := s.precision
 	n := s.between(1, p-1)
 	divisor, quotient := s.wide(n), s.wide(p-n)
-	return Point{s.signed(s.scaled(divisor*quotient, s.shift())), s.signed(s.scaled(divisor, s.shift()))}
+	return two(s.signed(s.scaled(divisor*quotient, s.shift())), s.signed(s.scaled(divisor, s.shift())))
 }
 
 // tiedQuotient is an odd number of halves of the smallest subnormal: no other quotient is a tie.
-func tiedQuotient(s *source) Point {
-	p, shift := s.t.Precision(), s.between(1, s.reach())
+func tiedQuotient(s *source) draw {
+	p, shift := s.precision, s.between(1, s.reach())
 	divisor, halves := s.upTo(p/2), s.upTo(p/2)|1
-	return Point{s.signed(s.whole(divisor*halves, leastExp(s.t)-1+shift)), s.signed(s.whole(divisor, shift))}
+	return two(s.signed(s.whole(divisor*halves, leastExp(s.t)-1+shift)), s.signed(s.whole(divisor, shift)))
 }
 
 // hardQuotient solves b*m = a*2^(p+1) + r for a midpoint m, so that a/b is
 // within about r/2^p steps of m.
-func hardQuotient(s *source) Point {
-	p := s.t.Precision()
+func hardQuotient(s *source) draw {
+	p := s.precision
 	b := s.wide(p) | 1
 	m := midpoint(s.residue()*inverse(b), p)
-	return Point{s.signed(s.scaled(nearestMultiple(b, m, p+1), s.shift())), s.signed(s.scaled(b, s.shift()))}
+	return two(s.signed(s.scaled(nearestMultiple(b, m, p+1), s.shift())), s.signed(s.scaled(b, s.shift())))
 }
 
 // midpoint picks, of the odd m and -m modulo 2^(p+1), the one that has p+1 bits.
@@ -122,89 +122,88 @@ func nearestMultiple(a, b uint64, shift int) uint64 {
 
 // hardReciprocal divides by 1 - k/2^p for a small odd k. The reciprocal
 // 1 + k/2^p + (k/2^p)^2 + ... is just above a midpoint.
-func hardReciprocal(s *source) Point {
-	p := s.t.Precision()
+func hardReciprocal(s *source) draw {
+	p := s.precision
 	k := s.upTo(p/3) | 1
-	return Point{s.signed(s.scaled(1, s.shift())), s.signed(s.scaled(1<<p-k, s.exponent()))}
+	return two(s.signed(s.scaled(1, s.shift())), s.signed(s.scaled(1<<p-k, s.exponent())))
 }
 
-func extremeQuotient(s *source) Point {
-	y := s.binades(s.t.MinExp()/2, s.t.MaxExp()/2)
+func extremeQuotient(s *source) draw {
+	y := s.binades(s.minExp/2, s.maxExp/2)
 	x := s.t.Round(s.t.Float64(s.threshold()) * s.t.Float64(y))
-	return Point{s.signed(s.nudge(x, 3)), s.signed(y)}
+	return two(s.signed(s.nudge(x, 3)), s.signed(y))
 }
 
-func anyPositive(s *source) Point { return Point{s.positive()} }
+func anyPositive(s *source) draw { return one(s.positive()) }
 
-func oneToFour(s *source) Point { return Point{s.binades(0, 1)} }
+func oneToFour(s *source) draw { return one(s.binades(0, 1)) }
 
 // evenShift draws an even shift that leaves a number of about n bits normal.
-func (s *source) evenShift(n int) int { return (s.between(s.t.MinExp()+3, s.t.MaxExp()) - n) &^ 1 }
+func (s *source) evenShift(n int) int { return (s.between(s.minExp+3, s.maxExp) - n) &^ 1 }
 
-func square(s *source) Point {
-	root := s.upTo(s.t.Precision() / 2)
-	return Point{s.nudge(s.whole(root*root, s.evenShift(bits.Len64(root*root))), 1)}
+func square(s *source) draw {
+	root := s.upTo(s.precision / 2)
+	return one(s.nudge(s.whole(root*root, s.evenShift(bits.Len64(root*root))), 1))
 }
 
-func cube(s *source) Point {
-	root := s.upTo(s.t.Precision() / 3)
-	return Point{s.signed(s.nudge(s.whole(root*root*root, s.exponent()/3*3), 1))}
+func cube(s *source) draw {
+	root := s.upTo(s.precision / 3)
+	return one(s.signed(s.nudge(s.whole(root*root*root, s.exponent()/3*3), 1)))
 }
 
 // hardSquareRoot solves m*m = x*2^(p+2) + r for a midpoint m. Only an r that is
 // 1 modulo 8 is a square modulo a power of two.
-func hardSquareRoot(s *source) Point {
-	p := s.t.Precision()
+func hardSquareRoot(s *source) draw {
+	p := s.precision
 	r := s.residue()&^7 | 1
 	y := uint64(1) // becomes 1/sqrt(r) modulo 2^63, by Newton's method
 	for range 6 {
 		y *= (3 - r*y*y) >> 1
 	}
 	m := midpoint(r*y, p)
-	return Point{s.whole(nearestMultiple(m, m, p+2), s.evenShift(p)+p%2)}
+	return one(s.whole(nearestMultiple(m, m, p+2), s.evenShift(p)+p%2))
 }
 
 // hardReciprocalRoot is 1 - 2k/2^p for a small odd k, times a power of four. Its
 // reciprocal root 1 + k/2^p + 1.5(k/2^p)^2 + ... is just above a midpoint.
-func hardReciprocalRoot(s *source) Point {
-	p := s.t.Precision()
+func hardReciprocalRoot(s *source) draw {
+	p := s.precision
 	k := s.upTo(p/3) | 1
-	return Point{s.whole(1<<p-2*k, s.evenShift(p)+p%2)}
+	return one(s.whole(1<<p-2*k, s.evenShift(p)+p%2))
 }
 
 // product is x*y, rounded.
 func (s *source) product(x, y uint64) uint64 { return s.t.Round(s.t.Float64(x) * s.t.Float64(y)) }
 
 // cancellingFMA leaves little but the bits that a rounded product loses.
-func cancellingFMA(s *source) Point {
+func cancellingFMA(s *source) draw {
 	x, y := s.moderate(), s.moderate()
-	return Point{x, y, s.signed(s.nudge(s.product(x, y), 4))}
+	return draw{x, y, s.signed(s.nudge(s.product(x, y), 4))}
 }
 
-func overlappingFMA(s *source) Point {
-	ex, ey, p := s.shift(), s.shift(), s.t.Precision()
-	return Point{s.signed(s.binades(ex, ex)), s.signed(s.binades(ey, ey)), s.signed(s.binades(ex+ey-p-2, ex+ey+p+2))}
+func overlappingFMA(s *source) draw {
+	ex, ey, p := s.shift(), s.shift(), s.precision
+	return draw{s.signed(s.binades(ex, ex)), s.signed(s.binades(ey, ey)), s.signed(s.binades(ex+ey-p-2, ex+ey+p+2))}
 }
 
 // nearHalfStepFMA adds (1+u)(1-u) = 1 - u*u half steps to z, for a tiny u.
-func nearHalfStepFMA(s *source) Point {
-	p := s.t.Precision()
+func nearHalfStepFMA(s *source) draw {
+	p := s.precision
 	k, ez, ex := s.upTo(p/4), s.shift()+s.reach(), s.shift()
 	x, y := s.whole(1<<(p-1)+k, ex-p+1), s.whole(1<<(p-1)-k, ez-p-ex-p+1)
-	return Point{s.signed(x), s.signed(y), s.signed(s.binades(ez, ez))}
+	return draw{s.signed(x), s.signed(y), s.signed(s.binades(ez, ez))}
 }
 
 // brokenTieFMA has a product that is a tie, and a z far too small for anything but to break it.
-func brokenTieFMA(s *source) Point {
+func brokenTieFMA(s *source) draw {
 	a, b := tiedFactors(s)
 	ex, ey := s.between(s.reach(), 2*s.reach()), s.between(s.reach(), 2*s.reach())
-	z := s.binades(leastExp(s.t), ex+ey-2*s.t.Precision())
-	return Point{s.signed(s.scaled(a, ex)), s.signed(s.scaled(b, ey)), s.signed(z)}
+	z := s.binades(leastExp(s.t), ex+ey-2*s.precision)
+	return draw{s.signed(s.scaled(a, ex)), s.signed(s.scaled(b, ey)), s.signed(z)}
 }
 
 // extremeFMA has a product that overflows or underflows, though the sum may not.
-func extremeFMA(s *source) Point {
+func extremeFMA(s *source) draw {
 	p := extremeProduct(s)
-	p[2] = s.signed(s.nudge(s.threshold(), s.t.Precision()/2))
-	return p
+	return draw{p.x, p.y, s.signed(s.nudge(s.threshold(), s.precision/2))}
 }

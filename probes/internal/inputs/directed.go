@@ -41,7 +41,8 @@ func directed(sig kernel.Signature, sp space) []Point {
 
 	for _, u := range uses(sig.Reference.Root) {
 		for _, args := range landmarks(t, u.op) {
-			add(u.bind(func(*source) Point { return args }, sig.Arity)(&source{t: t}))
+			d := u.bind(func(*source) draw { return two(args[0], args[1]) }, sig.Arity)(newSource(t, 0))
+			add(Point{d.x, d.y, d.z})
 		}
 	}
 

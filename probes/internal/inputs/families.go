@@ -9,7 +9,14 @@ import (
 
 // family draws inputs of one kind. In the tables below it draws the arguments
 // of one operation, which bind turns into a kernel's operands.
-type family func(*source) Point
+type family func(*source) draw
+
+// draw is a Point in the making. Go keeps a struct in registers, but not an array.
+type draw struct{ x, y, z uint64 }
+
+func one(x uint64) draw { return draw{x: x} }
+
+func two(x, y uint64) draw { return draw{x: x, y: y} }
 
 var floatFamilies = map[formula.Op][]family{
 	formula.Add:   sums,
@@ -55,12 +62,15 @@ func families(sig kernel.Signature) []family {
 	return append(special, slices.Repeat(general, max(1, len(special)/len(general)))...)
 }
 
-func each(arity int, draw func(*source) uint64) family {
-	return func(s *source) (p Point) {
-		for i := range arity {
-			p[i] = draw(s)
+func each(arity int, value func(*source) uint64) family {
+	return func(s *source) draw {
+		switch arity {
+		case 1:
+			return one(value(s))
+		case 2:
+			return two(value(s), value(s))
 		}
-		return p
+		return draw{value(s), value(s), value(s)}
 	}
 }
 
@@ -115,19 +125,21 @@ func firstOperand(n *formula.Node) int {
 
 // bind gives f's arguments to the operands that feed them, and moderate values to the others.
 func (u use) bind(f family, arity int) family {
-	var argument [3]int
-	for operand := range arity {
-		argument[operand] = slices.Index(u.operands[:], operand)
-	}
-	return func(s *source) (p Point) {
-		args := f(s)
-		for operand, i := range argument[:arity] {
-			if i == none {
-				p[operand] = s.moderate()
-			} else {
-				p[operand] = args[i]
-			}
+	pick := func(s *source, args draw, operand int) uint64 {
+		switch {
+		case operand >= arity:
+			return 0
+		case u.operands[0] == operand:
+			return args.x
+		case u.operands[1] == operand:
+			return args.y
+		case u.operands[2] == operand:
+			return args.z
 		}
-		return p
+		return s.moderate()
+	}
+	return func(s *source) draw {
+		args := f(s)
+		return draw{pick(s, args, 0), pick(s, args, 1), pick(s, args, 2)}
 	}
 }

@@ -3,96 +3,122 @@ package inputs
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 const (
 	// bitsPerInput sizes the filter, so that it turns away few fresh draws.
-	bitsPerInput = 16
+	bitsPerInput = 8
 	// mostDistinct is how many inputs of a sample are kept distinct. It bounds
-	// the filter at 32 MB.
+	// the filter at 16 MB.
 	mostDistinct = tooManySample
 )
 
-// sampler makes a sample, input by input. The directed inputs alternate with
-// drawn ones until they are used up, so that even a small sample has both.
+// sampler makes a sample, in order. The directed inputs alternate with drawn
+// ones until they are used up, so that even a small sample has both.
 type sampler struct {
-	draw     source
+	draw     *source
 	space    space
+	narrow   bool // the domain leaves something out
 	directed []Point
 	families []family
+	turn     int // in families
 	made     uint64
-	turn     int
 
 	// seen has a bit for each input made, so that none is counted twice. In a
 	// large space inputs share bits, which only costs a draw now and then.
 	seen  []uint64
 	dense bool // the space is small enough for a bit each
+
+	points  [group]Point
+	bits    [group]uint64
+	touched uint64 // keeps alive the reads that fetch the filter
 }
+
+// group is how many inputs are drawn together, so that their misses in the cache overlap.
+const group = 128
 
 func newSampler(s *Set) *sampler {
 	m := &sampler{
-		draw:     source{t: s.sig.Type, state: mix(s.seed)},
+		draw:     newSource(s.sig.Type, s.seed),
 		space:    s.space,
+		narrow:   slices.ContainsFunc(s.space.ranges, func(v interval) bool { return v != everything(s.sig.Type) }),
 		directed: directed(s.sig, s.space),
 		families: families(s.sig),
 	}
 	// The floor makes every smaller sample a beginning of the standard one.
 	filterBits := uint64(bitsPerInput) << bits.Len64(min(max(s.Len, Standard), mostDistinct)-1)
 	m.seen, m.dense = make([]uint64, filterBits/64), s.space.size() <= filterBits
-	for _, p := range m.directed {
-		m.fresh(p)
+	for i := range m.directed {
+		m.fresh(m.bitOf(&m.directed[i]))
 	}
 	return m
 }
 
-func (m *sampler) next() Point {
-	m.made++
-	if len(m.directed) > 0 && (m.made%2 == 1 || m.dense) {
-		p := m.directed[0]
-		m.directed = m.directed[1:]
-		return p
+// next returns the next n inputs. n is group, or less at the sample's end.
+func (m *sampler) next(n int) []Point {
+	for i := range m.points {
+		if m.turn++; m.turn == len(m.families) {
+			m.turn = 0
+		}
+		d, p := m.families[m.turn](m.draw), &m.points[i]
+		if p[0], p[1], p[2] = d.x, d.y, d.z; m.narrow {
+			m.confine(p)
+		}
+		m.bits[i] = m.bitOf(p)
 	}
-	if m.turn++; m.turn == len(m.families) {
-		m.turn = 0
+	var touched uint64
+	for _, bit := range &m.bits {
+		touched += m.seen[bit/64]
 	}
-	p := m.confine(m.families[m.turn](&m.draw))
-	// A family may have few members. The space always has one more.
-	for m.made <= mostDistinct && !m.fresh(p) {
-		for i, v := range m.space.ranges {
-			p[i] = m.draw.within(v)
+	m.touched += touched
+
+	for i := range n {
+		p := &m.points[i]
+		m.made++
+		// A small space may hold little else but the directed inputs.
+		if len(m.directed) > 0 && (i%2 == 0 || m.dense) {
+			*p, m.directed = m.directed[0], m.directed[1:]
+			continue
+		}
+		// A family may have few members. The space always has one more.
+		for bit := m.bits[i]; m.made <= mostDistinct && !m.fresh(bit); bit = m.bitOf(p) {
+			for operand, v := range m.space.ranges {
+				p[operand] = m.draw.within(v)
+			}
 		}
 	}
-	return p
+	// With an even number of families, the directed inputs would always displace the same ones.
+	m.turn = m.draw.between(0, len(m.families)-1)
+	return m.points[:n]
 }
 
 // confine redraws the operands that are outside the domain, evenly by pattern or by value.
-func (m *sampler) confine(p Point) Point {
-	var q Point
+func (m *sampler) confine(p *Point) {
 	t := m.space.t
 	for i, v := range m.space.ranges {
-		q[i] = p[i]
-		if m.space.allows(i, q[i]) {
+		if m.space.allows(i, p[i]) {
 			continue
 		}
 		if t.IsFloat() && m.draw.coin() {
 			low, high := t.Float64(t.FromRank(v.low)), t.Float64(t.FromRank(v.high))
-			if q[i] = m.draw.uniform(low, high); !math.IsInf(high-low, 0) && m.space.allows(i, q[i]) {
+			if p[i] = m.draw.uniform(low, high); !math.IsInf(high-low, 0) && m.space.allows(i, p[i]) {
 				continue
 			}
 		}
-		q[i] = m.draw.within(v)
+		p[i] = m.draw.within(v)
 	}
-	return q
 }
 
-// fresh marks p as made, and reports whether it surely was not before.
-func (m *sampler) fresh(p Point) bool {
-	var bit uint64
+func (m *sampler) bitOf(p *Point) uint64 {
 	if m.dense {
-		bit = m.space.index(p)
-	} else {
-		bit = mix(p[0]+mix(p[1]+mix(p[2]))) & uint64(len(m.seen)*64-1)
+		return m.space.index(*p)
 	}
+	return mix(p[0]+mix(p[1])+mix(^p[2])) & uint64(len(m.seen)*64-1)
+}
+
+// fresh sets a bit of the filter, and reports whether it was clear.
+func (m *sampler) fresh(bit uint64) bool {
 	word, mask := &m.seen[bit/64], uint64(1)<<(bit%64)
 	was := *word&mask != 0
 	*word |= mask

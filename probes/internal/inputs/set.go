@@ -4,6 +4,7 @@
 package inputs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +16,14 @@ import (
 type Point [3]uint64
 
 // Compare orders inputs by bit pattern, the first operand first.
-func (p Point) Compare(q Point) int { return slices.Compare(p[:], q[:]) }
+func (p Point) Compare(q Point) int {
+	for i := range p {
+		if p[i] != q[i] {
+			return cmp.Compare(p[i], q[i])
+		}
+	}
+	return 0
+}
 
 // Request is what the user asked for, in the words of the options.
 type Request struct {

@@ -12,6 +12,17 @@ import (
 type source struct {
 	t     number.Type
 	state uint64
+
+	// These are t's, at hand because each draw needs them several times.
+	precision, minExp, maxExp int
+	sign, mask                uint64
+}
+
+func newSource(t number.Type, seed uint64) *source {
+	return &source{
+		t: t, state: mix(seed),
+		precision: t.Precision(), minExp: t.MinExp(), maxExp: t.MaxExp(), sign: t.Sign(), mask: t.Mask(),
+	}
 }
 
 func mix(z uint64) uint64 {
@@ -34,7 +45,7 @@ func (s *source) between(low, high int) int {
 }
 
 // wide draws a number of exactly n bits, n being at least 1.
-func (s *source) wide(n int) uint64 { return (s.word() | 1<<63) >> (64 - n) }
+func (s *source) wide(n int) uint64 { return (s.word() | 1<<63) >> ((64 - n) & 63) }
 
 // upTo draws a number of 1 to n bits, each length being as likely.
 func (s *source) upTo(n int) uint64 { return s.wide(s.between(1, n)) }
@@ -48,22 +59,26 @@ func (s *source) within(v interval) uint64 {
 	return s.t.FromRank(v.low + int64(offset))
 }
 
-func (s *source) pattern() uint64 { return s.word() & s.t.Mask() }
+func (s *source) pattern() uint64 { return s.word() & s.mask }
 
 // nudge moves a value either way by fewer than 2^width steps, mostly by few.
 func (s *source) nudge(b uint64, width int) uint64 {
 	w := s.word()
-	steps := int64(w >> 32 >> (32 - s.between(0, width)))
+	steps := w >> 32 >> (32 - s.between(0, width))
 	if w&1 == 0 {
 		steps = -steps
 	}
-	return s.t.FromRank(s.t.Rank(b)+steps) & s.t.Mask()
+	moved := (b + steps) & s.mask
+	if (moved^b)&s.sign != 0 && s.t.IsFloat() { // it passed zero
+		return b
+	}
+	return moved
 }
 
 // The rest is for floats.
 
 // signed gives b a random sign.
-func (s *source) signed(b uint64) uint64 { return b ^ s.word()&s.t.Sign() }
+func (s *source) signed(b uint64) uint64 { return b ^ s.word()&s.sign }
 
 // uniform draws evenly by value. The conversion keeps the product from being fused.
 func (s *source) uniform(low, high float64) uint64 {
@@ -72,11 +87,11 @@ func (s *source) uniform(low, high float64) uint64 {
 
 // scaled is the float whose significand is m and whose binade is 2^exponent, rounded if need be.
 func (s *source) scaled(m uint64, exponent int) uint64 {
-	t, length := s.t, bits.Len64(m)
-	if p := t.Precision(); length <= p && length > 0 && exponent >= t.MinExp() && exponent <= t.MaxExp() {
-		return uint64(exponent-t.MinExp())<<(p-1) + m<<(p-length)
+	length := bits.Len64(m)
+	if p := s.precision; length <= p && length > 0 && exponent >= s.minExp && exponent <= s.maxExp {
+		return uint64(exponent-s.minExp)<<((p-1)&63) + m<<((p-length)&63)
 	}
-	return t.Round(math.Ldexp(float64(m), exponent-length+1))
+	return s.t.Round(math.Ldexp(float64(m), exponent-length+1))
 }
 
 // whole is the float nearest to m times 2^shift.
@@ -84,17 +99,17 @@ func (s *source) whole(m uint64, shift int) uint64 { return s.scaled(m, bits.Len
 
 // binades draws a positive value from the binades 2^low to 2^high.
 func (s *source) binades(low, high int) uint64 {
-	return s.scaled(s.wide(s.t.Precision()), s.between(low, high))
+	return s.scaled(s.wide(s.precision), s.between(low, high))
 }
 
 // reach is an exponent so modest that a few operations neither overflow nor underflow.
-func (s *source) reach() int { return min(s.t.MaxExp()/4, 16) }
+func (s *source) reach() int { return min(s.maxExp/4, 16) }
 
 // shift draws a modest exponent.
 func (s *source) shift() int { return s.between(-s.reach(), s.reach()) }
 
 // exponent draws the exponent of any binade, the subnormal ones included.
-func (s *source) exponent() int { return s.between(leastExp(s.t), s.t.MaxExp()) }
+func (s *source) exponent() int { return s.between(leastExp(s.t), s.maxExp) }
 
 // leastExp is the exponent of the smallest subnormal number.
 func leastExp(t number.Type) int { return t.MinExp() - t.Precision() + 1 }
@@ -109,16 +124,16 @@ func (s *source) moderate() uint64 {
 
 func (s *source) positive() uint64 { return s.t.Abs(s.pattern()) }
 
-func (s *source) subnormal() uint64 { return s.signed(s.upTo(s.t.Precision() - 1)) }
+func (s *source) subnormal() uint64 { return s.signed(s.upTo(s.precision - 1)) }
 
 // edge draws a value close to a power of two.
 func (s *source) edge() uint64 {
-	return s.signed(s.nudge(s.scaled(1, s.exponent()), s.t.Precision()/2))
+	return s.signed(s.nudge(s.scaled(1, s.exponent()), s.precision/2))
 }
 
 // short draws a value with few significant bits, which makes exact results and ties.
 func (s *source) short() uint64 {
-	return s.signed(s.scaled(s.upTo(s.t.Precision()/2+1), s.shift()))
+	return s.signed(s.scaled(s.upTo(s.precision/2+1), s.shift()))
 }
 
 // threshold draws a positive value at which results overflow or underflow.
@@ -156,13 +171,15 @@ func (s *source) assorted() uint64 {
 
 // The rest is for integers.
 
-// integer draws a value of either sign whose magnitude has at most n bits.
-func (s *source) integer(n int) uint64 {
+func (s *source) signedInteger(n uint64) uint64 {
 	if s.coin() {
-		return -s.upTo(n) & s.t.Mask()
+		n = -n
 	}
-	return s.upTo(n)
+	return n & s.mask
 }
+
+// integer draws a value of either sign whose magnitude has at most n bits.
+func (s *source) integer(n int) uint64 { return s.signedInteger(s.upTo(n)) }
 
 func (s *source) assortedInteger() uint64 {
 	if s.between(0, 3) == 0 {

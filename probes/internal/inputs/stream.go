@@ -73,15 +73,13 @@ func (st *Stream) take(block kernel.Block, batch *Batch) bool {
 
 	switch {
 	case s.points != nil:
-		for i, p := range s.points[batch.First:][:batch.Len] {
-			s.store(block, i, p)
-		}
+		s.store(block, 0, s.points[batch.First:][:batch.Len])
 	case !s.Exhaustive:
 		if st.sampler == nil {
 			st.sampler = newSampler(s)
 		}
-		for i := range batch.Len {
-			s.store(block, i, st.sampler.next())
+		for offset := 0; offset < batch.Len; offset += group {
+			s.store(block, offset, st.sampler.next(min(group, batch.Len-offset)))
 		}
 	}
 	return true
@@ -95,9 +93,22 @@ func scatter(i, n uint64) uint64 {
 	return bits.Rem64(high, low, n)
 }
 
-func (s *Set) store(block kernel.Block, i int, p Point) {
+func (s *Set) store(block kernel.Block, offset int, points []Point) {
 	for operand := range s.sig.Arity {
-		block.Set(s.sig.Type, operand, i, p[operand])
+		switch s.sig.Type.Size() {
+		case 2:
+			storeOperand(kernel.View[uint16](block, operand)[offset:], points, operand)
+		case 4:
+			storeOperand(kernel.View[uint32](block, operand)[offset:], points, operand)
+		default:
+			storeOperand(kernel.View[uint64](block, operand)[offset:], points, operand)
+		}
+	}
+}
+
+func storeOperand[W kernel.Word](plane []W, points []Point, operand int) {
+	for i := range points {
+		plane[i] = W(points[i][operand])
 	}
 }
 

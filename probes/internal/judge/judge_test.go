@@ -135,18 +135,20 @@ func TestOpenInputs(t *testing.T) {
 		outcome   kernel.Outcome
 		bound     float64
 		unbounded bool
+		farthest  uint64
 	}{
-		{"the farther end", "6,2", kernel.Outcome{Low: three - 2, High: three + 1}, 2, false},
-		{"no stated bound", "6,2", kernel.Outcome{Low: three, High: three + 1, Unbounded: true}, 0, true},
-		{"maybe NaN", "6,2", kernel.Outcome{Low: three, High: three, NaN: true}, 0, true},
-		{"maybe infinite", "6,2", kernel.Outcome{Low: three, High: f32.Inf()}, 0, true},
-		{"at the edge of overflow", "0x7f7fffff,1", kernel.Outcome{Low: f32.Inf() - 1, High: f32.Inf()}, 1, false},
-		{"flushing is no error", "0x00ffffff,2", kernel.Outcome{Low: 0, High: 0x00800001}, 1.5, false},
+		{"the farther end", "6,2", kernel.Outcome{Low: three - 2, High: three + 1}, 2, false, three - 2},
+		{"no stated bound", "6,2", kernel.Outcome{Low: three, High: three + 1, Unbounded: true}, 0, true, three + 1},
+		{"maybe NaN", "6,2", kernel.Outcome{Low: three, High: three, NaN: true}, 0, true, f32.NaN()},
+		{"maybe infinite", "6,2", kernel.Outcome{Low: three, High: f32.Inf()}, 0, true, f32.Inf()},
+		{"at the edge of overflow", "0x7f7fffff,1", kernel.Outcome{Low: f32.Inf() - 1, High: f32.Inf()}, 1, false, f32.Inf()},
+		{"flushing is no error", "0x00ffffff,2", kernel.Outcome{Low: 0, High: 0x00800001}, 1.5, false, 0x00800001},
 	} {
 		k := newKernel(parse(t, f32, "x/y", false), always(0))
 		k.open = func(inputs.Point) (kernel.Outcome, bool) { return c.outcome, true }
 		got := run(t, taskOf(t, k, at(c.at)))
 		if got.Open != 1 || got.Inputs != 1 || got.Misrounded != 0 || got.Worst != nil || got.MaxULP != nil ||
+			got.WorstOpen.Got != f32.Format(c.farthest) ||
 			got.Unbounded != c.unbounded || (got.BoundULP == nil) != c.unbounded || !c.unbounded && *got.BoundULP != c.bound {
 			t.Errorf("%s: %s", c.name, show(t, got))
 		}

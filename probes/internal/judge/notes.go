@@ -183,10 +183,7 @@ func (r *remarks) modesNote(sig kernel.Signature) string {
 	case r.singleWorse > 0 && r.loopWorse == 0:
 		which = ", and one at a time is worse"
 	}
-	var operands []string
-	for _, operand := range r.example.in[:sig.Arity] {
-		operands = append(operands, sig.Type.Format(operand))
-	}
 	return fmt.Sprintf("the loop's vector body and one element at a time differ on %d of %d inputs run both ways%s: %s gives %s in the loop and %s alone",
-		r.differing, r.compared, which, strings.Join(operands, ", "), sig.Type.Format(r.example.loop), sig.Type.Format(r.example.single))
+		r.differing, r.compared, which, strings.Join(formatOperands(sig, r.example.in), ", "),
+		sig.Type.Format(r.example.loop), sig.Type.Format(r.example.single))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 )
 
 // mostBinades is the longest list of binades in a result. It holds all of f32's.
@@ -19,13 +20,13 @@ func (ty *tally) result(sig kernel.Signature) *verdict.Tally {
 	}
 	r.Inputs = ty.counts[correct] + r.Misrounded + r.Flushed + r.Special + r.Open + r.Undecided
 	if b := ty.bound; b.measured && !b.unbounded {
-		r.BoundULP, r.BoundULPLow, r.BoundSteps = &b.ulp, &b.ulpLow, &b.steps
+		r.BoundULP, r.BoundULPLow, r.BoundSteps = &b.worst.ulp, &b.ulpLow, &b.steps
 	}
 	if worst := ty.first(special, misrounded, flushed, correct); worst != nil {
-		r.Worst = &verdict.Example{Got: ty.t.Format(worst.got), Want: ty.t.Format(worst.want)}
-		for _, operand := range worst.in[:sig.Arity] {
-			r.Worst.Inputs = append(r.Worst.Inputs, ty.t.Format(operand))
-		}
+		r.Worst = worst.example(sig)
+	}
+	if ty.bound.measured {
+		r.WorstOpen = ty.bound.worst.example(sig)
 	}
 	if largest := ty.first(misrounded, correct); largest != nil {
 		ulp := exact.New(sig.Reference).Precise(largest.in).ULP(largest.got)
@@ -33,6 +34,18 @@ func (ty *tally) result(sig kernel.Signature) *verdict.Tally {
 		r.Histogram, r.Binades = ty.buckets(ulp), ty.worstBinades()
 	}
 	return r
+}
+
+func (f *finding) example(sig kernel.Signature) *verdict.Example {
+	return &verdict.Example{Inputs: formatOperands(sig, f.in), Got: sig.Type.Format(f.got), Want: sig.Type.Format(f.want)}
+}
+
+func formatOperands(sig kernel.Signature, in inputs.Point) []string {
+	var operands []string
+	for _, operand := range in[:sig.Arity] {
+		operands = append(operands, sig.Type.Format(operand))
+	}
+	return operands
 }
 
 // first is the worst input of the first of these classes that has any.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -36,8 +35,8 @@ func (w *worker) sweep(ctx context.Context, patches []patch) error {
 		w.block.Set(w.t, kernel.ResultPlane, int(p.index-first), p.got)
 	}
 	if w.estimator == nil || len(w.open) > 0 {
-		w.countOpen()
-		return w.eachClosed(ctx, w.count)
+		w.singles = w.singles[:0]
+		return w.countAll(ctx, w.classify)
 	}
 	for _, run := range w.batch.Runs {
 		for p := range w.estimator.Pieces(run) {
@@ -75,7 +74,7 @@ func (ty *tally) limit(c class, start inputs.Point) float64 {
 			limit = endOfLevelBelow(worst.ulp)
 		}
 	}
-	if b := binadeOf(ty.t, start[0]); b != noBinade {
+	if b := ty.binadeOf(start[0]); b != noBinade {
 		limit = min(limit, ty.binades[b])
 	}
 	if c == correct {
@@ -97,12 +96,6 @@ func endOfLevelBelow(level float64) float64 {
 		return -1
 	}
 	return math.Float64frombits(math.Float64bits(level) - levelStep/2 - 1)
-}
-
-// dismiss counts n correct results that are within their limit.
-func (ty *tally) dismiss(n int) {
-	ty.counts[correct] += uint64(n)
-	ty.histogram[0] += uint64(n)
 }
 
 // at is element i of a piece.
@@ -155,52 +148,54 @@ func (w *worker) countConstant(p *sweep.Piece) {
 }
 
 func (w *worker) countEstimated(p *sweep.Piece) {
-	t, ty := w.t, w.tally
 	var flags vector.Flags
-	if limit := ty.limit(correct, p.Start); t == number.F16 {
-		w.task.path.Screen16(&flags, kernel.View[uint16](w.block, kernel.ResultPlane)[p.Offset:][:p.Len], p.Values, p.Radius, limit)
+	var flagged []sweep.Measurement
+	if limit := w.tally.limit(correct, p.Start); w.t == number.F16 {
+		results := kernel.View[uint16](w.block, kernel.ResultPlane)[p.Offset:][:p.Len]
+		w.task.path.Screen16(&flags, results, p.Values(), p.Radius, limit)
+		if flags != (vector.Flags{}) {
+			flagged = sweep.Measure(w.t, p, results, &flags, &w.measurements)
+		}
 	} else {
-		w.task.path.Screen32(&flags, kernel.View[uint32](w.block, kernel.ResultPlane)[p.Offset:][:p.Len], p.Values, p.Radius, limit)
+		results := kernel.View[uint32](w.block, kernel.ResultPlane)[p.Offset:][:p.Len]
+		if !p.Clears(results, limit) {
+			w.task.path.Screen32(&flags, results, p.Values(), p.Radius, limit)
+		}
+		if flags != (vector.Flags{}) {
+			flagged = sweep.Measure(w.t, p, results, &flags, &w.measurements)
+		}
 	}
-	passed := p.Len
-	for _, word := range flags {
-		passed -= bits.OnesCount64(word)
-	}
-	ty.dismiss(passed)
-	if passed < p.Len {
-		w.countFlagged(p, &flags)
+	w.tally.dismiss(p.Len - len(flagged))
+	for len(flagged) > 0 {
+		if flagged = w.countMeasured(p, flagged); len(flagged) > 0 {
+			w.count(p.Offset + int(flagged[0].Index))
+			flagged = flagged[1:]
+		}
 	}
 }
 
-// countFlagged takes a second look, one result at a time.
-func (w *worker) countFlagged(p *sweep.Piece, flags *vector.Flags) {
-	t, ty := w.t, w.tally
-	mayFlush := w.hasSubnormal(p.Start)
-	correctLimit, wrongLimit := ty.limit(correct, p.Start), ty.limit(misrounded, p.Start)
-	for at, word := range flags {
-		for ; word != 0; word &= word - 1 {
-			i := at*64 + bits.TrailingZeros64(word)
-			got := w.result(p.Offset + i)
-			want, low, high, ok := p.Measure(t, i, got)
-			switch {
-			case !ok:
-			case got == want:
-				if high <= correctLimit {
-					ty.dismiss(1)
-					continue
-				}
-			case !mayFlush && high <= wrongLimit && stepsBetween(t, got, want) <= ty.steps:
-				if bucket := bucketOf(level(high)); bucket == bucketOf(level(max(low, 0))) {
-					ty.counts[misrounded]++
-					ty.histogram[bucket]++
-					continue
-				}
+// countMeasured counts results up to the first that needs the exact reference,
+// and returns the rest.
+func (w *worker) countMeasured(p *sweep.Piece, flagged []sweep.Measurement) []sweep.Measurement {
+	ty, start := w.tally, w.at(p, int(flagged[0].Index))
+	correctLimit, wrongLimit := ty.limit(correct, start), ty.limit(misrounded, start)
+	if w.hasSubnormal(start) { // a wrong result may be a flushed one
+		wrongLimit = -1
+	}
+	for i := range flagged {
+		switch m := &flagged[i]; {
+		case m.Steps == 0 && m.High <= correctLimit:
+			ty.dismiss(1)
+		case m.Steps <= 0 || m.High > wrongLimit || uint64(m.Steps) > ty.steps:
+			return flagged[i:]
+		default:
+			bucket := bucketOf(level(m.High))
+			if bucket != bucketOf(level(m.Low)) {
+				return flagged[i:]
 			}
-			w.count(p.Offset + i)
-			next := w.at(p, i+1)
-			if i+1 < p.Len {
-				correctLimit, wrongLimit = ty.limit(correct, next), ty.limit(misrounded, next)
-			}
+			ty.counts[misrounded]++
+			ty.histogram[bucket]++
 		}
 	}
+	return nil
 }

@@ -3,6 +3,7 @@ package judge
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
@@ -62,13 +63,16 @@ const levelStep = 1 << 10
 // level drops an error's last bits. Errors that are truly equal, such as the
 // many 6/13 of x/13, then tie however they were computed.
 func level(ulp float64) float64 {
-	return math.Float64frombits((math.Float64bits(min(ulp, 0x1p1023)) + levelStep/2) &^ (levelStep - 1))
+	const greatest = (1023 + 1023) << 52 // 2^1023, which cannot round up to infinity
+	return math.Float64frombits((min(math.Float64bits(ulp), greatest) + levelStep/2) &^ (levelStep - 1))
 }
 
 // tally is one worker's share of the results. Every figure is a sum or a
 // maximum, so it does not matter how inputs are shared out.
 type tally struct {
 	t number.Type
+	// Of a float type, at hand for binadeOf.
+	inf, fraction uint64
 
 	counts          [classes]uint64
 	worst           [classes]finding // of each class whose count is not zero
@@ -81,25 +85,12 @@ type tally struct {
 	bound     bound
 }
 
-// bound is the largest error that open inputs allowed.
-type bound struct {
-	measured, unbounded bool
-	ulp, ulpLow         float64
-	steps               uint64
-}
-
-func (b *bound) merge(c bound) {
-	*b = bound{
-		b.measured || c.measured, b.unbounded || c.unbounded,
-		max(b.ulp, c.ulp), max(b.ulpLow, c.ulpLow), max(b.steps, c.steps),
-	}
-}
-
 func newTally(t number.Type) *tally {
-	ty := &tally{t: t, binades: make([]float64, binadeOf(t, largest(t))+1)}
-	for i := range ty.binades {
-		ty.binades[i] = -1
+	ty, largest := &tally{t: t}, t.Sign()
+	if t.IsFloat() {
+		ty.inf, ty.fraction, largest = t.Inf(), uint64(t.Precision()-1), t.Inf()-1
 	}
+	ty.binades = slices.Repeat([]float64{-1}, ty.binadeOf(largest)+1)
 	return ty
 }
 
@@ -121,9 +112,25 @@ func (ty *tally) add(f *finding, v exact.Value) {
 	default:
 		return
 	}
-	if b := binadeOf(ty.t, f.in[0]); b != noBinade && f.ulp > ty.binades[b] {
+	if b := ty.binadeOf(f.in[0]); b != noBinade && f.ulp > ty.binades[b] {
 		ty.binades[b] = cellEnd(f.ulp)
 	}
+}
+
+// dismiss counts n correct results that set no record.
+func (ty *tally) dismiss(n int) {
+	ty.counts[correct] += uint64(n)
+	ty.histogram[0] += uint64(n)
+}
+
+// isRoutine reports whether a correct result with this error sets no record.
+func (ty *tally) isRoutine(in *inputs.Point, ulp float64) bool {
+	ulp = level(ulp)
+	if b := ty.binadeOf(in[0]); b != noBinade && ulp > ty.binades[b] {
+		return false
+	}
+	worst := &ty.worst[correct]
+	return ulp < worst.ulp || ulp == worst.ulp && in[0] > worst.in[0] && ty.counts[correct] > 0
 }
 
 func (ty *tally) merge(other *tally) {
@@ -142,7 +149,7 @@ func (ty *tally) merge(other *tally) {
 	for i, end := range other.binades {
 		ty.binades[i] = max(ty.binades[i], end)
 	}
-	ty.bound.merge(other.bound)
+	ty.bound.merge(&other.bound)
 }
 
 // stepsBetween counts the two zeros as one value.
@@ -194,20 +201,21 @@ func cellEnd(ulp float64) float64 {
 const noBinade = 0
 
 // binadeOf numbers the binades of magnitudes, from 1 for the smallest.
-func binadeOf(t number.Type, b uint64) int {
-	if !t.IsFloat() {
-		if n := t.Int(b); n < 0 {
+func (ty *tally) binadeOf(b uint64) int {
+	if !ty.t.IsFloat() {
+		if n := ty.t.Int(b); n < 0 {
 			return bits.Len64(uint64(-n))
 		}
 		return bits.Len64(b)
 	}
-	switch b = t.Abs(b); {
-	case b >= t.Inf():
+	switch field := b & ty.inf; field {
+	case ty.inf:
 		return noBinade
-	case b < t.MinNormal():
-		return bits.Len64(b)
+	case 0:
+		return bits.Len64(ty.t.Abs(b))
+	default:
+		return int(field>>(ty.fraction&63) + ty.fraction)
 	}
-	return int(b>>(t.Precision()-1)) + t.Precision() - 1
 }
 
 // binadeExponent is the inverse of binadeOf.
@@ -216,12 +224,4 @@ func binadeExponent(t number.Type, binade int) int {
 		return binade - 1
 	}
 	return binade + t.MinExp() - t.Precision()
-}
-
-// largest is the finite value of the greatest magnitude.
-func largest(t number.Type) uint64 {
-	if t.IsFloat() {
-		return t.Inf() - 1
-	}
-	return t.Sign()
 }

@@ -3,6 +3,7 @@ package judge
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -31,6 +32,9 @@ type worker struct {
 
 	singles []uint64 // the batch's results one at a time, or empty
 	open    []kernel.Outcome
+
+	rows         [256]row
+	measurements [vector.Chunk]sweep.Measurement
 
 	tally   *tally
 	remarks remarks
@@ -86,35 +90,33 @@ func (w *worker) runBoth(ctx context.Context) error {
 		if err := w.run(ctx, kernel.Single); err != nil {
 			return err
 		}
-		for i := range w.batch.Len {
-			w.singles = append(w.singles, w.result(i))
-		}
-		for _, o := range w.open {
-			w.singles[o.Index] = o.Low
+		w.singles = slices.Grow(w.singles, w.batch.Len)[:w.batch.Len]
+		w.open = nil // the loop's are the ones that count
+		if err := w.eachClosed(ctx, func(i int, _ *inputs.Point, got uint64) { w.singles[i] = got }); err != nil {
+			return err
 		}
 		w.remarks.compared += uint64(w.batch.Len)
 	}
 	return w.run(ctx, kernel.Loop)
 }
 
-// modesDiffer reports whether element i has another result one at a time.
-func (w *worker) modesDiffer(i int) bool {
-	if len(w.singles) == 0 {
+// modesDiffer reports whether element i has another result one at a time than in the loop.
+func (w *worker) modesDiffer(i int, loop uint64) bool {
+	if len(w.singles) == 0 || w.singles[i] == loop {
 		return false
 	}
-	loop, single := w.result(i), w.singles[i]
-	return loop != single && !(w.t.IsFloat() && w.t.IsNaN(loop) && w.t.IsNaN(single))
+	return !w.t.IsFloat() || !w.t.IsNaN(loop) || !w.t.IsNaN(w.singles[i])
 }
 
 // examine judges element i by its worse result, and gathers what the notes need.
-func (w *worker) examine(i int, in inputs.Point, v exact.Value) finding {
-	f := classify(w.t, w.reference, in, v, w.result(i))
-	if w.modesDiffer(i) {
+func (w *worker) examine(i int, in *inputs.Point, v exact.Value) finding {
+	f := w.classify(i, in, v)
+	if w.modesDiffer(i, f.got) {
 		r := &w.remarks
 		if r.differing++; r.differing == 1 || in.Compare(r.example.in) < 0 {
-			r.example = difference{in: in, loop: f.got, single: w.singles[i]}
+			r.example = difference{in: *in, loop: f.got, single: w.singles[i]}
 		}
-		switch single := classify(w.t, w.reference, in, v, w.singles[i]); {
+		switch single := classify(w.t, w.reference, *in, v, w.singles[i]); {
 		case single.worse(&f):
 			r.singleWorse++
 			f = single
@@ -123,26 +125,72 @@ func (w *worker) examine(i int, in inputs.Point, v exact.Value) finding {
 		}
 	}
 	if w.explainer != nil && f.class <= misrounded {
-		w.remarks.explain(w.explainer, in, f.got)
+		w.remarks.explain(w.explainer, *in, f.got)
 	}
 	return f
 }
 
-// eachClosed calls visit for the batch's elements that are not open, in order.
-func (w *worker) eachClosed(ctx context.Context, visit func(i int)) error {
+// eachClosed calls visit for the batch's elements that are not open, in order,
+// with their inputs and the loop's results.
+func (w *worker) eachClosed(ctx context.Context, visit func(i int, in *inputs.Point, got uint64)) error {
 	open := w.open
-	for i := range w.batch.Len {
+	for first := 0; first < w.batch.Len; first += len(w.rows) {
 		// A hard formula can take a millisecond an input.
-		if i%1024 == 0 && ctx.Err() != nil {
-			return ctx.Err()
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		if len(open) > 0 && open[0].Index == i {
-			open = open[1:]
-			continue
+		rows := w.rows[:min(len(w.rows), w.batch.Len-first)]
+		switch w.t.Size() {
+		case 2:
+			gather[uint16](rows, w.block, w.task.Arity, first)
+		case 4:
+			gather[uint32](rows, w.block, w.task.Arity, first)
+		default:
+			gather[uint64](rows, w.block, w.task.Arity, first)
 		}
-		visit(i)
+		for i := range rows {
+			if len(open) > 0 && open[0].Index == first+i {
+				open = open[1:]
+				continue
+			}
+			visit(first+i, &rows[i].in, rows[i].got)
+		}
 	}
 	return nil
+}
+
+// row is one element of a block.
+type row struct {
+	in  inputs.Point
+	got uint64
+}
+
+// gather reads rows a plane at a time, which is several times as fast as an element at a time.
+func gather[W kernel.Word](rows []row, b kernel.Block, arity, first int) {
+	for operand := range arity {
+		for i, word := range kernel.View[W](b, operand)[first:][:len(rows)] {
+			rows[i].in[operand] = uint64(word)
+		}
+	}
+	for i, word := range kernel.View[W](b, kernel.ResultPlane)[first:][:len(rows)] {
+		rows[i].got = uint64(word)
+	}
+}
+
+// countAll counts the whole batch by the exact reference. It calls judge for
+// each element that is not plainly correct.
+func (w *worker) countAll(ctx context.Context, judge func(i int, in *inputs.Point, v exact.Value) finding) error {
+	w.countOpen()
+	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
+		switch v := w.reference.Eval(*in); {
+		case !w.decided(v.State):
+		case (got == v.Bits || v.Matches(got)) && !w.modesDiffer(i, got) && w.tally.isRoutine(in, v.ULP(got)):
+			w.tally.dismiss(1)
+		default:
+			f := judge(i, in, v)
+			w.tally.add(&f, v)
+		}
+	})
 }
 
 // judgeClosely counts a batch, in every mode and with explanations.
@@ -150,14 +198,7 @@ func (w *worker) judgeClosely(ctx context.Context) error {
 	if err := w.runBoth(ctx); err != nil {
 		return err
 	}
-	w.countOpen()
-	return w.eachClosed(ctx, func(i int) {
-		in := w.input(i)
-		if v := w.reference.Eval(in); w.decided(v) {
-			f := w.examine(i, in, v)
-			w.tally.add(&f, v)
-		}
-	})
+	return w.countAll(ctx, w.examine)
 }
 
 // survey is judgeClosely without the counting, which it leaves to the sweep.
@@ -165,78 +206,36 @@ func (w *worker) survey(ctx context.Context) error {
 	if err := w.runBoth(ctx); err != nil {
 		return err
 	}
-	return w.eachClosed(ctx, func(i int) {
-		if w.explainer == nil && !w.modesDiffer(i) {
+	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
+		if w.explainer == nil && !w.modesDiffer(i, got) {
 			return
 		}
-		in := w.input(i)
-		if v := w.reference.Eval(in); v.State == exact.Decided {
-			if f := w.examine(i, in, v); f.got != w.result(i) {
-				w.patches = append(w.patches, patch{index: w.task.Set.Index(in), got: f.got})
+		if v := w.reference.Eval(*in); v.State == exact.Decided {
+			if f := w.examine(i, in, v); f.got != got {
+				w.patches = append(w.patches, patch{index: w.task.Set.Index(*in), got: f.got})
 			}
 		}
 	})
 }
 
-// count judges the loop's result for element i by the exact reference.
+// classify judges the loop's result for element i.
+func (w *worker) classify(i int, in *inputs.Point, v exact.Value) finding {
+	return classify(w.t, w.reference, *in, v, w.result(i))
+}
+
+// count counts the loop's result for element i by the exact reference.
 func (w *worker) count(i int) {
 	in := w.input(i)
-	if v := w.reference.Eval(in); w.decided(v) {
-		f := classify(w.t, w.reference, in, v, w.result(i))
+	if v := w.reference.Eval(in); w.decided(v.State) {
+		f := w.classify(i, &in, v)
 		w.tally.add(&f, v)
 	}
 }
 
-// decided counts v if it is undecided.
-func (w *worker) decided(v exact.Value) bool {
-	if v.State == exact.Undecided {
+// decided counts an input that is undecided.
+func (w *worker) decided(state exact.State) bool {
+	if state == exact.Undecided {
 		w.tally.undecided++
 	}
-	return v.State == exact.Decided
-}
-
-// countOpen counts the batch's open inputs, and the errors that they allow.
-func (w *worker) countOpen() {
-	for _, o := range w.open {
-		in := w.input(o.Index)
-		v := w.reference.Eval(in)
-		if v.State == exact.Outside {
-			continue
-		}
-		w.tally.open++
-		switch {
-		case o.Unbounded || o.NaN:
-			w.tally.bound.unbounded = true
-		case v.State == exact.Decided:
-			w.tally.bound.merge(w.allowed(in, v, o.Low))
-			w.tally.bound.merge(w.allowed(in, v, o.High))
-		}
-	}
-}
-
-// allowed is the error of one result that an open input may have. As with real
-// bits, flushing is not an error in ULP.
-func (w *worker) allowed(in inputs.Point, v exact.Value, got uint64) bound {
-	t := w.t
-	steps := stepsBetween(t, got, v.Bits)
-	switch classify(t, w.reference, in, v, got).class {
-	case flushed:
-		return bound{}
-	case correct:
-		steps = 0
-	case special:
-		if t.IsZero(got) && t.IsZero(v.Bits) {
-			break
-		}
-		// An error of a few steps may cross the edge of overflow, where infinity is the next step.
-		if t.IsNaN(got) || t.IsNaN(v.Bits) || steps >= t.MinNormal() {
-			return bound{unbounded: true}
-		}
-		ulp := float64(steps)
-		if t.IsInf(got) {
-			ulp += v.ULP(v.Bits)
-		}
-		return bound{measured: true, ulp: ulp, ulpLow: ulp, steps: steps}
-	}
-	return bound{measured: true, ulp: v.ULP(got), ulpLow: v.ULPLow(got), steps: steps}
+	return state == exact.Decided
 }

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"math"
+	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -39,19 +40,29 @@ func (f *functions) at(op formula.Op, x, y float64) float64 {
 // fit maps a model of x to a model of a formula.
 type fit func(x model) model
 
-// literalValue returns the value of a literal that is a float64.
-func literalValue(n *formula.Node) (float64, bool) {
-	if n = bare(n); n.Op != formula.Literal {
-		return 0, false
+// constantValue returns the rounded value of a formula without operands, and
+// whether that is exact. The value is NaN for any other formula.
+func constantValue(n *formula.Node) (value float64, isExact bool) {
+	if hasOperand(n) {
+		return math.NaN(), false
 	}
-	return n.Value.Float64()
+	v := exact.New(formula.Reference{Root: formula.Cast(number.F64, n)}).Precise([3]uint64{})
+	if v.State != exact.Decided {
+		return math.NaN(), false
+	}
+	value = math.Float64frombits(v.Bits)
+	return value, v.ULP(v.Bits) == 0 && 1/far < math.Abs(value) && math.Abs(value) < far
+}
+
+func hasOperand(n *formula.Node) bool {
+	return n.Op == formula.Operand || slices.ContainsFunc(n.Args, hasOperand)
 }
 
 // compile returns nil for a formula with integer arithmetic or a jump in it.
 func (f *functions) compile(n *formula.Node) fit {
 	switch n = bare(n); {
-	case n.Op == formula.Literal:
-		value, _ := n.Value.Float64()
+	case !hasOperand(n):
+		value, _ := constantValue(n)
 		m := constantModel(value).add(tiny(0, 0))
 		return func(model) model { return m }
 	case !n.Type.IsFloat():
@@ -85,8 +96,8 @@ func (f *functions) compile(n *formula.Node) fit {
 		exponent := map[formula.Op]float64{formula.Sqrt: 0.5, formula.Rsqrt: -0.5, formula.Cbrt: 1.0 / 3}[n.Op]
 		return func(x model) model { return f.root(n.Op, a(x), exponent) }
 	case formula.Pow:
-		exponent, isLiteral := literalValue(n.Args[1])
-		return func(x model) model { return f.pow(a(x), b(x), exponent, isLiteral) }
+		exponent, isConstant := constantValue(n.Args[1])
+		return func(x model) model { return f.pow(a(x), b(x), exponent, isConstant) }
 	case formula.Exp, formula.Exp2:
 		return func(x model) model { return f.exponential(n.Op, a(x)) }
 	case formula.Log, formula.Log2:
@@ -150,12 +161,12 @@ func (f *functions) root(op formula.Op, m model, exponent float64) model {
 }
 
 // pow is unknown for a NaN, since pow(NaN, 0) and pow(1, NaN) are numbers.
-func (f *functions) pow(base, m model, exponent float64, isLiteral bool) model {
+func (f *functions) pow(base, m model, exponent float64, isConstant bool) model {
 	switch {
 	case base.kind != finite || m.kind != finite:
-	case isLiteral && base.sign < 0 && exponent != math.Floor(exponent):
+	case isConstant && base.sign < 0 && exponent != math.Floor(exponent):
 		return model{kind: notANumber}
-	case isLiteral:
+	case isConstant:
 		return power(base, exponent, f.at(formula.Pow, base.c[0], exponent))
 	case base.sign > 0:
 		return f.exponential(formula.Exp, m.mul(f.logarithm(formula.Log, base)))

@@ -41,17 +41,17 @@ func (e *Estimator) pairs(root *formula.Node) func(inputs.Run) bool {
 		}
 		x, sign := t.Float64(xBits), math.Copysign(1, t.Float64(yBits))
 		ys := tables.values[t.Abs(yBits):]
-		p := Piece{Run: run, Kind: Estimated, Values: e.values[:run.Len]}
+		p := Piece{Run: run, Kind: Estimated, values: e.values[:run.Len]}
 		switch root.Op {
 		case formula.Add:
-			e.path.Combine(p.Values, x, tables.ones, sign, ys)
+			e.path.Combine(p.values, x, tables.ones, sign, ys)
 		case formula.Sub:
-			e.path.Combine(p.Values, x, tables.ones, -sign, ys)
+			e.path.Combine(p.values, x, tables.ones, -sign, ys)
 		case formula.Mul:
-			e.path.Combine(p.Values, 0, tables.ones, x*sign, ys)
+			e.path.Combine(p.values, 0, tables.ones, x*sign, ys)
 		default:
-			e.path.Combine(p.Values, 0, tables.ones, x*sign, tables.reciprocals[t.Abs(yBits):])
-			largest := math.Abs(p.Values[0])
+			e.path.Combine(p.values, 0, tables.ones, x*sign, tables.reciprocals[t.Abs(yBits):])
+			largest := math.Abs(p.values[0])
 			p.Radius = padded(t, 0x1p-51*largest, largest)
 		}
 		return e.emit(p)

@@ -34,11 +34,26 @@ type Piece struct {
 	Want  uint64
 	Error float64 // the most that Want is from an exact value, in ULP
 
-	Values []float64 // at most vector.Chunk
-	Radius float64   // zero if they are exact
+	Radius float64   // zero if the values are exact
+	values []float64 // at most vector.Chunk
+
+	// If polynomial is not nil, the values are still to be computed from it, at
+	// first, first+step and so on.
+	polynomial  *polynomial
+	first, step float64
+	path        vector.Path
 
 	// divisor is not zero if the formula is x/divisor.
 	divisor float64
+}
+
+// Values returns the estimates of an Estimated piece.
+func (p *Piece) Values() []float64 {
+	if p.polynomial != nil {
+		p.path.Polynomial(p.values, (*[vector.Degree + 1]float64)(p.polynomial), p.first, p.step)
+		p.polynomial = nil
+	}
+	return p.values
 }
 
 // Estimator estimates one formula, on one goroutine.
@@ -47,6 +62,7 @@ type Estimator struct {
 	last   int // the operand that varies
 	path   vector.Path
 	piece  Piece
+	fitted polynomial
 	values [vector.Chunk]float64
 	yield  func(*Piece) bool
 
@@ -60,7 +76,7 @@ func New(sig kernel.Signature, path vector.Path) *Estimator {
 	e := &Estimator{t: sig.Type, last: sig.Arity - 1, path: path}
 	root := sig.Reference.Root
 	switch {
-	case sig.Type == number.F32 && sig.Arity == 1 && root.Op == formula.IsNaN && isOperand(root.Args[0], 0):
+	case sig.Type == number.F32 && sig.Arity == 1 && testsForNaN(root):
 		e.stretch = e.isNaN
 	case sig.Reference.Stepwise:
 	case sig.Type == number.F32 && sig.Arity == 1:
@@ -76,10 +92,18 @@ func New(sig kernel.Signature, path vector.Path) *Estimator {
 
 // bare drops conversions between floats, which do not change a real number.
 func bare(n *formula.Node) *formula.Node {
-	for n.Op == formula.Convert && n.Type.IsFloat() && (n.Args[0].Type.IsFloat() || n.Args[0].Op == formula.Literal) {
+	for n.Op == formula.Convert && n.Type.IsFloat() && n.Args[0].Type.IsFloat() {
 		n = n.Args[0]
 	}
 	return n
+}
+
+// testsForNaN reports whether n is isnan(x), whose 0 or 1 survives any conversion.
+func testsForNaN(n *formula.Node) bool {
+	for n.Op == formula.Convert {
+		n = n.Args[0]
+	}
+	return n.Op == formula.IsNaN && isOperand(bare(n.Args[0]), 0)
 }
 
 func isOperand(n *formula.Node, index int) bool { return n.Op == formula.Operand && n.Index == index }
@@ -151,41 +175,3 @@ func padded(t number.Type, radius, magnitude float64) float64 {
 }
 
 func pow2(n int) float64 { return math.Float64frombits(uint64(n+1023) << 52) }
-
-// Measure compares got with element i of an Estimated piece of type t. It
-// returns the correctly rounded result, and a range that holds got's error in
-// ULP. It is not ok if the estimate leaves any of that in doubt, if the exact
-// value may be a power of two, or if either result is a zero or not finite.
-func (p *Piece) Measure(t number.Type, i int, got uint64) (want uint64, low, high float64, ok bool) {
-	const exponent = 0x7ff << 52
-	value := p.Values[i]
-	below, above := math.Abs(value)-p.Radius, math.Abs(value)+p.Radius
-	var result float64
-	if t == number.F32 { // spelled out, since the general calls are not inlined
-		want, result = uint64(math.Float32bits(float32(value))), float64(math.Float32frombits(uint32(got)))
-		ok = float32(below) == float32(above)
-	} else {
-		want, result = t.Round(value), t.Float64(got)
-		ok = p.Radius == 0 || t.Round(below) == t.Round(above)
-	}
-	binade := math.Float64bits(above) & exponent
-	if !ok || below <= 0 || (math.Float64bits(below)-1)&exponent != binade || max(t.Abs(got)-1, t.Abs(want)-1) >= t.Inf()-1 {
-		return 0, 0, 0, false
-	}
-	perULP := pow2(t.Precision() - 1 - max(int(binade>>52)-1023, t.MinExp()))
-
-	if p.divisor != 0 {
-		// Errors of x/c repeat, so a large share of inputs tie for the worst. The
-		// remainder shows that they do, which no range could.
-		x := float64(math.Float32frombits(uint32(p.Start[0]) + uint32(i)))
-		if ulp := math.Abs(math.FMA(result, p.divisor, -x)) / p.divisor * perULP; ulp < 16 {
-			return want, ulp, ulp, true
-		}
-	}
-	ulp := math.Abs(result-value) * perULP
-	doubt := p.Radius * perULP
-	if ulp > 0x1p10 { // the subtraction may have rounded
-		doubt += ulp * 0x1p-40
-	}
-	return want, ulp - doubt, ulp + doubt, true
-}

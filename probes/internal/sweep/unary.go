@@ -29,7 +29,7 @@ func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 	}
 	var divisor float64
 	if root.Op == formula.Div && isOperand(bare(root.Args[0]), 0) {
-		if c, isFloat := literalValue(root.Args[1]); isFloat && c == float64(float32(c)) {
+		if c, isExact := constantValue(root.Args[1]); isExact && c > 0 && c == float64(float32(c)) {
 			divisor = c
 		}
 	}
@@ -60,11 +60,14 @@ func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 			return e.emit(Piece{Run: run, Kind: Constant, Want: want, Error: ulp})
 		}
 		if m.kind == finite && m.radius <= tolerance*spacing(t, m.greatest()) && m.greatest() < 0x1p140 {
-			p := Piece{Kind: Estimated, Radius: padded(t, m.radius+0x1p-49*m.greatest(), m.greatest()), divisor: divisor}
+			e.fitted = m.c
+			p := Piece{
+				Kind: Estimated, Radius: padded(t, m.radius+4*slack*m.greatest(), m.greatest()),
+				polynomial: &e.fitted, step: 1 / half, path: e.path, divisor: divisor,
+			}
 			for at := 0; run.Len > 0; at += vector.Chunk {
 				p.Run, run = e.split(run, vector.Chunk)
-				p.Values = e.values[:p.Len]
-				e.path.Polynomial(p.Values, (*[vector.Degree + 1]float64)(&m.c), float64(at)/half-1, 1/half)
+				p.values, p.first = e.values[:p.Len], float64(at)/half-1
 				if !e.emit(p) {
 					return false
 				}
@@ -159,11 +162,11 @@ func (r *rotation) stretch(e *Estimator, run inputs.Run) bool {
 	p := Piece{Kind: Estimated, Radius: padded(e.t, rotationRadius, 1)}
 	for ; run.Len > 0; z *= r.stride {
 		p.Run, run = e.split(run, vector.Chunk)
-		p.Values = e.values[:p.Len]
+		p.values = e.values[:p.Len]
 		if r.cosine {
-			e.path.Combine(p.Values, real(z), r.cosines[:], -imag(z), r.sines[:])
+			e.path.Combine(p.values, real(z), r.cosines[:], -imag(z), r.sines[:])
 		} else {
-			e.path.Combine(p.Values, imag(z), r.cosines[:], real(z), r.sines[:])
+			e.path.Combine(p.values, imag(z), r.cosines[:], real(z), r.sines[:])
 		}
 		if !e.emit(p) {
 			return false

@@ -73,3 +73,31 @@ func (w *window) passes(got, value float64) bool {
 	binade := float(max(bits(low)&exponent, bits(w.least)))
 	return low >= 0 && math.Abs(float(min(g, bits(w.top)))-magnitude) <= binade*w.allowance-w.radius
 }
+
+// Track is where a chunk's results should be, as bit patterns with a fraction. At
+// j elements past the middle one it is Base + j*Stride, modulo 2^32, plus
+// Rest[0] + Rest[1]*j + Rest[2]*j*j.
+type Track struct {
+	Base, Stride uint32
+	Rest         [3]float32
+}
+
+// Stray is the greatest distance of a result from its track, computed in float32.
+func (p Path) Stray(results []uint32, track *Track) float32 {
+	j := -int32(len(results) / 2)
+	whole := track.Base + uint32(j)*track.Stride
+	var stray float32
+	head := p.head(len(results), 16)
+	if head > 0 {
+		stray = strayAVX2(&results[0], head, j, whole, track.Stride, &track.Rest)
+		j, whole = j+int32(head), whole+uint32(head)*track.Stride
+	}
+	a, b, c := track.Rest[0], track.Rest[1], track.Rest[2]
+	greatest, t := math.Float32bits(stray), float32(j)
+	for _, result := range results[head:] {
+		distance := float32(int32(result-whole)) - ((c*t+b)*t + a)
+		greatest = max(greatest, math.Float32bits(distance)&^(1<<31))
+		t, whole = t+1, whole+track.Stride
+	}
+	return math.Float32frombits(greatest)
+}

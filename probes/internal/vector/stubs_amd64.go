@@ -38,3 +38,8 @@ func screen16AVX2(flags *uint64, results *uint16, values *float64, n int, radius
 //
 //go:noescape
 func screen32AVX2(flags *uint64, results *uint32, values *float64, n int, radius float64, allowance float64, least float64, top float64)
+
+// strayAVX2 starts at j, where the track's whole part is given. n is a multiple of 16.
+//
+//go:noescape
+func strayAVX2(results *uint32, n int, j int32, whole uint32, stride uint32, rest *[3]float32) float32

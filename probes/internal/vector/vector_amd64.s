@@ -315,3 +315,73 @@ loop:
 	JG          loop
 	VZEROUPPER
 	RET
+
+// func strayAVX2(results *uint32, n int, j int32, whole uint32, stride uint32, rest *[3]float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·strayAVX2(SB), NOSPLIT, $0-44
+	MOVQ         results+0(FP), AX
+	MOVQ         n+8(FP), CX
+	MOVQ         rest+32(FP), DX
+	VBROADCASTSS (DX), Y0
+	VBROADCASTSS 4(DX), Y1
+	VBROADCASTSS 8(DX), Y2
+	MOVQ         $0x0706050403020100, DX
+	VMOVQ        DX, X3
+	VPMOVZXBD    X3, Y3
+	MOVL         j+16(FP), DX
+	VMOVD        DX, X5
+	VPBROADCASTD X5, Y5
+	MOVL         whole+20(FP), DX
+	VMOVD        DX, X6
+	VPBROADCASTD X6, Y6
+	MOVL         stride+24(FP), DX
+	VMOVD        DX, X7
+	VPBROADCASTD X7, Y7
+	VPMULLD      Y3, Y7, Y4
+	VPADDD       Y4, Y6, Y6
+	VPSLLD       $0x03, Y7, Y7
+	VPADDD       Y3, Y5, Y5
+	MOVL         $0x00000008, DX
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x7fffffff, DX
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VPXOR        Y8, Y8, Y8
+
+loop:
+	VCVTDQ2PS    Y5, Y9
+	VMOVAPS      Y2, Y10
+	VFMADD213PS  Y1, Y9, Y10
+	VFMADD213PS  Y0, Y9, Y10
+	VPSUBD       (AX), Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VADDPS       Y10, Y9, Y9
+	VPAND        Y4, Y9, Y9
+	VPMAXUD      Y9, Y8, Y8
+	VPADDD       Y7, Y6, Y6
+	VPADDD       Y3, Y5, Y5
+	VCVTDQ2PS    Y5, Y9
+	VMOVAPS      Y2, Y10
+	VFMADD213PS  Y1, Y9, Y10
+	VFMADD213PS  Y0, Y9, Y10
+	VPSUBD       32(AX), Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VADDPS       Y10, Y9, Y9
+	VPAND        Y4, Y9, Y9
+	VPMAXUD      Y9, Y8, Y8
+	VPADDD       Y7, Y6, Y6
+	VPADDD       Y3, Y5, Y5
+	ADDQ         $0x00000040, AX
+	SUBQ         $0x10, CX
+	JG           loop
+	VEXTRACTI128 $0x01, Y8, X0
+	VPMAXUD      X0, X8, X8
+	VPSHUFD      $0x4e, X8, X0
+	VPMAXUD      X0, X8, X8
+	VPSHUFD      $0xb1, X8, X0
+	VPMAXUD      X0, X8, X8
+	VMOVD        X8, AX
+	MOVL         AX, ret+40(FP)
+	VZEROUPPER
+	RET

@@ -21,6 +21,7 @@ func main() {
 	combine()
 	screen16()
 	screen32()
+	stray()
 	Generate()
 }
 
@@ -229,4 +230,75 @@ func screen(size int, rounder reg.VecVirtual, widen func(from operand.Mem, to re
 		advance(values, 2*register)
 	})
 	end()
+}
+
+func stray() {
+	begin("strayAVX2", "func(results *uint32, n int, j int32, whole, stride uint32, rest *[3]float32) float32",
+		"starts at j, where the track's whole part is given. n is a multiple of 16.")
+	spread := func(from reg.Register) reg.VecVirtual {
+		v := YMM()
+		VMOVD(from, v.AsX())
+		VPBROADCASTD(v.AsX(), v)
+		return v
+	}
+	words := func(name string) reg.VecVirtual { return spread(Load(Param(name), GP32())) }
+	constant := func(bits uint32) reg.VecVirtual {
+		r := GP32()
+		MOVL(operand.U32(bits), r)
+		return spread(r)
+	}
+	results, n, from := word("results"), word("n"), word("rest")
+	var rest [3]reg.VecVirtual
+	for k := range rest {
+		rest[k] = YMM()
+		VBROADCASTSS(at(from, 4*k), rest[k])
+	}
+	lanes, offsets := constantLanes(), YMM()
+	j, whole, stride := words("j"), words("whole"), words("stride")
+	VPMULLD(lanes, stride, offsets)
+	VPADDD(offsets, whole, whole)
+	VPSLLD(operand.U8(3), stride, stride)
+	VPADDD(lanes, j, j)
+	eight, magnitude, greatest := constant(8), constant(1<<31-1), YMM()
+	VPXOR(greatest, greatest, greatest)
+	loop(n, 16, func() {
+		for i := range 2 {
+			t, fraction, distance := YMM(), YMM(), YMM()
+			VCVTDQ2PS(j, t)
+			VMOVAPS(rest[2], fraction)
+			VFMADD213PS(rest[1], t, fraction)
+			VFMADD213PS(rest[0], t, fraction)
+			VPSUBD(at(results, i*register), whole, distance)
+			VCVTDQ2PS(distance, distance)
+			VADDPS(fraction, distance, distance)
+			VPAND(magnitude, distance, distance)
+			VPMAXUD(distance, greatest, greatest)
+			VPADDD(stride, whole, whole)
+			VPADDD(eight, j, j)
+		}
+		advance(results, 2*register)
+	})
+	other, bits := XMM(), GP32()
+	VEXTRACTI128(operand.U8(1), greatest, other)
+	for _, order := range []operand.U8{0b01001110, 0b10110001} {
+		VPMAXUD(other, greatest.AsX(), greatest.AsX())
+		VPSHUFD(order, greatest.AsX(), other)
+	}
+	VPMAXUD(other, greatest.AsX(), greatest.AsX())
+	VMOVD(greatest.AsX(), bits)
+	result, err := ReturnIndex(0).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	MOVL(bits, result.Addr)
+	end()
+}
+
+// constantLanes holds the 32-bit numbers from 0 to 7.
+func constantLanes() reg.VecVirtual {
+	bytes, v := GP64(), YMM()
+	MOVQ(operand.U64(0x0706050403020100), bytes)
+	VMOVQ(bytes, v.AsX())
+	VPMOVZXBD(v.AsX(), v)
+	return v
 }

@@ -1,0 +1,69 @@
+package judge
+
+import (
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+)
+
+// bound is the largest error that open inputs allowed.
+type bound struct {
+	unbounded bool
+	measured  bool    // the rest is set
+	worst     finding // special if no figure can say how far off it is
+	ulpLow    float64
+	steps     uint64
+}
+
+func (b *bound) merge(other *bound) {
+	if other.measured && (!b.measured || other.worst.worse(&b.worst)) {
+		b.measured, b.worst = true, other.worst
+	}
+	b.unbounded = b.unbounded || other.unbounded
+	b.ulpLow, b.steps = max(b.ulpLow, other.ulpLow), max(b.steps, other.steps)
+}
+
+// countOpen counts the batch's open inputs, and the errors that they allow.
+func (w *worker) countOpen() {
+	b := &w.tally.bound
+	for _, o := range w.open {
+		in := w.input(o.Index)
+		v := w.reference.Eval(in)
+		if v.State == exact.Outside {
+			continue
+		}
+		w.tally.open++
+		b.unbounded = b.unbounded || o.Unbounded || o.NaN
+		if v.State != exact.Decided {
+			continue
+		}
+		b.merge(new(w.allowed(in, v, o.Low)))
+		b.merge(new(w.allowed(in, v, o.High)))
+		if o.NaN && w.t.IsFloat() {
+			b.merge(new(w.allowed(in, v, w.t.NaN())))
+		}
+	}
+}
+
+// allowed is the error of one result that an open input may have. As with real
+// bits, flushing is not an error in ULP.
+func (w *worker) allowed(in inputs.Point, v exact.Value, got uint64) bound {
+	t := w.t
+	b := bound{measured: true, worst: classify(t, w.reference, in, v, got), steps: stepsBetween(t, got, v.Bits)}
+	switch f := &b.worst; {
+	case f.class == flushed:
+		return bound{}
+	case f.class == correct:
+		b.ulpLow, b.steps = f.ulp, 0
+	case f.class == misrounded:
+		b.ulpLow = level(v.ULPLow(got))
+	case t.IsNaN(got) || t.IsNaN(v.Bits) || b.steps >= t.MinNormal():
+		return bound{unbounded: true, measured: true, worst: *f}
+	default:
+		// A zero of the other sign, or a few steps across the edge of overflow,
+		// where infinity counts as the next step.
+		f.ulp = level(float64(b.steps) + v.ULP(v.Bits))
+		b.ulpLow = f.ulp
+	}
+	b.worst.class = misrounded // so that only the errors are compared
+	return b
+}

@@ -1,0 +1,135 @@
+package sweep
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
+)
+
+// Measurement compares one result with its estimate.
+type Measurement struct {
+	Index int32 // in the piece
+	// Steps is the distance from the correctly rounded result, or InDoubt.
+	Steps int32
+	// Low and High hold the error in ULP.
+	Low, High float64
+}
+
+// InDoubt marks a result that only the exact reference can judge: the exact
+// value may be a tie, be a power of two or overflow, or the result is a zero, is
+// not finite, or is in another binade.
+const InDoubt = -1
+
+// Measure compares the flagged results of an Estimated piece of type t with
+// their estimates, in order. It uses buffer for what it returns.
+//
+// A float64's pattern, rebiased, is that of t followed by a fraction of a step.
+// So within one binade an error is a difference of integers.
+func Measure[W uint16 | uint32](t number.Type, p *Piece, results []W, flags *vector.Flags, buffer *[vector.Chunk]Measurement) []Measurement {
+	var (
+		fraction  = uint(53-t.Precision()) & 63
+		half      = int64(1) << fraction / 2
+		unit      = pow2(-int(fraction))
+		signShift = uint(64-t.Bits()) & 63
+		sign, inf = t.Sign(), t.Inf()
+		minNormal = pow2(t.MinExp())
+		rebias    = int64(math.Float64bits(minNormal)) - 1<<52
+		overflow  = int64(inf<<fraction) - half
+		values    = p.Values()
+		n         = 0
+	)
+	for at, word := range flags {
+		for ; word != 0; word &= word - 1 {
+			i := at*64 + bits.TrailingZeros64(word)
+			m := &buffer[n]
+			m.Index, m.Steps = int32(i), InDoubt
+			n++
+
+			value, result := values[i], uint64(results[i])
+			wrongSign := int64(result<<signShift^math.Float64bits(value)) < 0
+			if result &^= sign; wrongSign || result-1 >= inf-1 {
+				continue
+			}
+			magnitude, position := math.Abs(value), -rebias
+			if magnitude < minNormal { // subnormals have the spacing of the lowest binade
+				magnitude, position = magnitude+minNormal, position-1<<52
+			}
+			position += int64(math.Float64bits(magnitude))
+			scale := pow2(52 + 1023 - int(math.Float64bits(magnitude)>>52)) // from a value to a position
+			if p.Radius*scale > 0x1p52 {
+				continue
+			}
+			doubt, got := int64(p.Radius*scale)+1, int64(result<<fraction)
+			if binade := got >> 52; (position-doubt)>>52 != binade || (position+doubt)>>52 != binade || position+doubt >= overflow {
+				continue
+			}
+			distance := max(got-position, position-got)
+			steps := (distance + doubt + half) >> fraction
+			if steps != (distance-doubt+half)>>fraction {
+				continue
+			}
+			m.Steps = int32(steps)
+			switch {
+			case p.Radius == 0:
+				m.Low = float64(distance) * unit
+				m.High = m.Low
+			case p.divisor != 0 && steps < 16:
+				// Errors of x/c repeat, so a large share of inputs tie for the worst. The
+				// exact remainder shows that they do, which no range could.
+				x := float64(math.Float32frombits(uint32(p.Start[0]) + uint32(i)))
+				m.Low = math.Abs(float64(math.Float32frombits(uint32(results[i])))*p.divisor-x) / p.divisor * scale * unit
+				m.High = m.Low
+			default:
+				m.Low, m.High = float64(max(distance-doubt, 0))*unit, float64(distance+doubt)*unit
+			}
+		}
+	}
+	return buffer[:n]
+}
+
+// Clears reports whether an Estimated piece's f32 results are all surely correct,
+// with errors of at most limit ULP. It is several times as fast as a screen, but
+// only answers for a polynomial that stays within one normal binade.
+func (p *Piece) Clears(results []uint32, limit float64) bool {
+	c := p.polynomial
+	if c == nil {
+		return false
+	}
+	// The polynomial about the middle element, as a function of the index.
+	middle := float64(p.Len / 2)
+	t := p.first + middle*p.step
+	value := (((c[4]*t+c[3])*t+c[2])*t+c[1])*t + c[0]
+	slope := (((4*c[4]*t+3*c[3])*t+2*c[2])*t + c[1]) * p.step
+	curve := ((6*c[4]*t+3*c[3])*t + c[2]) * p.step * p.step
+	reach := middle * p.step
+	rest := (math.Abs(4*c[4]*t+c[3]) + math.Abs(c[4])*reach) * reach * reach * reach
+
+	exponent := int(math.Float64bits(value)>>52&0x7ff) - 1023
+	if exponent < number.F32.MinExp() || exponent > number.F32.MaxExp() {
+		return false
+	}
+	// From here on, all is in steps from the start of the binade.
+	const steps = 1 << 23
+	scale := math.Copysign(pow2(23-exponent), value)
+	value, slope, curve = value*scale-steps, slope*scale, curve*scale
+	doubt := (p.Radius + rest) * math.Abs(scale) * (1 + slack)
+	bend := math.Abs(curve) * middle * middle
+	if swing := math.Abs(slope)*middle + bend + doubt + 1; value < swing || value+swing > steps {
+		return false
+	}
+	wholeValue, wholeSlope := math.RoundToEven(value), math.RoundToEven(slope)
+	value, slope = value-wholeValue, slope-wholeSlope
+	// float32 rounds each term at most five times on its way to the distance.
+	doubt += (2 + math.Abs(slope)*middle + bend) * 5 * 0x1p-24
+	if doubt > limit/64 {
+		return false
+	}
+	track := vector.Track{
+		Base:   math.Float32bits(float32(steps/scale)) + uint32(wholeValue),
+		Stride: uint32(int32(wholeSlope)),
+		Rest:   [3]float32{float32(value), float32(slope), float32(curve)},
+	}
+	return float64(p.path.Stray(results, &track))+doubt <= limit
+}
