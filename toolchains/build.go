@@ -71,45 +71,66 @@ func (p *Plan) Build(ctx context.Context, dir string, source kernel.Source) (*Bu
 		return nil, err
 	}
 	b := &Build{plan: p, layout: p.layout(dir)}
-	if err := p.prepare(b.layout, source.Main); err != nil {
+	err = b.perform(ctx, source)
+	// Not every listing can be assembled, as when it is bundled with OpenMP's device
+	// code. That is no fault of the flags.
+	if refused := (*BuildError)(nil); errors.As(err, &refused) && b.linkedListing() {
+		b.layout.direct = true
+		err = b.perform(ctx, source)
+	}
+	if err != nil {
 		return nil, err
+	}
+	return b, nil
+}
+
+// linkedListing reports whether the build got as far as linking assembly.
+func (b *Build) linkedListing() bool {
+	object := b.plan.recipe(b.layout).object
+	return filepath.Ext(object) == ".s" && isFile(object)
+}
+
+func (b *Build) perform(ctx context.Context, source kernel.Source) error {
+	p := b.plan
+	if err := p.prepare(b.layout, source.Main); err != nil {
+		return err
 	}
 	compileView, err := b.view(ctx, p.recipe(b.layout).compile)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b.layout.deferred = p.defers(compileView, b.layout.deferred)
 	r := p.recipe(b.layout)
-	b.Commands = p.show(r, dir)
+	b.Commands = p.show(r, b.layout.dir)
 
 	compileLog, linkLog, refusal := b.make(ctx, r)
 	if refusal != nil && !b.mayHaveDeviceCode(r, refusal) {
-		return nil, refusal
+		return refusal
 	}
 	linkView, err := b.view(ctx, r.link)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	b.observe(compileView, linkView)
 	if err := b.collect(ctx, r); err != nil {
-		return nil, err
+		return err
 	}
 	if p.side() == driver.Host {
 		b.startUp = b.startUpFlushing()
 	}
 	if b.Warnings, err = b.warnings(ctx, compileLog, linkLog); err != nil {
-		return nil, err
+		return err
 	}
 	b.Depends = b.headers()
 	if refusal == nil {
 		b.Program = b.program(linkView, source)
-		return b, nil
+		return nil
 	}
 	if len(b.code.modules) == 0 {
-		return nil, refusal
+		return refusal
 	}
 	b.Notes = append(b.Notes, "the device code was written, but no program: "+refusal.Error())
-	return b, nil
+	return nil
 }
 
 // defers reports whether the kernels' machine code is made at the link.

@@ -57,7 +57,7 @@ func TestBuildRunsFromTheUsersFolderAndLeavesNothingThere(t *testing.T) {
 			header := write(t, dir+"/inc/answer.h", "#define ANSWER 0\n")
 			write(t, dir+"/flags.rsp", "\ufeff-Iinc\r\n-include 'answer.h'\r\n")
 			toolchain := find(t, Spec{Compiler: compiler, Dir: dir, Env: map[string]string{"TMPDIR": temp}})
-			p := plan(t, toolchain, flags("@flags.rsp -save-temps -Werror -Wl,-O1 -g"))
+			p := plan(t, toolchain, flags("@flags.rsp -save-temps -Werror -Wl,-O1 -g -gsplit-dwarf"))
 			b, err := p.Build(t.Context(), filepath.Join(t.TempDir(), "a café"), kernel.Source{Main: "int main(void) { return ANSWER; }\n"})
 			if err != nil {
 				t.Fatal(err)
@@ -99,6 +99,14 @@ func TestLinkTimeOptimisationShowsTheLinkedCode(t *testing.T) {
 				t.Errorf("made at the link: %v; read as: %s", b.layout.deferred, reading.Reason)
 			}
 		})
+	}
+}
+
+func TestAListingThatCannotBeAssembledIsNoRefusal(t *testing.T) {
+	wrapper := script(t, t.TempDir()+"/cc", `case "$1" in *.s) echo "error: bad listing"; exit 1;; esac; exec `+testenv.Program(t, "cc")+` "$@"`)
+	b := build(t, plan(t, find(t, Spec{Compiler: wrapper}), flags("-O1")), "div.f64")
+	if reading := read(t, b, "div.f64"); b.Program == nil || reading.Flow != verdict.FlowExact {
+		t.Errorf("the program is %v, and the code was read as: %s", b.Program, reading.Reason)
 	}
 }
 

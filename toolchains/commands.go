@@ -34,6 +34,8 @@ type layout struct {
 	dir string
 	// deferred is set where the kernels' machine code is made at the link.
 	deferred bool
+	// direct has C and C++ compiled straight to an object, not by way of assembly.
+	direct bool
 }
 
 func (l layout) path(names ...string) string {
@@ -63,7 +65,8 @@ func (p *Plan) recipe(l layout) recipe { return p.plumbing.steps(p, l) }
 // layout guesses from the flags whether code is made at the link. A build asks
 // the driver too, since a wrapper may add such a flag.
 func (p *Plan) layout(dir string) layout {
-	l := layout{dir: dir}
+	// An assembler would write the split debugging information in the user's folder.
+	l := layout{dir: dir, direct: given(p.allUnits(), "-gsplit-dwarf")}
 	for _, unit := range p.compileUnits() {
 		switch name, _ := unit.option(); {
 		case p.Language == kernel.HIP && (name == "-fgpu-rdc" || name == "-fno-gpu-rdc"):

@@ -14,7 +14,7 @@ func plumbHost(_ context.Context, p *Plan) error {
 	p.plumbing.steps = hostSteps
 	p.plumbing.compile = []string{"-x", string(p.Language)}
 	if given(p.compileUnits(), "-masm") {
-		p.plumbing.compile = append(p.plumbing.compile, "-masm=att")
+		p.plumbing.both = []string{"-masm=att"}
 	}
 	// Intel's driver puts its own maths library before the system's, unasked.
 	if t.Family != intel {
@@ -43,12 +43,17 @@ func hostSteps(p *Plan, l layout) recipe {
 		return linkedHostSteps(p, l)
 	}
 	listing := l.path(codeFolder, "probe.s")
-	return recipe{
-		compile:  p.compileCommand(l, p.compileUnits(), listing, append(dependsMode(l), "-S")...),
-		link:     p.linkCommand(listing, l.path(programFile)),
-		object:   listing,
-		listings: func() []string { return []string{listing} },
+	r := recipe{
+		compile: p.compileCommand(l, p.compileUnits(), listing, append(dependsMode(l), "-S")...),
+		link:    p.linkCommand(listing, l.path(programFile)),
+		object:  listing,
 	}
+	if l.direct {
+		r = objectSteps(p, l)
+		r.twin = p.compileCommand(l, p.compileUnits(), listing, "-S")
+	}
+	r.listings = func() []string { return []string{listing} }
+	return r
 }
 
 // linkedHostSteps builds under link-time optimisation.
