@@ -120,10 +120,11 @@ func (r *Result) errorLine() string {
 	return joinPresent("; ", measured, bound)
 }
 
-// worstLines leaves out a right result where the open inputs are the story.
+// worstLines leaves out a right result where the open inputs are the story, or
+// where every right result is as good as another.
 func (r *Result) worstLines() []string {
 	m := r.figures()
-	if m.WorstOpen != nil && r.Verdict == verdict.Approximate && m.Flushed == 0 {
+	if m.WorstOpen != nil && r.Verdict == verdict.Approximate && m.Flushed == 0 || r.discrete() && r.Verdict == verdict.Correct && m.Inputs > 1 {
 		return nil
 	}
 	return exampleLines(m.Worst, "got")

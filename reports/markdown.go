@@ -45,7 +45,13 @@ func writeMarkdown(w *bufio.Writer, r *Report, _ Style) error {
 		problems = append(problems, "**"+string(p.status)+"**: "+md.Prose(p.scope)+"\n\n"+md.Block("text", firstLines(p.message, textMessageLines)))
 	}
 	d.Add("messages", "### Not ok\n\n", 0.5, problems...)
-	d.Add("notes", "### Notes\n\n", 0.5, markdownBullets(r.Notes)...)
+	notes := slices.Clone(r.Notes)
+	if r.Summary == "" {
+		for _, note := range l.notes() {
+			notes = append(notes, note.sentence())
+		}
+	}
+	d.Add("notes", "### Notes\n\n", 0.25, markdownBullets(notes)...)
 	d.Add("notes", "", 1, md.Prose(shorten(r.settings(), markdownItem))+"\n\n")
 	d.Add("builds' evidence", "### Evidence\n\n", 1, l.markdownEvidence()...)
 	_, err := w.WriteString(d.String())
@@ -145,12 +151,20 @@ func (l *layout) markdownRow(w *row) string {
 	const room = md.Limit / 4
 	var b strings.Builder
 	own, shared := l.evidenceOfRow(w)
+	var faulty, others []int
 	for n, i := range w.results {
+		if r := &l.results[i]; r.Status == verdict.OK && r.Verdict != verdict.Correct {
+			faulty = append(faulty, n)
+		} else {
+			others = append(others, n)
+		}
+	}
+	for written, n := range append(faulty, others...) {
 		if b.Len() > room {
-			fmt.Fprintf(&b, "Left out: the evidence for %s.\n\n", count(len(w.results)-n, "more probe"))
+			fmt.Fprintf(&b, "Left out: the evidence for %s.\n\n", count(len(w.results)-written, "more probe"))
 			break
 		}
-		r := &l.results[i]
+		r := &l.results[w.results[n]]
 		b.WriteString(md.Prose(Sentence(*r)) + "\n\n")
 		b.WriteString(markdownFacts(own[n]))
 		if lines := r.Code.deciding(markdownListing); len(lines) > 0 {

@@ -13,7 +13,7 @@ import (
 const (
 	textWidth = 100
 	// Text shows this many notes, and lines of a message.
-	textNotes, textMessageLines = 12, 12
+	textNotes, textMessageLines = 20, 12
 )
 
 // terminal writes paragraphs of wrapped and harmless text.
@@ -210,7 +210,7 @@ func (t *terminal) grid(l *layout, g *grid) {
 	t.hang("", labelled("Every flag set starts with: ", common), "")
 	verdictCell := func(i int) plain.Cell {
 		r := &l.results[i]
-		return plain.Cell{Pieces: r.pieces(), Colour: colourOf(r.word())}
+		return plain.Cell{Pieces: r.pieces(), Colour: colourOf(r.word()), Titled: true}
 	}
 	table := g.table(labels, verdictCell)
 	// Many probes under few flag sets read better down the page.

@@ -43,17 +43,19 @@ func Block(language string, lines ...string) string {
 var (
 	// An ordinary word or number means nothing to Markdown or to GitHub.
 	ordinary   = regexp.MustCompile(`^(\pL[\pL\pN'/-]*|\pN[\pN.,e]*[x%]?)?$`)
+	span       = regexp.MustCompile("^`([^`]+)`$")
+	wordOrSpan = regexp.MustCompile("[(]?`[^`\n]+`\\S*|\\S+")
 	flagStart  = regexp.MustCompile(`^--?\pL`)
 	flagsSoFar = regexp.MustCompile(`^[(\["]*-.*[^.,;:)\]"]$`)
 	escapes    = strings.NewReplacer("[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`, ".", `\.`)
 )
 
 // Prose writes text on one line, with each word that is not an ordinary one in
-// a code span. Escapes would not do: GitHub finds @names, #numbers and
+// a code span. So is what the text itself has in backticks. Escapes would not do: GitHub finds @names, #numbers and
 // addresses after it has removed them.
 func Prose(s string) string {
 	var words []string
-	for _, word := range strings.Fields(plain.Clean(s)) {
+	for _, word := range wordOrSpan.FindAllString(plain.Clean(s), -1) {
 		// Flags in a row stay together, to be copied as one.
 		if last := len(words) - 1; last >= 0 && flagsSoFar.MatchString(words[last]) && flagStart.MatchString(word) {
 			words[last] += " " + word
@@ -69,7 +71,9 @@ func Prose(s string) string {
 		if strings.Contains(core, "(") && strings.HasPrefix(closing, ")") {
 			core, closing = core+")", closing[1:]
 		}
-		if !ordinary.MatchString(core) {
+		if inner := span.FindStringSubmatch(core); inner != nil {
+			core = Code(inner[1])
+		} else if !ordinary.MatchString(core) {
 			core = Code(core)
 		}
 		// Brackets could make a link, and "1." at the start a list.

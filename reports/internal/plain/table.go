@@ -28,6 +28,9 @@ func (c Colour) Paint(s string) string {
 type Cell struct {
 	Pieces []string
 	Colour Colour
+	// Titled gives the first piece a line of its own in a table that is too
+	// narrow for one line a row, so that all its cells look alike.
+	Titled bool
 }
 
 // Words makes a cell that may be broken at any space.
@@ -119,11 +122,15 @@ func (t Table) Lines(width int, colour bool) []string {
 		}
 		// Where a heading is broken, only a rule shows where its row ends.
 		ruled := sizes[0] < columns[0].whole
+		narrow := false
+		for i, c := range part[1:] {
+			narrow = narrow || sizes[i+1] < columns[c].whole
+		}
 		for i, row := range t {
 			if i == 1 || i > 1 && ruled {
 				lines = append(lines, rule)
 			}
-			lines = append(lines, drawRow(row, part, sizes, colour)...)
+			lines = append(lines, drawRow(row, part, sizes, narrow, colour)...)
 		}
 	}
 	return lines
@@ -151,10 +158,14 @@ func share(columns []column, part []int, width int) []int {
 	return sizes
 }
 
-func drawRow(row []Cell, part, sizes []int, colour bool) []string {
+func drawRow(row []Cell, part, sizes []int, narrow, colour bool) []string {
 	cells, height := make([][]string, len(part)), 0
 	for i, c := range part {
-		cells[i] = pack(row[c].Pieces, sizes[i])
+		pieces := row[c].Pieces
+		if narrow && row[c].Titled && len(pieces) > 1 {
+			cells[i], pieces = pack(pieces[:1], sizes[i]), pieces[1:]
+		}
+		cells[i] = append(cells[i], pack(pieces, sizes[i])...)
 		height = max(height, len(cells[i]))
 	}
 	lines := make([]string, height)
