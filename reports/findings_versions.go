@@ -25,23 +25,25 @@ func (s *study) versionChanges() []string {
 			histories.add(r.question().anyVersion(), i)
 		}
 	}
-	type story struct{ earlier, later, was, is string }
+	type story struct{ changes, earlier, later, was, is string }
 	var same groups[story, int]
 	for _, history := range histories.all {
 		slices.SortStableFunc(history, func(i, j int) int {
 			return strings.Compare(versionOrder(s.results[i].Toolchain), versionOrder(s.results[j].Toolchain))
 		})
+		changes := "first changes"
 		for n := 1; n < len(history); n++ {
 			a, b := &s.results[history[n-1]], &s.results[history[n]]
 			if was, is := a.answerBeside(b), b.answerBeside(a); was != is && a.Toolchain != b.Toolchain {
-				same.add(story{a.Toolchain, b.Toolchain, was, is}, history[n])
+				same.add(story{changes, a.Toolchain, b.Toolchain, was, is}, history[n])
+				changes = "changes again"
 			}
 		}
 	}
 	var messages []string
 	for k, results := range same.all {
-		messages = append(messages, fmt.Sprintf("%s is the first version to give %s, where %s gave %s: %s.",
-			k.later, k.is, k.earlier, k.was, s.scope(results, 20)))
+		messages = append(messages, fmt.Sprintf("The answer %s at %s, to %s from %s at %s: %s.",
+			k.changes, k.later, k.is, k.was, k.earlier, s.scope(results, 20)))
 	}
 	return messages
 }

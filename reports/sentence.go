@@ -89,8 +89,10 @@ func (m *Measured) tried() string {
 	switch {
 	case m.Inputs == 1:
 		return "the 1 input tried"
-	case m.Exhaustive:
+	case m.Exhaustive && (m.Inputs == 1<<16 || m.Inputs == 1<<32):
 		return "all " + count(m.Inputs, "input")
+	case m.Exhaustive:
+		return "all " + count(m.Inputs, "input") + " of the domain given"
 	}
 	return count(m.Inputs, "sampled input")
 }

@@ -37,7 +37,9 @@ func TestSentence(t *testing.T) {
 		{verdict.Correct, func(*Result) {},
 			"Yes: p.f32 is correctly rounded on 16,384 sampled inputs, as run on the device" + reason},
 		{verdict.Correct, func(r *Result) { r.Exhaustive, r.Layers = true, nil },
-			"Yes: p.f32 is correctly rounded on all 16,384 inputs, as run on the device."},
+			"Yes: p.f32 is correctly rounded on all 16,384 inputs of the domain given, as run on the device."},
+		{verdict.Correct, func(r *Result) { r.Inputs, r.Exhaustive, r.Layers = 1<<32, true, nil },
+			"Yes: p.f32 is correctly rounded on all 4,294,967,296 inputs, as run on the device."},
 		{verdict.Correct, func(r *Result) { r.Promise, r.Layers.Code = verdict.Approximate, verdict.Approximate },
 			"Yes: p.f32 is correct here, not promised: it is correctly rounded on 16,384 sampled inputs, as run on the device" + reason},
 		// A vendor's sequence: the run left inputs open, so it is not what shows this.
