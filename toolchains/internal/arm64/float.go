@@ -76,6 +76,8 @@ func (s *step) arithmetic() bool {
 	switch name := s.name; {
 	case floatOps[name].op != "":
 		return apply(floatOps[name].operands(), func(a []*flow.Value) *flow.Value { return s.operation(floatOps[name], t, a) })
+	case name == "fabd":
+		return apply(3, func(a []*flow.Value) *flow.Value { return s.Abs(s.IEEE(formula.Sub, t, flow.Mode{}, a[1:]...)) })
 	case name == "frecpe", name == "frsqrte":
 		return apply(2, func(a []*flow.Value) *flow.Value { return s.Approximate(name, t, estimateBits, a[1]) })
 	case name == "frecps":

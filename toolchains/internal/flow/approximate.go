@@ -4,9 +4,10 @@ import "github.com/flagmatrix/flagmatrix/internal/formula"
 
 // influence is what the code between an approximation and a later value does to it.
 type influence struct {
-	sums      int  // additions on the longest way
-	residuals int  // additions of a term that is free of the approximation
-	reused    bool // two ways meet again, as they do in every refinement
+	sums      int // additions on the longest way
+	residuals int // additions of a term that is free of the approximation
+	// steps bounds the Newton steps up to where two ways last met, as they do in every refinement.
+	steps     int
 	hidden    bool // it passes through something that might repair it
 	onlyTests bool // it only steers selections
 }
@@ -26,13 +27,9 @@ func decides(a, root *Value, values []*Value, precision int) bool {
 	if !ok || in.hidden || in.onlyTests {
 		return false
 	}
-	if !in.reused || in.sums == 0 {
-		return true
-	}
-	// A Newton step has one residual and at most two sums, and at best doubles the
-	// good bits. Correct rounding takes about twice the bits of the result.
-	steps := max(in.residuals, (in.sums+1)/2)
-	return steps < 8 && int(a.Const)<<steps < 2*precision-4
+	// A step at best doubles the good bits, and correct rounding takes about twice
+	// the bits of the result.
+	return in.steps == 0 || in.steps < 8 && int(a.Const)<<in.steps < 2*precision-4
 }
 
 func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
@@ -58,7 +55,7 @@ func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
 		touched[min(i, 2)] = true
 		out.onlyTests = false
 		out.sums, out.residuals = max(out.sums, in.sums), max(out.residuals, in.residuals)
-		out.reused = out.reused || in.reused
+		out.steps = max(out.steps, in.steps)
 	}
 	switch v.Kind {
 	case Opaque:
@@ -66,7 +63,6 @@ func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
 	case Merge, Select, Concat:
 		return out, found
 	}
-	out.reused = out.reused || count > 1
 	if count > 0 && (v.Op == formula.Add || v.Op == formula.Sub || v.Op == formula.FMA) {
 		out.sums++
 		left, right := touched[0], touched[1]
@@ -76,6 +72,10 @@ func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
 		if left != right {
 			out.residuals++
 		}
+	}
+	if count > 1 {
+		// A Newton step has one residual, and at most two sums.
+		out.steps = max(out.residuals, (out.sums+1)/2)
 	}
 	return out, found
 }

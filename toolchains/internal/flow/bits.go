@@ -115,8 +115,11 @@ func (g *Graph) adjoin(lo, hi *Value, seam int) *Value {
 		}
 	case lo.Kind == Select && hi.Kind == Select && lo.Args[0] == hi.Args[0] && bits == 64 && seam%64 != 0:
 		// A double, selected one register at a time.
-		if lo.Args[1].Kind == Extract || lo.Args[2].Kind == Extract {
-			return g.Select(lo.Args[0], g.Concat(lo.Args[1], hi.Args[1]), g.Concat(lo.Args[2], hi.Args[2]))
+		if lo.Args[1].Kind != Extract && lo.Args[2].Kind != Extract {
+			break
+		}
+		if yes, no := g.adjoin(lo.Args[1], hi.Args[1], seam), g.adjoin(lo.Args[2], hi.Args[2], seam); yes != nil && no != nil {
+			return g.Select(lo.Args[0], yes, no)
 		}
 	}
 	return nil

@@ -105,6 +105,9 @@ func TestFlowOfStoredValue(t *testing.T) {
 			return b.Select(b.Compare(Less, f32, b.x, b.f(1e-30)), b.do(formula.Mul, r, b.f(0x1p-16)), r)
 		}, approximate},
 		{"one Newton step", recip, func(b builder) *Value { return b.newton(b.Approximate("rcp", f32, 12, b.x)) }, approximate},
+		{"sums after one Newton step", recip, func(b builder) *Value {
+			return b.do(formula.Sub, b.do(formula.Add, b.newton(b.Approximate("rcp", f32, 12, b.x)), b.y), b.z)
+		}, approximate},
 		{"three Newton steps", recip, func(b builder) *Value { return b.newton(b.newton(b.newton(b.Approximate("rcp", f32, 12, b.x)))) }, unknown},
 		{"last bit chosen by a residual", sqrt, func(b builder) *Value {
 			r := b.Approximate("sqrt.approx", f32, 0, b.x)
@@ -117,6 +120,14 @@ func TestFlowOfStoredValue(t *testing.T) {
 		{"one path approximate", div, func(b builder) *Value {
 			return b.Merge(b.do(formula.Div, b.x, b.y), b.Approximate("div", f32, 0, b.x, b.y))
 		}, approximate},
+		{"both sides of a mask", div, func(b builder) *Value {
+			bit, q := b.Compare(Less, f32, b.x, b.y), b.do(formula.Div, b.x, b.y)
+			return b.Select(b.Not(bit), q, b.Select(bit, q, b.f(0)))
+		}, exact},
+		{"two unknown masks", div, func(b builder) *Value {
+			q := b.do(formula.Div, b.x, b.y)
+			return b.Select(b.Opaque("test", 1), b.Select(b.Opaque("test", 1), q, b.f(0)), q)
+		}, unknown},
 		{"one path opaque", div, func(b builder) *Value { return b.Merge(b.do(formula.Div, b.x, b.y), b.Opaque("other", 32)) }, unknown},
 		{"sign flipped in the upper register", once(formula.Neg, f64), func(b builder) *Value {
 			return b.Concat(b.Extract(b.x, 0, 32), b.Int(Xor, b.Extract(b.x, 32, 32), b.Const(32, 1<<31)))
@@ -183,6 +194,18 @@ func TestStackKeepsBytesApart(t *testing.T) {
 	b.Store(b.Int(Add, b.Stack(0), b.Index(64)), b.z)
 	if got := b.Load(b.Stack(0), 32); got.Kind != Opaque {
 		t.Errorf("a store at an unknown index left %+v", got)
+	}
+}
+
+func TestSelectOfHalves(t *testing.T) {
+	b := newBuilder(once(formula.Div, f64), Context{})
+	bit := b.Compare(Less, f64, b.x, b.y)
+	half := func(low int) *Value { return b.Select(bit, b.Extract(b.x, low, 32), b.Extract(b.y, low, 32)) }
+	if got := b.Concat(half(0), half(32)); got != b.Select(bit, b.x, b.y) {
+		t.Errorf("the halves of one choice make %+v", got)
+	}
+	if got := b.Concat(half(32), half(0)); got.Kind != Concat {
+		t.Errorf("swapped halves make %+v", got)
 	}
 }
 

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"math"
+	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -47,11 +48,26 @@ func (n *normaliser) rewrite(v *Value) *Value {
 	case v.Kind == Merge:
 		return n.Merge(args...)
 	case v.Kind == Select:
-		return n.Select(args[0], args[1], args[2])
+		return n.selection(args[0], args[1], args[2])
 	case v.Kind == Compare && v.Type.IsFloat():
 		return n.comparison(Relations(v.Const), args[0], args[1])
 	}
 	return v
+}
+
+// selection drops an inner choice that the outer one has made already.
+func (n *normaliser) selection(bit, yes, no *Value) *Value {
+	v := n.Select(bit, yes, no)
+	if v.Kind != Select || v.Args[0].several {
+		return v
+	}
+	args := slices.Clone(v.Args)
+	for side := 1; side <= 2; side++ {
+		if inner := args[side]; inner.Kind == Select && inner.Args[0] == args[0] {
+			args[side] = inner.Args[side]
+		}
+	}
+	return n.Select(args[0], args[1], args[2])
 }
 
 func (n *normaliser) plain(op formula.Op, t number.Type, args ...*Value) *Value {

@@ -54,6 +54,7 @@ type Value struct {
 
 	id      int
 	varying bool   // it may depend on an operand
+	several bool   // it may stand for different values in different places
 	lines   []int  // of the listing, which compute it
 	by      string // the first instruction that computed it
 }
@@ -126,6 +127,7 @@ func (g *Graph) intern(n Node, args ...*Value) *Value {
 	if v == nil {
 		v = &Value{Node: n, Args: slices.Clone(args), id: len(g.all)}
 		v.varying = n.Kind == Operand || n.Kind == Opaque || slices.ContainsFunc(args, (*Value).Varying)
+		v.several = n.Kind == Opaque || n.Kind == Merge || n.Indexed || slices.ContainsFunc(args, func(a *Value) bool { return a.several })
 		g.values[key] = v
 		g.all = append(g.all, v)
 	}
