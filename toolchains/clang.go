@@ -117,10 +117,13 @@ func offloadSteps(p *Plan, l layout) recipe {
 	r := objectSteps(p, l)
 	listing := l.path(codeFolder, "device.s")
 	r.listings = func() []string { return filesIn(l.path(codeFolder), "") }
-	if alone := p.alone(); l.deferred {
-		r.twin = alone.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked(listing)...)
-	} else {
+	switch alone := p.alone(); {
+	case !l.deferred:
 		r.twin = alone.compileCommand(l, alone.compileUnits(), listing, "--cuda-device-only", "-S")
+	case given(p.compileUnits(), "-fgpu-rdc"):
+		r.twin = alone.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked(listing)...)
+	default: // the device's linker runs within the compile
+		r.twin = alone.compileCommand(l, alone.compileUnits(), l.path(tempFolder, objectFile), append(emitLinked(listing), "--cuda-device-only", "-c")...)
 	}
 	return r
 }

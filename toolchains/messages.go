@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -49,7 +50,7 @@ var passing = regexp.MustCompile(`(?i)internal compiler error|PLEASE (submit a|a
 func brokeDown(program string, exit int, log string) error {
 	name := filepath.Base(program)
 	if groups := absentTool.FindStringSubmatch(log); groups != nil && exit != 0 {
-		return problem(verdict.Missing, "%s needs %s, which is not installed", name, groups[1]+groups[2])
+		return problem(verdict.Missing, "%s needs %s, which is not installed", name, cmp.Or(groups[1], groups[2], "one of its tools (-### lists them)"))
 	}
 	if cause := absentToolkit.FindString(log); cause != "" && exit != 0 {
 		return problem(verdict.Missing, "%s %s", name, shorten(cause))
@@ -61,7 +62,7 @@ func brokeDown(program string, exit int, log string) error {
 }
 
 // absentTool matches a driver that cannot find one of its tools.
-var absentTool = regexp.MustCompile(`Executable "([^"]+)" doesn't exist|cannot execute '([^']+)': \w+: No such file`)
+var absentTool = regexp.MustCompile(`Executable "([^"]+)" doesn't exist|cannot execute '([^']+)': \w+: No such file|posix_spawn failed: No such file`)
 
 // absentToolkit matches clang finding no CUDA or ROCm that it can use.
 var absentToolkit = regexp.MustCompile(`cannot find (ROCm device library|HIP runtime|CUDA installation|libdevice)[^;\n]*`)

@@ -3,6 +3,7 @@ package amdgpu_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -239,5 +240,27 @@ func exercise(t *testing.T, text string) {
 	_, _, err = runOnce(t, m, [3]uint64{one, two, tiny})
 	if refusal := new(kernel.NotEmulatedError); err != nil && !errors.As(err, &refusal) {
 		t.Errorf("not a refusal: %v", err)
+	}
+}
+
+// Coverage-guided fuzzing is slow to find well-formed instructions, so this pairs
+// mnemonics of every kind with operands of every kind.
+func TestAnyOperandsAreSafe(t *testing.T) {
+	mnemonics := strings.Fields(`s_mov_b64 s_and_saveexec_b64 s_addk_i32 s_cmpk_lg_u32 s_bitset1_b32 s_cselect_b64 s_bfe_i64 s_getreg_b32
+		s_swappc_b64 s_cbranch_execz s_load_dwordx2 global_load_short_d16_hi flat_store_dwordx2 scratch_store_byte buffer_load_dword ds_read_b64
+		v_mov_b64 v_cndmask_b32 v_addc_co_u32 v_subrev_f32 v_fmac_f16 v_fma_f64 v_cmpx_lt_f32 v_cmp_class_f64 v_lshrrev_b64 v_mad_u64_u32
+		v_div_scale_f32 v_div_fmas_f64 v_trig_preop_f64 v_ldexp_f16 v_rsq_f64 v_cvt_f16_f32 v_pk_mul_f32 v_pk_max_f16 v_fma_mixhi_f16
+		v_readlane_b32 v_writelane_b32 v_readfirstlane_b32 v_movreld_b32 v_dual_mul_f32`)
+	operands := strings.Fields(`v1 v1 v2 v4 v4 v4 v[1:2] v[1:2] v[3:4] v[3:4] v[254:255] a255 v1.h -v1 |v2| sext(v3) s4 s4 s[0:1] s[4:5] s[0:3]
+		s105 vcc vcc vcc_lo exec exec_lo m0 null off -1 32 0.5 0xffffffff fm_add_f32 hwreg(HW_REG_MODE)`)
+	modifiers := []string{"", "", "", "", "clamp", "mul:2", "offset:-4", "op_sel:[1,0,1]", "op_sel_hi:[0,1]", "src0_sel:BYTE_3", ":: v_dual_mov_b32 v4, v1"}
+	random := rand.New(rand.NewPCG(3, 4))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	for range 1000 {
+		chosen := make([]string, 1+random.IntN(5))
+		for i := range chosen {
+			chosen[i] = pick(operands...)
+		}
+		exercise(t, written(pick("gfx906", "gfx1100"), pick(mnemonics...)+" "+strings.Join(chosen, ", ")+" "+pick(modifiers...)))
 	}
 }
