@@ -19,21 +19,25 @@ var (
 	NVCCOld = []string{"cuda-nvcc=12.4"}
 )
 
+// T is the part of a test that is used here, which a script's test has too.
+type T interface {
+	Skip(...any)
+	Fatal(...any)
+}
+
 // Required reports whether an absent toolchain is a failure.
 func Required() bool { return os.Getenv("FLAGMATRIX_REQUIRE_TOOLCHAINS") != "" }
 
 // Absent ends a test that cannot run without what.
-func Absent(tb testing.TB, what string) {
-	tb.Helper()
+func Absent(tb T, what string) {
 	if Required() {
-		tb.Fatalf("toolchain not found: %s", what)
+		tb.Fatal("toolchain not found: " + what)
 	}
-	tb.Skipf("toolchain not found: %s", what)
+	tb.Skip("toolchain not found: " + what)
 }
 
 // Program returns the path of a program on PATH.
-func Program(tb testing.TB, name string) string {
-	tb.Helper()
+func Program(tb T, name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Absent(tb, name)
@@ -42,8 +46,7 @@ func Program(tb testing.TB, name string) string {
 }
 
 // Conda returns the prefix of an installed environment.
-func Conda(tb testing.TB, specs []string) string {
-	tb.Helper()
+func Conda(tb T, specs []string) string {
 	prefix, err := places.Environment(specs)
 	if err == nil {
 		_, err = os.Stat(filepath.Join(prefix, places.Complete))
@@ -52,4 +55,17 @@ func Conda(tb testing.TB, specs []string) string {
 		Absent(tb, "conda environment "+specs[0])
 	}
 	return prefix
+}
+
+// WithOwnCache runs a package's tests apart from the user's cache.
+func WithOwnCache(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "flagmatrix-test-")
+	if err == nil {
+		err = os.Setenv("FLAGMATRIX_CACHE", dir)
+	}
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // only litter
+	return m.Run()
 }

@@ -1,0 +1,260 @@
+package toolchains_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/toolchains"
+)
+
+var (
+	hardwareInputs = flag.String("hardware.inputs", "standard", "the inputs on which the emulator is checked against a GPU")
+	hardwareRecord = flag.String("hardware.record", "", "write some of the GPU's results to this file, as test data")
+)
+
+// The emulator must give the GPU's own bits wherever it gives any, and elsewhere
+// a range that holds them. Without a GPU this is skipped, even in CI.
+func TestEmulatorAgainstHardware(t *testing.T) {
+	for _, gpu := range []struct {
+		node, compiler string
+		conda, flags   []string
+	}{
+		{"/dev/nvidiactl", "nvcc", testenv.NVCC, []string{"", "--use_fast_math", "-G", "-prec-div=false -prec-sqrt=false", "-ftz=true -fmad=false"}},
+		{"/dev/kfd", "hipcc", nil, []string{"", "-ffast-math"}},
+	} {
+		t.Run(gpu.compiler, func(t *testing.T) {
+			if _, err := os.Stat(gpu.node); err != nil {
+				t.Skip("no such GPU here")
+			}
+			spec := toolchains.Spec{Compiler: gpu.compiler}
+			if _, err := exec.LookPath(gpu.compiler); err != nil {
+				spec.Conda = gpu.conda
+			}
+			var recording []string
+			for _, flags := range gpu.flags {
+				t.Run(flags, func(t *testing.T) { recording = append(recording, checkAgainstHardware(t, spec, flags)...) })
+			}
+			if *hardwareRecord != "" {
+				if err := os.WriteFile(*hardwareRecord, []byte(strings.Join(recording, "\n")+"\n"), 0o666); err != nil {
+					t.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+func buildForGPU(t *testing.T, spec toolchains.Spec, target, flags string, wanted []probes.Probe) (*toolchains.Build, []probes.Probe) {
+	t.Helper()
+	toolchain, err := toolchains.Find(t.Context(), spec, toolchains.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan, err := toolchain.Plan(t.Context(), toolchains.Request{Target: target, Flags: strings.Fields(flags)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	spelled := slices.DeleteFunc(slices.Clone(wanted), func(p probes.Probe) bool {
+		_, ok := p.Spelling(plan.Language)
+		return !ok
+	})
+	build, err := plan.Build(t.Context(), t.TempDir(), probes.Source(plan.Language, spelled))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Logf("%s %s for %s", spec.Compiler, toolchain.Version, plan.Target)
+	return build, spelled
+}
+
+func checkAgainstHardware(t *testing.T, spec toolchains.Spec, flags string) (recording []string) {
+	build, spelled := buildForGPU(t, spec, "", flags, probes.Catalogue())
+	device, err := probes.Connect(t.Context(), *build.Program, probes.DeviceOptions{Timeout: time.Minute})
+	if absent := (*probes.NoDeviceError)(nil); errors.As(err, &absent) {
+		t.Skip(absent)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	defer device.Close()
+	recording = []string{fmt.Sprintf("# %s, driver %s", device.Name, device.Driver), strings.TrimSpace("flags " + flags)}
+	var real, open int
+	for _, p := range spelled {
+		c := &comparison{Probe: p}
+		if c.hardware, err = device.Runner(p); err != nil {
+			t.Fatal(err)
+		}
+		if c.emulator, err = build.Emulate(p.Signature); err == nil {
+			_, err = probes.Judge(t.Context(), p, probes.Inputs{Size: *hardwareInputs}, c, probes.JudgeOptions{})
+		}
+		if err != nil {
+			t.Errorf("%s: %v", p.Name, err)
+		}
+		if len(c.faults) > 0 {
+			t.Errorf("%s: the GPU and the emulator differ on %d of %d inputs:\n%s",
+				p.Name, len(c.faults), c.real+c.open, strings.Join(c.faults[:min(len(c.faults), 3)], "\n"))
+		}
+		real, open, recording = real+c.real, open+c.open, append(recording, c.samples...)
+	}
+	t.Logf("%s: %d probes, %d inputs with real bits, %d open", device.Name, len(spelled), real, open)
+	return recording
+}
+
+// comparison is a Runner that gives the GPU's results, and holds the emulator's against them.
+type comparison struct {
+	probes.Probe
+	hardware, emulator kernel.Runner
+
+	mu              sync.Mutex
+	real, open      int
+	faults, samples []string
+}
+
+type comparer struct {
+	kernel.Worker // the GPU's
+	emulator      kernel.Worker
+	c             *comparison
+}
+
+func (*comparison) Modes() []kernel.Mode { return []kernel.Mode{kernel.Loop} }
+
+func (c *comparison) Open(ctx context.Context) (kernel.Worker, error) {
+	emulator, err := c.emulator.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hardware, err := c.hardware.Open(ctx)
+	return &comparer{hardware, emulator, c}, err
+}
+
+func (w *comparer) Close() error { return errors.Join(w.Worker.Close(), w.emulator.Close()) }
+
+func (w *comparer) Run(ctx context.Context, n int, mode kernel.Mode) ([]kernel.Outcome, error) {
+	copy(w.emulator.Block(), w.Block())
+	open, err := w.emulator.Run(ctx, n, mode)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := w.Worker.Run(ctx, n, mode); err != nil {
+		return nil, err
+	}
+	c := w.c
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.real, c.open, c.faults = c.real+n-len(open), c.open+len(open), append(c.faults, disagreements(c.Probe, w.Block(), w.emulator.Block(), n, open)...)
+	// Open inputs say the most about the hardware, so a recording prefers them.
+	if i := n / 2; len(c.samples) < 3 {
+		if len(open) > 0 {
+			i = open[len(open)/2].Index
+		}
+		c.samples = append(c.samples, sample(c.Probe, w.Block(), i))
+	}
+	return nil, nil
+}
+
+// sample is one line of a recording: the probe, its operands and its result.
+func sample(p probes.Probe, block kernel.Block, i int) string {
+	line := p.Name
+	for plane := range p.Arity {
+		line += fmt.Sprintf(" %x", block.Get(p.Type, plane, i))
+	}
+	return fmt.Sprintf("%s %x", line, block.Get(p.Type, kernel.ResultPlane, i))
+}
+
+func disagreements(p probes.Probe, hardware, emulated kernel.Block, n int, open []kernel.Outcome) (faults []string) {
+	t := p.Type
+	for i := range n {
+		got, bits := hardware.Get(t, kernel.ResultPlane, i), emulated.Get(t, kernel.ResultPlane, i)
+		allowed := kernel.Outcome{Low: bits, High: bits, NaN: t.IsFloat() && t.IsNaN(bits)}
+		if len(open) > 0 && open[0].Index == i {
+			allowed, open = open[0], open[1:]
+		}
+		if !allows(t, allowed, got) {
+			faults = append(faults, fmt.Sprintf("%s, but the emulator gives %x to %x", sample(p, hardware, i), allowed.Low, allowed.High))
+		}
+	}
+	return faults
+}
+
+func allows(t number.Type, o kernel.Outcome, bits uint64) bool {
+	if t.IsFloat() && t.IsNaN(bits) {
+		return o.NaN || o.Unbounded
+	}
+	return o.Unbounded || t.Rank(o.Low) <= t.Rank(bits) && t.Rank(bits) <= t.Rank(o.High)
+}
+
+// The same check, on results that were recorded from a GPU.
+func TestEmulatorAgainstRecording(t *testing.T) {
+	testenv.Conda(t, testenv.NVCC)
+	file, err := os.Open(filepath.Join("testdata", "h100.txt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close() //nolint:errcheck // only read
+	var build *toolchains.Build
+	checked := 0
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		switch fields := strings.Fields(lines.Text()); fields[0] {
+		case "#":
+		case "flags":
+			spec := toolchains.Spec{Compiler: "nvcc", Conda: testenv.NVCC}
+			build, _ = buildForGPU(t, spec, "sm_90", strings.Join(fields[1:], " "), probes.Catalogue())
+		default:
+			replay(t, build, fields[0], fields[1:])
+			checked++
+		}
+	}
+	if checked < 100 {
+		t.Errorf("the recording has only %d results", checked)
+	}
+}
+
+func replay(t *testing.T, build *toolchains.Build, probe string, values []string) {
+	t.Helper()
+	selected, err := probes.Select([]string{probe}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := selected[0]
+	runner, err := build.Emulate(p.Signature)
+	if err != nil {
+		t.Fatal(err)
+	}
+	worker, err := runner.Open(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer worker.Close() //nolint:errcheck // the emulator holds only memory
+	recorded := kernel.NewBlock()
+	for plane, text := range values {
+		var bits uint64
+		if _, err := fmt.Sscanf(text, "%x", &bits); err != nil {
+			t.Fatal(err)
+		}
+		if plane == p.Arity {
+			plane = kernel.ResultPlane
+		} else {
+			worker.Block().Set(p.Type, plane, 0, bits)
+		}
+		recorded.Set(p.Type, plane, 0, bits)
+	}
+	open, err := worker.Run(t.Context(), 1, kernel.Loop)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, fault := range disagreements(p, recorded, worker.Block(), 1, open) {
+		t.Error(fault)
+	}
+}
