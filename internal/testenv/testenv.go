@@ -14,7 +14,6 @@ import (
 // The conda environments that the ready matrices and the tests use.
 var (
 	ICPX    = []string{"dpcpp_linux-64=2025.3.2", "intel-opencl-rt=2025.3.2", "cuda-nvcc=12.9", "rocm-device-libs=6.4.3"}
-	ICPXOld = []string{"dpcpp_linux-64=2024.2.1", "intel-opencl-rt=2024.2.1"}
 	NVCC    = []string{"cuda-nvcc=13.0", "cuda-cuobjdump", "cuda-nvdisasm"}
 	NVCCOld = []string{"cuda-nvcc=12.4"}
 )

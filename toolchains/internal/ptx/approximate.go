@@ -88,8 +88,11 @@ func sinusoid(x, value float64) emu.Set {
 	switch size := math.Abs(x); {
 	case x == 0 || !isFinite(x):
 		return emu.Only(f32, f32.Round(value))
-	case size <= 2*math.Pi:
+	case size <= math.Pi:
 		return emu.Absolute(f32, v, sineBound)
+	case size <= 2*math.Pi:
+		// The guide keeps sineBound up to here, but an H100's cosine exceeds it.
+		return emu.Absolute(f32, v, 0x1p-20)
 	case size <= 100*math.Pi:
 		return emu.Absolute(f32, v, farSineBound)
 	}
