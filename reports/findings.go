@@ -107,7 +107,7 @@ func (s *study) disagreements() []string {
 	}
 	var messages []string
 	for sentence, results := range same.all {
-		messages = append(messages, fmt.Sprintf("%s This is so for %s.", fullStop(sentence), s.scope(results, 3)))
+		messages = append(messages, fmt.Sprintf("For %s, %s", s.scope(results, 3), fullStop(sentence)))
 	}
 	return messages
 }

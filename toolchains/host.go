@@ -50,7 +50,7 @@ func hostSteps(p *Plan, l layout) recipe {
 	}
 	if l.direct {
 		r = objectSteps(p, l)
-		r.twin = p.compileCommand(l, p.compileUnits(), listing, "-S")
+		r.twin = p.compileCommand(l, without(p.compileUnits(), "-gsplit-dwarf"), listing, "-S")
 	}
 	r.listings = func() []string { return []string{listing} }
 	return r

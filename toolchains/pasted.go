@@ -263,10 +263,12 @@ func (p *Pasted) chooseLanguage(units []Unit) error {
 	for _, source := range p.Sources {
 		language := sourceSuffixes[filepath.Ext(source)]
 		known = known || language != "" || !isInput(source)
-		if language == kernel.CUDA || language == kernel.HIP {
+		switch language {
+		case kernel.CUDA, kernel.HIP:
 			p.Language = language
-		} else if language == kernel.CXX {
+		case kernel.CXX:
 			p.Language = cmp.Or(p.Language, language)
+		default:
 		}
 	}
 	if len(p.Sources) > 0 && !known {

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"flagmatrix":
 //
 //	need NAME...            skips without these programs; conda:nvcc and conda:icpx also go on PATH
 //	exits N PROGRAM ARG...  runs a program, which must exit with N
-//	json FILE PATH=VALUE... checks values, such as results.0.verdict=correct or results.#=2
+//	json FILE PATH=VALUE... checks values, such as results.0.verdict=correct or results.length=2
 func TestScripts(t *testing.T) {
 	installed, err := places.Toolchains()
 	if err != nil {
@@ -102,7 +102,7 @@ func member(value any, name string) any {
 	case []any:
 		if i, err := strconv.Atoi(name); err == nil && i < len(value) {
 			return value[i]
-		} else if name == "#" {
+		} else if name == "length" {
 			return len(value)
 		}
 	}

@@ -40,10 +40,10 @@ func (r *reader) lower(in instruction) ir.Instruction {
 	}
 	out, ids := code.lowered, in.words
 	out.Mnemonic = "Op" + code.name
-	t, notes := &layout{}, annotations{}
+	var notes annotations
 	if code.result {
-		t, notes, ids = r.layout(in.word(0)), r.notes[in.word(1)], in.from(2)
-		out.Result, out.Type = register(in.word(1)), t.Type
+		notes, ids = r.notes[in.word(1)], in.from(2)
+		out.Result, out.Type = register(in.word(1)), r.layout(in.word(0)).Type
 		out.Flags, out.Rounding = notes.flags, notes.rounding
 		out.MaxError, out.MaxErrorBy = notes.maxError, "FPMaxError"
 		out.Signed = out.Signed || code.name == "SConvert"

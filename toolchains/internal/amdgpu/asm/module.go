@@ -112,7 +112,7 @@ func (m *Module) Reachable(index int) []Function {
 		}
 	}
 	add(index)
-	for next := 0; next < len(found); next++ {
+	for next := 0; next < len(found); next++ { //nolint:intrange // found grows
 		for _, in := range m.Code[found[next].Start:found[next].End] {
 			for _, o := range in.Operands {
 				if target, ok := m.Index(o.Target); ok {
