@@ -55,10 +55,18 @@ func residentMB(pid string) float64 {
 	for _, list := range must(filepath.Glob("/proc/" + pid + "/task/*/children")) {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			total += residentMB(child)
+			// Between vfork and exec a child has no memory of its own, and reports its parent's.
+			if commandLine(child) != commandLine(pid) {
+				total += residentMB(child)
+			}
 		}
 	}
 	return total
+}
+
+func commandLine(pid string) string {
+	line, _ := os.ReadFile("/proc/" + pid + "/cmdline") // it may have ended
+	return string(line)
 }
 
 // flagmatrix runs a command with the cache as it stands.
