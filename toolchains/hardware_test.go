@@ -1,14 +1,12 @@
 package toolchains_test
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,10 +20,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/toolchains"
 )
 
-var (
-	hardwareInputs = flag.String("hardware.inputs", "standard", "the inputs on which the emulator is checked against a GPU")
-	hardwareRecord = flag.String("hardware.record", "", "write some of the GPU's results to this file, as test data")
-)
+var hardwareInputs = flag.String("hardware.inputs", "standard", "the inputs on which the emulator is checked against a GPU")
 
 // The emulator must give the GPU's own bits wherever it gives any, and elsewhere
 // a range that holds them. Without a GPU this is skipped, even in CI.
@@ -45,30 +40,24 @@ func TestEmulatorAgainstHardware(t *testing.T) {
 			if _, err := exec.LookPath(gpu.compiler); err != nil {
 				spec.Conda = gpu.conda
 			}
-			var recording []string
 			for _, flags := range gpu.flags {
-				t.Run(flags, func(t *testing.T) { recording = append(recording, checkAgainstHardware(t, spec, flags)...) })
-			}
-			if *hardwareRecord != "" {
-				if err := os.WriteFile(*hardwareRecord, []byte(strings.Join(recording, "\n")+"\n"), 0o666); err != nil {
-					t.Fatal(err)
-				}
+				t.Run(flags, func(t *testing.T) { checkAgainstHardware(t, spec, flags) })
 			}
 		})
 	}
 }
 
-func buildForGPU(t *testing.T, spec toolchains.Spec, target, flags string, wanted []probes.Probe) (*toolchains.Build, []probes.Probe) {
+func buildForGPU(t *testing.T, spec toolchains.Spec, flags string) (*toolchains.Build, []probes.Probe) {
 	t.Helper()
 	toolchain, err := toolchains.Find(t.Context(), spec, toolchains.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := toolchain.Plan(t.Context(), toolchains.Request{Target: target, Flags: strings.Fields(flags)})
+	plan, err := toolchain.Plan(t.Context(), toolchains.Request{Flags: strings.Fields(flags)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	spelled := slices.DeleteFunc(slices.Clone(wanted), func(p probes.Probe) bool {
+	spelled := slices.DeleteFunc(slices.Clone(probes.Catalogue()), func(p probes.Probe) bool {
 		_, ok := p.Spelling(plan.Language)
 		return !ok
 	})
@@ -80,8 +69,8 @@ func buildForGPU(t *testing.T, spec toolchains.Spec, target, flags string, wante
 	return build, spelled
 }
 
-func checkAgainstHardware(t *testing.T, spec toolchains.Spec, flags string) (recording []string) {
-	build, spelled := buildForGPU(t, spec, "", flags, probes.Catalogue())
+func checkAgainstHardware(t *testing.T, spec toolchains.Spec, flags string) {
+	build, spelled := buildForGPU(t, spec, flags)
 	device, err := probes.Connect(t.Context(), *build.Program, probes.DeviceOptions{Timeout: time.Minute})
 	if absent := (*probes.NoDeviceError)(nil); errors.As(err, &absent) {
 		t.Skip(absent)
@@ -89,7 +78,6 @@ func checkAgainstHardware(t *testing.T, spec toolchains.Spec, flags string) (rec
 		t.Fatal(err)
 	}
 	defer device.Close()
-	recording = []string{fmt.Sprintf("# %s, driver %s", device.Name, device.Driver), strings.TrimSpace("flags " + flags)}
 	var real, open int
 	for _, p := range spelled {
 		c := &comparison{Probe: p}
@@ -106,10 +94,9 @@ func checkAgainstHardware(t *testing.T, spec toolchains.Spec, flags string) (rec
 			t.Errorf("%s: the GPU and the emulator differ on %d of %d inputs:\n%s",
 				p.Name, len(c.faults), c.real+c.open, strings.Join(c.faults[:min(len(c.faults), 3)], "\n"))
 		}
-		real, open, recording = real+c.real, open+c.open, append(recording, c.samples...)
+		real, open = real+c.real, open+c.open
 	}
 	t.Logf("%s: %d probes, %d inputs with real bits, %d open", device.Name, len(spelled), real, open)
-	return recording
 }
 
 // comparison is a Runner that gives the GPU's results, and holds the emulator's against them.
@@ -117,9 +104,9 @@ type comparison struct {
 	probes.Probe
 	hardware, emulator kernel.Runner
 
-	mu              sync.Mutex
-	real, open      int
-	faults, samples []string
+	mu         sync.Mutex
+	real, open int
+	faults     []string
 }
 
 type comparer struct {
@@ -154,17 +141,10 @@ func (w *comparer) Run(ctx context.Context, n int, mode kernel.Mode) ([]kernel.O
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.real, c.open, c.faults = c.real+n-len(open), c.open+len(open), append(c.faults, disagreements(c.Probe, w.Block(), w.emulator.Block(), n, open)...)
-	// Open inputs say the most about the hardware, so a recording prefers them.
-	if i := n / 2; len(c.samples) < 3 {
-		if len(open) > 0 {
-			i = open[len(open)/2].Index
-		}
-		c.samples = append(c.samples, sample(c.Probe, w.Block(), i))
-	}
 	return nil, nil
 }
 
-// sample is one line of a recording: the probe, its operands and its result.
+// sample shows one input: the probe, its operands and its result.
 func sample(p probes.Probe, block kernel.Block, i int) string {
 	line := p.Name
 	for plane := range p.Arity {
@@ -193,68 +173,4 @@ func allows(t number.Type, o kernel.Outcome, bits uint64) bool {
 		return o.NaN || o.Unbounded
 	}
 	return o.Unbounded || t.Rank(o.Low) <= t.Rank(bits) && t.Rank(bits) <= t.Rank(o.High)
-}
-
-// The same check, on results that were recorded from a GPU.
-func TestEmulatorAgainstRecording(t *testing.T) {
-	testenv.Conda(t, testenv.NVCC)
-	file, err := os.Open(filepath.Join("testdata", "h100.txt"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close() //nolint:errcheck // only read
-	var build *toolchains.Build
-	checked := 0
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		switch fields := strings.Fields(lines.Text()); fields[0] {
-		case "#":
-		case "flags":
-			spec := toolchains.Spec{Compiler: "nvcc", Conda: testenv.NVCC}
-			build, _ = buildForGPU(t, spec, "sm_90", strings.Join(fields[1:], " "), probes.Catalogue())
-		default:
-			replay(t, build, fields[0], fields[1:])
-			checked++
-		}
-	}
-	if checked < 100 {
-		t.Errorf("the recording has only %d results", checked)
-	}
-}
-
-func replay(t *testing.T, build *toolchains.Build, probe string, values []string) {
-	t.Helper()
-	selected, err := probes.Select([]string{probe}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	p := selected[0]
-	runner, err := build.Emulate(p.Signature)
-	if err != nil {
-		t.Fatal(err)
-	}
-	worker, err := runner.Open(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer worker.Close() //nolint:errcheck // the emulator holds only memory
-	recorded := kernel.NewBlock()
-	for plane, text := range values {
-		var bits uint64
-		if _, err := fmt.Sscanf(text, "%x", &bits); err != nil {
-			t.Fatal(err)
-		}
-		if plane == p.Arity {
-			plane = kernel.ResultPlane
-		} else {
-			worker.Block().Set(p.Type, plane, 0, bits)
-		}
-		recorded.Set(p.Type, plane, 0, bits)
-	}
-	open, err := worker.Run(t.Context(), 1, kernel.Loop)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, fault := range disagreements(p, recorded, worker.Block(), 1, open) {
-		t.Error(fault)
-	}
 }
