@@ -47,6 +47,8 @@ func TestCPUReports(t *testing.T) {
 			"exp.f64", "0xbf931000000000d0", "misrounds got=0x3fef68e9226f16ce want=0x3fef68e9226f16d1", ""},
 		{"a lost compensation", "gcc", "-O2 -ffast-math", []string{"-O2"},
 			"reassoc.f32", "0x3f800000,0x33000000", "misrounds got=0x00000000 want=0xb3000000", ""},
+		{"a parameter is taken to be finite", "clang-19", "-O2 -ffinite-math-only", []string{"-O2", "-O0"},
+			"isnan.f32", "0x7fc00000", "misrounds got=0x00000000", ""},
 		{"a reference that rounds twice", "gcc", "-O2", nil,
 			"inv_sqrt.f64", "2", "misrounds got=0x3fe6a09e667f3bcc want=0x3fe6a09e667f3bcd", "as written"},
 		{"a tie between subnormal halves", "gcc", "-O2", nil, "div.f16", "0x090a,0xd780", "correct got=0x8016", ""},

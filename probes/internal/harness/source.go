@@ -5,6 +5,7 @@ package harness
 import (
 	"embed"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -115,6 +116,13 @@ func (u unit) Is(names ...string) bool { return slices.Contains(names, string(u.
 // Stem is the symbol less its prefix. Helpers are named after it, so that the
 // symbol itself names nothing but the kernel.
 func (k kernelView) Stem() string { return strings.TrimPrefix(k.Symbol, "fm_") }
+
+var classifier = regexp.MustCompile(`isnan|isinf|isfinite|isnormal|fpclassify`)
+
+// Classifies reports whether the code asks for a value's class, and so goes in a
+// function of its own. Recent clang assumes that a parameter is finite, but not
+// a value that it has just loaded, so a test in the loop would hide the assumption.
+func (k kernelView) Classifies() bool { return classifier.MatchString(k.Code) }
 
 func (u unit) render(name string) string { return execute(name, u) }
 

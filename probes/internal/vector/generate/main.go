@@ -5,7 +5,7 @@ package main
 
 import (
 	"github.com/mmcloughlin/avo/attr"
-	. "github.com/mmcloughlin/avo/build" //nolint:staticcheck // instructions read best unqualified
+	. "github.com/mmcloughlin/avo/build" // instructions read best unqualified
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
