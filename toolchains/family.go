@@ -3,6 +3,7 @@ package toolchains
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -55,9 +56,11 @@ func (p *Plan) Candidates() [][]string {
 	if p.Language != kernel.OpenCL {
 		list = p.toolchain.family.candidates(p)
 	}
-	candidates := make([][]string, len(list))
+	var candidates [][]string
 	for i, text := range list {
-		candidates[i] = strings.Fields(text)
+		if !slices.Contains(list[:i], text) {
+			candidates = append(candidates, strings.Fields(text))
+		}
 	}
 	return candidates
 }

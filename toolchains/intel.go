@@ -198,7 +198,11 @@ func syclAMDSteps(p *Plan, l layout) recipe {
 func intelCandidates(p *Plan) []string {
 	var narrow []string
 	if p.Language == kernel.SYCL {
-		narrow = []string{"-foffload-fp32-prec-sqrt", "-fsycl-fp32-prec-sqrt", "-foffload-fp32-prec-div", "-fno-gpu-flush-denormals-to-zero"}
+		// A SYCL build takes seconds, so what most often helps comes first.
+		narrow = []string{
+			"-foffload-fp32-prec-sqrt", "-fdenormal-fp-math=ieee", "-foffload-fp32-prec-div",
+			"-fsycl-fp32-prec-sqrt", "-fno-gpu-flush-denormals-to-zero",
+		}
 	}
 	if !p.toolchain.isOneAPI() {
 		return append(narrow, clangCandidates(p)...)
