@@ -57,7 +57,7 @@ func buildForGPU(t *testing.T, spec toolchains.Spec, flags string) (*toolchains.
 	if err != nil {
 		t.Fatal(err)
 	}
-	spelled := slices.DeleteFunc(slices.Clone(probes.Catalogue()), func(p probes.Probe) bool {
+	spelled := slices.DeleteFunc(probes.Catalogue(), func(p probes.Probe) bool {
 		_, ok := p.Spelling(plan.Language)
 		return !ok
 	})

@@ -39,17 +39,7 @@ func Parse(text string) (*Module, error) {
 
 // Read follows a kernel's data to its stored result.
 func (m *Module) Read(s kernel.Signature, c flow.Context) (verdict.Reading, error) {
-	w, err := m.file.Start(target, s, c)
-	if err != nil {
-		return verdict.Reading{}, err
-	}
-	decoded := map[*asm.Instruction]*instruction{}
-	return w.Read(func(in *asm.Instruction) {
-		if decoded[in] == nil {
-			decoded[in] = decode(in)
-		}
-		(&step{w, decoded[in]}).run()
-	}), nil
+	return asm.Read(m.file, target, s, c, decode, func(w *asm.Walk, in *instruction) { (&step{w, in}).run() })
 }
 
 // step is one instruction on one path.

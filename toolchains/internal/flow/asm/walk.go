@@ -33,8 +33,8 @@ type Walk struct {
 	listed map[*function]int // where each function starts in the listing
 }
 
-// Start prepares to read a kernel, with its arguments in their registers.
-func (f *File) Start(t Target, s kernel.Signature, c flow.Context) (*Walk, error) {
+// start prepares to read a kernel, with its arguments in their registers.
+func (f *File) start(t Target, s kernel.Signature, c flow.Context) (*Walk, error) {
 	symbol := s.Symbol
 	if f.machO {
 		symbol = "_" + symbol
@@ -57,8 +57,16 @@ func (f *File) Start(t Target, s kernel.Signature, c flow.Context) (*Walk, error
 	return w, nil
 }
 
-// Read follows the kernel, with step for the meaning of each instruction.
-func (w *Walk) Read(step func(*Instruction)) verdict.Reading {
+// Read follows a kernel. It decodes each instruction that it reaches once, and
+// calls step for its meaning on each path.
+func Read[D any](f *File, t Target, s kernel.Signature, c flow.Context,
+	decode func(*Instruction) *D, step func(*Walk, *D),
+) (verdict.Reading, error) {
+	w, err := f.start(t, s, c)
+	if err != nil {
+		return verdict.Reading{}, err
+	}
+	decoded := map[*Instruction]*D{}
 	w.Walk(w.entry, func(pc int) {
 		in := &w.file.Code[pc]
 		if in.Mnemonic == "" {
@@ -66,9 +74,12 @@ func (w *Walk) Read(step func(*Instruction)) verdict.Reading {
 			return
 		}
 		w.At(w.list(in.function)+in.line, in.Mnemonic)
-		step(in)
+		if decoded[in] == nil {
+			decoded[in] = decode(in)
+		}
+		step(w, decoded[in])
 	})
-	return w.Reading(w.code)
+	return w.Reading(w.code), nil
 }
 
 // Unknown is the result of an integer instruction that is not modelled. If it is
