@@ -89,7 +89,7 @@ func (p *parser) flags() ir.Flags {
 func (p *parser) fpmath(node string) float64 {
 	if match := fpmathPattern.FindStringSubmatch(p.text[node]); match != nil {
 		if o, t := p.parser("float " + match[1]).typed(); o.Source == ir.Constant {
-			return t.float.Float64(o.Value)
+			return t.Float.Float64(o.Value)
 		}
 	}
 	return 8192
@@ -109,8 +109,8 @@ func lower(name string, parts []*parser) ir.Instruction {
 		o, from := parts[0].typed()
 		parts[0].accept("to")
 		to := parts[0].layout()
-		floating := op != ir.Copy && (from.float != 0 || to.float != 0)
-		if op == ir.FloatToFloat && (from.float == 0 || to.float == 0) {
+		floating := op != ir.Copy && (from.Float != 0 || to.Float != 0)
+		if op == ir.FloatToFloat && (from.Float == 0 || to.Float == 0) {
 			op = ir.Opaque
 		}
 		return ir.Instruction{Op: op, Type: to.Type, Args: []ir.Operand{o}, Signed: name == "sext", Floating: floating}
@@ -168,7 +168,7 @@ func operation(in ir.Instruction, parts []*parser) ir.Instruction {
 		}
 	}
 	t := parts[0].layout()
-	in.Type, in.Floating = t.Type, t.float != 0 && in.Op != ir.Copy
+	in.Type, in.Floating = t.Type, t.Float != 0 && in.Op != ir.Copy
 	for _, part := range parts {
 		in.Args = append(in.Args, part.value(t))
 	}
@@ -188,12 +188,12 @@ func (p *parser) call() ir.Instruction {
 	if !strings.HasPrefix(callee, "@") {
 		return ir.Instruction{Type: t.Type}
 	}
-	in := ir.Instruction{Op: ir.Call, Type: t.Type, Callee: symbol(callee), Floating: t.float != 0}
+	in := ir.Instruction{Op: ir.Call, Type: t.Type, Callee: symbol(callee), Floating: t.Float != 0}
 	in.Mnemonic = ir.Plain(in.Callee)
 	for _, part := range p.list("(") {
 		o, t := part.typed()
-		in.Args, in.Pointers = append(in.Args, o), in.Pointers || t.pointer
-		in.Floating = in.Floating || t.float != 0
+		in.Args, in.Pointers = append(in.Args, o), in.Pointers || t.Detail.pointer
+		in.Floating = in.Floating || t.Float != 0
 	}
 	in.Floating = in.Floating && !strings.HasPrefix(in.Mnemonic, "_Z")
 	if match := errorPattern.FindStringSubmatch(p.attributes()); match != nil {
@@ -207,19 +207,19 @@ func element(parts []*parser) ir.Instruction {
 	if len(parts) < 2 {
 		return ir.Instruction{}
 	}
-	t := &layout{element: parts[0].layout()}
+	t := &layout{Element: parts[0].layout()}
 	args := operandsOf(parts[1:])
 	in := ir.Instruction{Op: ir.Element, Type: args[0].Type, Args: args[:1:1]}
 	for _, index := range args[1:] {
-		inner, offset := t.member(int64(index.Value))
+		inner, offset := t.Member(int64(index.Value))
 		switch {
-		case inner == nil || inner.size == 0 && t.element != nil || index.Type.Lanes != 1:
+		case inner == nil || inner.Size == 0 && t.Element != nil || index.Type.Lanes != 1:
 			in.Op = ir.Opaque
 			return in
 		case index.Source == ir.Constant:
 			in.Offset += offset
 		default:
-			in.Args, in.Strides = append(in.Args, index), append(in.Strides, inner.size)
+			in.Args, in.Strides = append(in.Args, index), append(in.Strides, inner.Size)
 		}
 		t = inner
 	}
@@ -265,7 +265,7 @@ func part(name string, parts []*parser) ir.Instruction {
 	}
 	for _, index := range indexes {
 		i, err := strconv.ParseUint(index.last(), 10, 16)
-		inner, offset := t.member(int64(i))
+		inner, offset := t.Member(int64(i))
 		if inner == nil {
 			return ir.Instruction{}
 		}

@@ -83,7 +83,7 @@ func (d *declarations) function(lines []string) (string, *ir.Function) {
 	unnamed := 0
 	for _, part := range p.list("(") {
 		t := part.layout()
-		parameter := ir.Parameter{Name: part.last(), Bits: t.Width(), Pointer: t.pointer, ByValue: slices.Contains(part.tokens, "byval")}
+		parameter := ir.Parameter{Name: part.last(), Bits: t.Width(), Pointer: t.Detail.pointer, ByValue: slices.Contains(part.tokens, "byval")}
 		if _, err := strconv.Atoi(strings.TrimPrefix(parameter.Name, "%")); err == nil {
 			unnamed++
 		}

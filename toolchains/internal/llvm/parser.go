@@ -119,23 +119,16 @@ func (p *parser) attributes() string {
 	return text.String()
 }
 
-// layout is a type. Its width is zero if it is not known, or too large to follow.
-type layout struct {
-	ir.Type
-	float       number.Type
-	pointer     bool
-	size, align int64
-	element     *layout // of an array or a vector
-	fields      []*layout
-	offsets     []int64
-}
+type layout = ir.Layout[detail]
+
+type detail struct{ pointer bool }
 
 func scalar(bits int) *layout {
 	size := int64(1)
 	for size*8 < int64(bits) {
 		size *= 2
 	}
-	return &layout{Type: ir.Type{Bits: bits, Lanes: 1}, size: size, align: min(size, 8)}
+	return &layout{Type: ir.Type{Bits: bits, Lanes: 1}, Size: size, Align: min(size, 8)}
 }
 
 var floatTypes = map[string]number.Type{"half": number.F16, "float": number.F32, "double": number.F64}
@@ -157,12 +150,12 @@ func (p *parser) layout() *layout {
 	switch token := p.next(); {
 	case floatTypes[token] != 0:
 		t = scalar(floatTypes[token].Bits())
-		t.float = floatTypes[token]
+		t.Float = floatTypes[token]
 	case integerBits(token) != 0:
 		t = scalar(integerBits(token))
 	case token == "ptr":
 		t = scalar(64)
-		t.pointer = true
+		t.Detail.pointer = true
 	case strings.HasPrefix(token, "%"):
 		t = p.named(token)
 	case token == "{":
@@ -181,7 +174,7 @@ func (p *parser) layout() *layout {
 			p.list("(")
 		case p.accept("*"):
 			t = scalar(64)
-			t.pointer = true
+			t.Detail.pointer = true
 		default:
 			return t
 		}
@@ -199,25 +192,12 @@ func (p *parser) named(name string) *layout {
 	return p.types[name]
 }
 
-func aggregate(t *layout) *layout {
-	if t.size > 0 && t.size <= ir.MaxBits/8 {
-		t.Type = ir.Type{Bits: int(t.size) * 8, Lanes: 1}
-	}
-	return t
-}
-
 func structure(fields []*parser, packed bool) *layout {
-	t := &layout{align: 1}
-	for _, field := range fields {
-		f := field.layout()
-		if !packed && f.align > 0 {
-			t.size, t.align = (t.size+f.align-1)/f.align*f.align, max(t.align, f.align)
-		}
-		t.fields, t.offsets = append(t.fields, f), append(t.offsets, t.size)
-		t.size += f.size
+	layouts := make([]*layout, len(fields))
+	for i, field := range fields {
+		layouts[i] = field.layout()
 	}
-	t.size = (t.size + t.align - 1) / t.align * t.align
-	return aggregate(t)
+	return ir.Struct(layouts, packed)
 }
 
 // sequence reads the inside of an array or a vector type.
@@ -228,26 +208,15 @@ func (p *parser) sequence(vector bool) *layout {
 	}
 	element := p.layout()
 	if !vector {
-		return aggregate(&layout{size: int64(count) * element.size, align: element.align, element: element})
+		return ir.Array(element, int64(count))
 	}
 	if element.Lanes != 1 || count == 0 || int(count)*element.Bits > ir.MaxBits {
 		return &layout{}
 	}
 	t := scalar(int(count) * element.Bits)
-	t.Type, t.align = ir.Type{Bits: element.Bits, Lanes: int(count)}, t.size
-	t.element, t.float, t.pointer = element, element.float, element.pointer
+	t.Type, t.Align = ir.Type{Bits: element.Bits, Lanes: int(count)}, t.Size
+	t.Element, t.Float, t.Detail.pointer = element, element.Float, element.Detail.pointer
 	return t
-}
-
-// member is the type of part i of an aggregate, and its offset in bytes. It is nil if there is none.
-func (t *layout) member(i int64) (*layout, int64) {
-	switch {
-	case t.element != nil:
-		return t.element, i * t.element.size
-	case i >= 0 && i < int64(len(t.fields)):
-		return t.fields[i], t.offsets[i]
-	}
-	return nil, 0
 }
 
 // typed reads a type and a value, past any attributes between them.
@@ -308,7 +277,7 @@ func (p *parser) expression(op string, unread ir.Operand) ir.Operand {
 	parts := p.list("(")
 	switch {
 	case op != "getelementptr" && len(parts) == 1:
-		if o, t := parts[0].typed(); t.pointer {
+		if o, t := parts[0].typed(); t.Detail.pointer {
 			return o
 		}
 	case op == "getelementptr":
@@ -324,7 +293,7 @@ func literal(token string, t *layout) ir.Operand {
 	o := ir.Operand{Source: ir.Constant, Type: t.Type}
 	var err error
 	switch {
-	case t.float == 0:
+	case t.Float == 0:
 		var n int64
 		n, err = strconv.ParseInt(token, 10, 64)
 		if o.Value = uint64(n); n < 0 && t.Bits > 64 {
@@ -335,11 +304,11 @@ func literal(token string, t *layout) ir.Operand {
 	case strings.HasPrefix(token, "0x"):
 		// A float of any width is written as the double of the same value.
 		o.Value, err = strconv.ParseUint(token[2:], 16, 64)
-		o.Value = t.float.Round(math.Float64frombits(o.Value))
+		o.Value = t.Float.Round(math.Float64frombits(o.Value))
 	default:
 		var f float64
 		f, err = strconv.ParseFloat(token, 64)
-		o.Value = t.float.Round(f)
+		o.Value = t.Float.Round(f)
 	}
 	if err != nil {
 		o.Source = ir.Unread

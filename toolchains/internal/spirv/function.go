@@ -20,8 +20,8 @@ func (r *reader) function(body []instruction) *ir.Function {
 			f.Labels[register(in.word(0))] = len(f.Code)
 			f.Lines = append(f.Lines, register(in.word(0))+" = OpLabel")
 		case opFunctionParameter:
-			f.Parameters = append(f.Parameters, ir.Parameter{Name: register(in.word(1)), Bits: t.Width(), Pointer: t.pointee != 0, ByValue: t.private})
-			f.Lines = append(f.Lines, fmt.Sprintf("    %s = OpFunctionParameter %s", register(in.word(1)), t.name))
+			f.Parameters = append(f.Parameters, ir.Parameter{Name: register(in.word(1)), Bits: t.Width(), Pointer: t.Detail.pointee != 0, ByValue: t.Detail.private})
+			f.Lines = append(f.Lines, fmt.Sprintf("    %s = OpFunctionParameter %s", register(in.word(1)), t.Detail.name))
 		default:
 			lowered := r.lower(in)
 			if lowered.Op != ir.Nothing {
@@ -84,14 +84,14 @@ func (r *reader) adapt(out *ir.Instruction, in instruction, ids []uint32) {
 			out.Op = ir.Unknown // it has an initialiser
 		}
 	case opCopyMemory:
-		size := ir.Operand{Source: ir.Constant, Type: ir.Type{Bits: 64, Lanes: 1}, Value: uint64(r.pointee(ids[0]).size)}
+		size := ir.Operand{Source: ir.Constant, Type: ir.Type{Bits: 64, Lanes: 1}, Value: uint64(r.pointee(ids[0]).Size)}
 		out.Callee, out.Args = "llvm.memcpy", append(args[:min(len(args), 2)], size)
 	case opCopyMemorySized:
 		out.Callee, out.Args = "llvm.memcpy", args[:min(len(args), 3)]
 	case opFunctionCall:
 		out.Callee, out.Args, out.Pointers = r.callee(ids[0]), args[1:], r.hasPointer(ids[1:])
 		if !r.defined[ids[0]] {
-			out.Mnemonic, out.Floating = ir.Plain(out.Callee), r.layout(in.word(0)).float != 0
+			out.Mnemonic, out.Floating = ir.Plain(out.Callee), r.layout(in.word(0)).Float != 0
 		}
 		if out.Type.Width() == 0 {
 			out.Result = ""
@@ -136,10 +136,10 @@ func (r *reader) adapt(out *ir.Instruction, in instruction, ids []uint32) {
 	}
 }
 
-func (r *reader) pointee(id uint32) *layout { return r.layout(r.layout(r.typeOf[id]).pointee) }
+func (r *reader) pointee(id uint32) *layout { return r.layout(r.layout(r.typeOf[id]).Detail.pointee) }
 
 func (r *reader) hasPointer(ids []uint32) bool {
-	return slices.ContainsFunc(ids, func(id uint32) bool { return r.layout(r.typeOf[id]).pointee != 0 })
+	return slices.ContainsFunc(ids, func(id uint32) bool { return r.layout(r.typeOf[id]).Detail.pointee != 0 })
 }
 
 func (r *reader) extended(out *ir.Instruction, in instruction) {
@@ -161,7 +161,7 @@ func (r *reader) extended(out *ir.Instruction, in instruction) {
 func (r *reader) selectPart(out *ir.Instruction, whole uint32, indexes []uint32) {
 	t := r.layout(r.typeOf[whole])
 	for _, i := range indexes {
-		inner, offset := t.member(int64(i))
+		inner, offset := t.Member(int64(i))
 		if inner == nil {
 			out.Op = ir.Opaque
 			return
@@ -177,21 +177,21 @@ func (r *reader) selectPart(out *ir.Instruction, whole uint32, indexes []uint32)
 func (r *reader) element(out *ir.Instruction, base uint32, overElements bool) {
 	t := r.pointee(base)
 	if overElements {
-		t = &layout{element: t}
+		t = &layout{Element: t}
 	}
 	indexes := out.Args[1:]
 	out.Args = out.Args[:1:1]
 	for _, index := range indexes {
 		shift := 64 - min(max(index.Type.Bits, 1), 64)
-		inner, offset := t.member(int64(index.Value<<shift) >> shift)
+		inner, offset := t.Member(int64(index.Value<<shift) >> shift)
 		switch {
-		case inner == nil || inner.size == 0 && t.element != nil:
+		case inner == nil || inner.Size == 0 && t.Element != nil:
 			out.Op = ir.Opaque
 			return
 		case index.Source == ir.Constant:
 			out.Offset += offset
 		default:
-			out.Args, out.Strides = append(out.Args, index), append(out.Strides, inner.size)
+			out.Args, out.Strides = append(out.Args, index), append(out.Strides, inner.Size)
 		}
 		t = inner
 	}
@@ -206,14 +206,14 @@ func (r *reader) show(in instruction, lowered ir.Instruction) string {
 	}
 	words, ids := []string{"Op" + code.name}, in.words
 	if code.result {
-		words, ids = []string{register(in.word(1)), "=", words[0], r.layout(in.word(0)).name}, in.from(2)
+		words, ids = []string{register(in.word(1)), "=", words[0], r.layout(in.word(0)).Detail.name}, in.from(2)
 	}
 	literals := len(ids) // where the plain numbers start
 	switch in.opcode {
 	case opExtInst:
 		words, ids = append(words, lowered.Mnemonic), in.from(4)
 	case opVariable:
-		words, ids = append(words, r.pointee(in.word(1)).name), nil
+		words, ids = append(words, r.pointee(in.word(1)).Detail.name), nil
 	case opLoad, opStore, opCopyMemorySized:
 		ids = ids[:min(len(lowered.Args), len(ids))]
 	case opCompositeExtract, opCompositeInsert:
@@ -243,8 +243,8 @@ var roundingNames = [...]string{"RTE", "RTZ", "RTN", "RTP"} // by flow.Rounding
 func (r *reader) showID(id uint32) string {
 	o, t := r.constants[id], r.layout(r.typeOf[id])
 	switch {
-	case o.Source == ir.Constant && t.float != 0:
-		return strconv.FormatFloat(t.float.Float64(o.Value), 'g', -1, max(t.float.Bits(), 32))
+	case o.Source == ir.Constant && t.Float != 0:
+		return strconv.FormatFloat(t.Float.Float64(o.Value), 'g', -1, max(t.Float.Bits(), 32))
 	case o.Source == ir.Constant:
 		return strconv.FormatInt(int64(o.Value), 10)
 	case r.names[id] != "" && (o.Source == ir.Global || r.functions[id]):

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/flow"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/flow/ir"
 )
@@ -12,35 +11,30 @@ import (
 // functionStorage is the storage class of private variables.
 const functionStorage = 7
 
-// layout is a type. Its width is zero if it is not known, or too large to follow.
-type layout struct {
-	ir.Type
-	name        string
-	float       number.Type
-	size, align int64
-	element     *layout // of an array or a vector
-	fields      []*layout
-	offsets     []int64
-	pointee     uint32 // the type that a pointer points to
-	private     bool   // it points to a function's own memory
+type layout = ir.Layout[detail]
+
+type detail struct {
+	name    string
+	pointee uint32 // the type that a pointer points to
+	private bool   // it points to a function's own memory
 }
 
 func scalar(name string, bits int) *layout {
 	if bits <= 0 || bits > ir.MaxBits {
-		return &layout{name: name}
+		return &layout{Detail: detail{name: name}}
 	}
 	size := int64(1)
 	for size*8 < int64(bits) {
 		size *= 2
 	}
-	return &layout{Type: ir.Type{Bits: bits, Lanes: 1}, name: name, size: size, align: size}
+	return &layout{Type: ir.Type{Bits: bits, Lanes: 1}, Detail: detail{name: name}, Size: size, Align: size}
 }
 
 func (r *reader) layout(id uint32) *layout {
 	if t := r.layouts[id]; t != nil {
 		return t
 	}
-	return &layout{name: "?"}
+	return &layout{Detail: detail{name: "?"}}
 }
 
 func (r *reader) declareType(in instruction) {
@@ -48,7 +42,7 @@ func (r *reader) declareType(in instruction) {
 	var t *layout
 	switch in.opcode {
 	case opTypeVoid:
-		t = &layout{name: "void"}
+		t = &layout{Detail: detail{name: "void"}}
 	case opTypeBool:
 		t = scalar("bool", 1)
 	case opTypeInt:
@@ -58,21 +52,21 @@ func (r *reader) declareType(in instruction) {
 			return // another encoding, such as bfloat16
 		}
 		t = scalar(fmt.Sprint("f", width), width)
-		t.float = flow.FloatOf(width)
+		t.Float = flow.FloatOf(width)
 	case opTypePointer, opTypeForwardPointer:
 		t = scalar("ptr", 64)
-		t.pointee, t.private = in.word(2), in.word(1) == functionStorage
+		t.Detail.pointee, t.Detail.private = in.word(2), in.word(1) == functionStorage
 	case opTypeVector:
 		element, count := r.layout(in.word(1)), int(in.word(2))
-		if element.Lanes != 1 || element.element != nil || count > 16 {
+		if element.Lanes != 1 || element.Element != nil || count > 16 {
 			return
 		}
-		if t = scalar(fmt.Sprint(element.name, "x", count), count*element.Bits); t.Bits > 0 {
-			t.Type, t.element, t.float = ir.Type{Bits: element.Bits, Lanes: count}, element, element.float
+		if t = scalar(fmt.Sprint(element.Detail.name, "x", count), count*element.Bits); t.Bits > 0 {
+			t.Type, t.Element, t.Float = ir.Type{Bits: element.Bits, Lanes: count}, element, element.Float
 		}
 	case opTypeArray:
-		element := r.layout(in.word(1))
-		t = aggregate(&layout{name: "array", size: int64(r.constants[in.word(2)].Value) * element.size, align: element.align, element: element})
+		t = ir.Array(r.layout(in.word(1)), int64(r.constants[in.word(2)].Value))
+		t.Detail.name = "array"
 	case opTypeStruct:
 		t = r.structure(in.from(1), r.notes[id].packed)
 	default:
@@ -81,36 +75,14 @@ func (r *reader) declareType(in instruction) {
 	r.layouts[id] = t
 }
 
-func aggregate(t *layout) *layout {
-	if t.size > 0 && t.size <= ir.MaxBits/8 {
-		t.Type = ir.Type{Bits: int(t.size) * 8, Lanes: 1}
-	}
-	return t
-}
-
 func (r *reader) structure(fields []uint32, packed bool) *layout {
-	t := &layout{name: "struct", align: 1}
-	for _, id := range fields {
-		f := r.layout(id)
-		if !packed && f.align > 0 {
-			t.size, t.align = (t.size+f.align-1)/f.align*f.align, max(t.align, f.align)
-		}
-		t.fields, t.offsets = append(t.fields, f), append(t.offsets, t.size)
-		t.size += f.size
+	layouts := make([]*layout, len(fields))
+	for i, id := range fields {
+		layouts[i] = r.layout(id)
 	}
-	t.size = (t.size + t.align - 1) / t.align * t.align
-	return aggregate(t)
-}
-
-// member is the type of part i of an aggregate, and its offset in bytes. It is nil if there is none.
-func (t *layout) member(i int64) (*layout, int64) {
-	switch {
-	case t.element != nil:
-		return t.element, i * t.element.size
-	case i >= 0 && i < int64(len(t.fields)):
-		return t.fields[i], t.offsets[i]
-	}
-	return nil, 0
+	t := ir.Struct(layouts, packed)
+	t.Detail.name = "struct"
+	return t
 }
 
 func (r *reader) declareConstant(in instruction) {
