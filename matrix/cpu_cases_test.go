@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 )
 
 // needsDebian skips a test whose answer is that of x86-64 with gcc 12 and glibc 2.36.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 

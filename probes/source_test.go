@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 )
 
 func TestHostCatalogueRunsUnderUsersFlags(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/sass"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/sass"
 )
 
 // Build is one compiled cell. Its folder must outlive it.

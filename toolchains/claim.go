@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/flow"
 )
 
 // statement is what one thing that a driver passes to a device's compiler says

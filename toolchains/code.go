@@ -11,16 +11,16 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu"
+	"github.com/flagmatrix/flagmatrix/internal/code/arm64"
+	"github.com/flagmatrix/flagmatrix/internal/code/flow"
+	"github.com/flagmatrix/flagmatrix/internal/code/llvm"
+	"github.com/flagmatrix/flagmatrix/internal/code/ptx"
+	"github.com/flagmatrix/flagmatrix/internal/code/spirv"
+	"github.com/flagmatrix/flagmatrix/internal/code/x86"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/amdgpu"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/arm64"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/flow"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/llvm"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/ptx"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/spirv"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/x86"
 )
 
 // maxListing is the size of the largest file of emitted code that is read.

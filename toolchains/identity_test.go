@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/proc"
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 )
 
 // identity finds the toolchain afresh, as a new run does.

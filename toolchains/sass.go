@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/ptx"
+	"github.com/flagmatrix/flagmatrix/internal/code/sass"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/ptx"
-	"github.com/flagmatrix/flagmatrix/toolchains/internal/sass"
 )
 
 // SASS is the machine code that ptxas makes of one kernel and its callees.

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/flagmatrix/flagmatrix/internal/triage"
+	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flagmatrix/flagmatrix/internal/triage"
+	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 

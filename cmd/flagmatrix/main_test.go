@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/flagmatrix/flagmatrix/internal/places"
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 )
 
 // TestMain also puts this program on PATH, as flagmatrix.

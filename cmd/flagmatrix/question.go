@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
-	"github.com/flagmatrix/flagmatrix/internal/triage"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 )

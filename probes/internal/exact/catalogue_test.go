@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/mpfr"
+	"github.com/flagmatrix/flagmatrix/internal/testing/mpfr"
 	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"

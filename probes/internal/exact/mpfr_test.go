@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/flagmatrix/flagmatrix/internal/mpfr"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/testing/mpfr"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
 )

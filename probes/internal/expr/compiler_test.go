@@ -10,7 +10,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
-	"github.com/flagmatrix/flagmatrix/internal/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 )
 

@@ -1,0 +1,51 @@
+// Package amdgpu reads and emulates the assembly that compilers emit for AMD's
+// GPUs. Package asm parses it and package isa decodes it; package trace follows
+// its data flow, and package wave executes it.
+package amdgpu
+
+import (
+	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/asm"
+	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/isa"
+	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/trace"
+	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/wave"
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/code/flow"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// Module is parsed assembly. Several goroutines may use it at once.
+type Module struct{ code *asm.Module }
+
+// Parse reads one assembly file, or several for one processor that were joined.
+func Parse(text string) (*Module, error) {
+	code, err := asm.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return &Module{code}, nil
+}
+
+// Read follows a kernel's data, through its callees, to the stored result. It
+// fails only if the module lacks the kernel.
+func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Reading, error) {
+	k, err := m.code.Kernel(sig.Symbol)
+	if err != nil {
+		return verdict.Reading{}, err
+	}
+	return trace.Read(m.code, k, sig, context), nil
+}
+
+// Emulate returns a runner for a kernel. Its error, or later that of a run, is a
+// *kernel.NotEmulatedError if the kernel does what the emulator does not know.
+func (m *Module) Emulate(sig kernel.Signature) (kernel.Runner, error) {
+	k, err := m.code.Kernel(sig.Symbol)
+	if err != nil {
+		return nil, emu.Refuse("%v", err)
+	}
+	program, err := isa.NewProgram(m.code, k)
+	if err != nil {
+		return nil, emu.Refuse("%v", err)
+	}
+	return emu.NewRunner(sig, func() emu.Machine { return wave.New(program) }), nil
+}

@@ -1,0 +1,249 @@
+package ptx
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/flagmatrix/flagmatrix/internal/code/flow"
+	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// Read follows a kernel's data through its callees to the stored result.
+func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Reading, error) {
+	entry, err := m.entry(sig)
+	if err != nil {
+		return verdict.Reading{}, err
+	}
+	r := &reader{
+		Machine: flow.NewMachine(flow.NewGraph(sig, context)),
+		decoder: newDecoder(m),
+		code:    flow.Code{Format: "ptx"},
+		starts:  map[*syntax.Function]int{},
+		names:   map[*syntax.Variable]string{},
+		tables:  map[string]*syntax.Variable{},
+	}
+	r.layOut(entry)
+	r.Static = r.tableBytes
+	r.Store(r.addressOf(entry.Params[0]), r.Data())
+	r.Walk(0, r.step)
+	reading := r.Reading(r.code)
+	if reading.Flow != verdict.FlowExact && reading.Flow != verdict.FlowFlushes && m.exactOnEveryHalf(sig) {
+		reading.Flow = verdict.FlowExact
+		reading.Reason = "for all 65536 inputs, the results that the code's instructions may give round to the correct one"
+	}
+	return reading, nil
+}
+
+// reader gives package flow the meaning of each instruction.
+type reader struct {
+	*flow.Machine
+	// decoder vouches for an instruction's form, so the methods that follow one
+	// may count on its operands and meet no unknown modifier.
+	decoder *decoder
+	code    flow.Code
+	places  []place
+	starts  map[*syntax.Function]int
+	names   map[*syntax.Variable]string
+	tables  map[string]*syntax.Variable
+}
+
+// place is one position of the walk.
+type place struct {
+	function *syntax.Function
+	in       *syntax.Instruction // nil at the end of the function
+	line     int
+	known    bool
+}
+
+// layOut puts the kernel and its callees in one sequence, and lists them.
+func (r *reader) layOut(entry *syntax.Function) {
+	for _, f := range r.decoder.module.withCallees(entry) {
+		r.starts[f] = len(r.places)
+		r.code.Lines = append(r.code.Lines, f.Name+":")
+		for position := range f.Body {
+			in := &f.Body[position]
+			p := place{function: f, in: in}
+			if in.Name() != "call" {
+				_, err := r.decoder.step(f, in)
+				p.known = err == nil
+			}
+			r.places = append(r.places, p)
+		}
+		r.places = append(r.places, place{function: f})
+		r.list(f)
+	}
+}
+
+// list adds a function to the listing, with only the labels that it jumps to.
+func (r *reader) list(f *syntax.Function) {
+	targets := map[string]bool{}
+	for _, in := range f.Body {
+		for _, o := range in.Operands {
+			targets[o.Name] = targets[o.Name] || o.Kind == syntax.Label
+		}
+	}
+	for position := range len(f.Body) + 1 {
+		for _, label := range f.Labels[position] {
+			if targets[label] {
+				r.code.Lines = append(r.code.Lines, label+":")
+			}
+		}
+		p := &r.places[r.starts[f]+position]
+		if p.in == nil {
+			break
+		}
+		p.line = len(r.code.Lines)
+		r.code.Lines = append(r.code.Lines, "    "+p.in.Text)
+		r.code.Count++
+		if computesOnFloats(p.in) {
+			r.code.Instructions = append(r.code.Instructions, p.in.Opcode)
+		}
+	}
+}
+
+func computesOnFloats(in *syntax.Instruction) bool {
+	return !slices.Contains([]string{"mov", "ld", "ldu", "st", "selp"}, in.Name()) &&
+		slices.ContainsFunc(in.Modifiers(), func(modifier string) bool {
+			t, _ := syntax.ParseType(modifier)
+			return isFloat(t)
+		})
+}
+
+func (r *reader) step(pc int) {
+	p := r.places[pc]
+	in := p.in
+	if in == nil {
+		r.Return()
+		return
+	}
+	r.At(p.line, in.Opcode)
+	if in.Guard != nil {
+		skip := r.Not(r.value(*in.Guard, predicateType))
+		if r.Branch(skip, pc+1); skip.Is(1) {
+			return
+		}
+	}
+	switch name := in.Name(); {
+	case name == "call":
+		r.call(in)
+	case !p.known:
+		r.unknown(in)
+	case name == "bra":
+		r.Jump(r.starts[p.function] + int(in.Operands[0].Value))
+	case name == "ret":
+		r.Return()
+	case name == "exit" || name == "trap":
+		r.Stop()
+	default:
+		r.follow(in)
+	}
+}
+
+// unknown confines an instruction to its first operand, if that is all that it can change.
+func (r *reader) unknown(in *syntax.Instruction) {
+	escapes := func(o syntax.Operand) bool {
+		return o.Kind == syntax.Address || o.Kind == syntax.Label || o.Kind == syntax.Unknown
+	}
+	if len(in.Operands) < 2 || in.Name() == "brx" || slices.ContainsFunc(in.Operands, escapes) {
+		r.Fail("the reader does not know the instruction " + in.Opcode)
+		r.Stop()
+		return
+	}
+	for _, o := range append([]syntax.Operand{in.Operands[0]}, in.Operands[0].Parts...) {
+		if o.Kind == syntax.Register {
+			r.assign(o, r.Opaque(in.Opcode, max(o.Variable.Type.Width, 1), r.arguments(in)...))
+		}
+	}
+}
+
+func (r *reader) call(in *syntax.Instruction) {
+	c, _ := splitCall(in)
+	f := r.decoder.module.callee(in)
+	if f == nil || len(c.arguments) != len(f.Params) || len(c.results) != len(f.Returns) {
+		r.Fail("the code makes a call that cannot be followed: " + in.Text)
+		r.Stop()
+		return
+	}
+	for i, o := range c.arguments {
+		r.copyParameter(f.Params[i], o.Variable)
+	}
+	r.CallWith(r.starts[f], nil)
+	for i, o := range c.results {
+		r.copyParameter(o.Variable, f.Returns[i])
+	}
+}
+
+func (r *reader) copyParameter(to, from *syntax.Variable) {
+	const maxSize = 1 << 10
+	if to == nil || from == nil || to.Space != "param" || from.Space != "param" || to.Size != from.Size || to.Size > maxSize {
+		r.Fail("a call passes a parameter in a way that cannot be followed")
+		return
+	}
+	for offset := 0; offset < to.Size; offset += 8 {
+		word := r.Load(r.Offset(r.addressOf(from), int64(offset)), 8*min(8, to.Size-offset))
+		r.Store(r.Offset(r.addressOf(to), int64(offset)), word)
+	}
+}
+
+// name tells apart variables that are spelled alike in different scopes.
+func (r *reader) name(v *syntax.Variable) string {
+	if r.names[v] == "" {
+		r.names[v] = v.Name + "#" + strconv.Itoa(len(r.names))
+	}
+	return r.names[v]
+}
+
+func (r *reader) addressOf(v *syntax.Variable) *flow.Value {
+	if v.Space == "local" || v.Space == "param" {
+		return r.Slot(r.name(v))
+	}
+	r.tables[r.name(v)] = v
+	return r.Symbol(r.name(v))
+}
+
+// tableBytes serves only constant memory: the host may write to a global variable.
+func (r *reader) tableBytes(symbol string, offset int64, size int) []byte {
+	v := r.tables[symbol]
+	if v == nil || v.Space != "const" || v.Opaque || offset < 0 || offset > int64(len(v.Data)-size) {
+		return nil
+	}
+	return v.Data[offset:][:size]
+}
+
+// value reads an operand as a t.
+func (r *reader) value(o syntax.Operand, t syntax.Type) *flow.Value {
+	if bits, ok := o.Constant(t); ok {
+		return r.Const(t.Width, bits)
+	}
+	switch _, launch := launchRegisters[o.Name]; {
+	case o.Kind == syntax.Register && o.Negated:
+		return r.Not(r.Get(r.name(o.Variable), t.Width))
+	case o.Kind == syntax.Register:
+		return r.Get(r.name(o.Variable), t.Width)
+	case o.Kind == syntax.Memory:
+		return r.Resize(r.Offset(r.addressOf(o.Variable), int64(o.Value)), t.Width)
+	case launch || o.Name == "%tid.x":
+		return r.Index(t.Width)
+	}
+	return r.Opaque("an operand of an unknown form", t.Width)
+}
+
+// arguments are the values of the registers after the first operand.
+func (r *reader) arguments(in *syntax.Instruction) []*flow.Value {
+	var values []*flow.Value
+	for _, o := range in.Operands[1:] {
+		if o.Kind == syntax.Register && o.Variable.Type.Width > 0 {
+			values = append(values, r.value(o, o.Variable.Type))
+		}
+	}
+	return values
+}
+
+// assign writes a register, and extends v with zeros to its width.
+func (r *reader) assign(o syntax.Operand, v *flow.Value) {
+	if o.Kind == syntax.Register {
+		r.Set(r.name(o.Variable), r.Resize(v, max(o.Variable.Type.Width, 1)))
+	}
+}

@@ -1,0 +1,134 @@
+// Package x86 reads x86-64 code under the System V calling convention: a
+// compiler's assembly in AT&T or Intel syntax, or objdump's disassembly.
+package x86
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/code/flow"
+	"github.com/flagmatrix/flagmatrix/internal/code/flow/asm"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+const vectorBits = 512
+
+var floating = regexp.MustCompile(`^(v?(add|sub|mul|div|sqrt|rcp|rsqrt|min|max|round|rndscale|cmp|u?comi|fn?m|hadd|hsub|dp|` +
+	`scalef|getexp|getmant|fixupimm|range|reduce|fpclass)\w*[sp][sdh]|v?cvt\w+|v?ldmxcsr|` +
+	`f(i?(add|sub|mul|div)|sqrt|u?com|rndint|sin|cos|yl2x|2xm1|scale|prem|ldcw)\w*)$`)
+
+var target = asm.Target{
+	Format:   "x86-64",
+	Integers: [3]string{"rdi", "rsi", "rdx"}, Floats: [3]string{"v0", "v1", "v2"},
+	Result: "rax", Stack: "rsp", StackOffset: -8, VectorBits: vectorBits,
+	Floating: floating.MatchString,
+}
+
+// Module is the code of a translation unit or a program. It is safe for concurrent use.
+type Module struct{ file *asm.File }
+
+// Parse reads assembly, or the output of objdump -d. The constants of a
+// disassembly are known only if it holds objdump -s of .rodata too.
+func Parse(text string) (*Module, error) {
+	file, err := asm.Parse(text, asm.Dialect{Comments: []string{"#"}, Word: 2})
+	if err != nil {
+		return nil, fmt.Errorf("reading x86-64 code: %w", err)
+	}
+	return &Module{file}, nil
+}
+
+// Read follows a kernel's data to its stored result.
+func (m *Module) Read(s kernel.Signature, c flow.Context) (verdict.Reading, error) {
+	return asm.Read(m.file, target, s, c, decode, func(w *asm.Walk, in *instruction) { (&step{w, in}).run() })
+}
+
+// step is one instruction on one path.
+type step struct {
+	*asm.Walk
+	*instruction
+}
+
+var controlWriters = regexp.MustCompile(`^(v?ldmxcsr|fldcww?|fldenv|fn?init|frstor|f?xrstor\w*)$`)
+
+func (s *step) run() {
+	switch {
+	case s.malformed:
+		s.Lost("the operands of " + s.mnemonic + " were not understood")
+	case s.control():
+	case controlWriters.MatchString(s.mnemonic):
+		s.Fail(s.mnemonic + " changes the floating-point control register")
+	case s.mnemonic == "vzeroupper":
+		s.zeroUpper()
+	case x87Pattern.MatchString(s.mnemonic):
+		s.x87()
+	case s.usesVectors():
+		if !s.arithmetic() && !s.conversion() && !s.move() && !s.shuffle() && !s.packedInteger() {
+			s.unknownVector()
+		}
+	case !s.integer():
+		s.Fail("the instruction " + s.mnemonic + " is not known")
+	}
+}
+
+// control follows jumps, calls and returns, and reports whether this is one.
+func (s *step) control() bool {
+	leave := func() {
+		s.Set("rsp", s.Offset(s.Get("rsp", 64), 8))
+		s.Return()
+	}
+	name := strings.TrimSuffix(s.mnemonic, "q")
+	switch {
+	case name == "ret":
+		leave()
+	case name == "ud2", name == "int3", name == "hlt":
+		s.Stop()
+	case name != "call" && !strings.HasPrefix(name, "j"):
+		return false
+	case len(s.operands) != 1:
+		s.Lost("the operands of " + s.mnemonic + " were not understood")
+	case name == "call":
+		s.CallTo(s.destination(), func() { s.push(s.Undefined(64)) })
+	case name == "jmp":
+		s.BranchTo(s.Const(1, 1), s.destination(), leave)
+	default:
+		s.BranchTo(s.condition(s.mnemonic[1:]), s.destination(), leave)
+	}
+	return true
+}
+
+func (s *step) destination() *flow.Value {
+	if o := s.operands[0]; o.kind == memory && !o.indirect {
+		return s.address(o)
+	}
+	return s.read(s.operands[0], 64)
+}
+
+var x87Pattern = regexp.MustCompile(`^f(i?(ld|st|stt|add|sub|mul|div|com)r?p?(s|l|t|q|ll)?|nst[cs]w|u?comi?p{0,2}i?|cmov\w+|` +
+	`ld(1|z|pi|l2[et]|l[gn]2)|abs|chs|sqrt|xch|xam|rndint|sin|cos|sincos|yl2x|2xm1|scale|prem1?|freep?|wait)$`)
+
+// x87 makes all that leaves the x87 unit opaque: its precision is set at run time.
+func (s *step) x87() {
+	const what = "x87 arithmetic, whose precision is set at run time"
+	s.spoilFlags()
+	stores := strings.HasPrefix(s.mnemonic, "fst") || strings.HasPrefix(s.mnemonic, "fist") || strings.HasPrefix(s.mnemonic, "fnst")
+	if !stores || len(s.operands) == 0 || s.operands[0].kind == floatStack {
+		return
+	}
+	o := s.operands[0]
+	bits := o.bits
+	if bits == 0 {
+		bits = x87Sizes[s.mnemonic]
+	}
+	if bits == 0 {
+		s.Fail("the instruction " + s.mnemonic + " is not known")
+		return
+	}
+	s.write(o, s.Opaque(what, bits))
+}
+
+var x87Sizes = map[string]int{
+	"fsts": 32, "fstps": 32, "fstl": 64, "fstpl": 64, "fstpt": 80, "fnstcw": 16, "fnstsw": 16,
+	"fistl": 32, "fistpl": 32, "fisttpl": 32, "fistpq": 64, "fistpll": 64, "fisttpq": 64, "fisttpll": 64,
+}
