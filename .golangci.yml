@@ -6,6 +6,7 @@ linters:
   enable:
     - copyloopvar
     - errorlint
+    - exhaustive
     - intrange
     - misspell
     - nilerr
@@ -19,6 +20,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    exhaustive:
+      # A default does not excuse a switch: a new member must be met by name.
+      default-signifies-exhaustive: false
     nolintlint:
       require-explanation: true
       require-specific: true
