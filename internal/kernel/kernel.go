@@ -10,6 +10,8 @@
 // A C or C++ kernel is a function with C linkage, void Symbol(T *data, size_t n),
 // that loops over n elements. A CUDA, HIP, SYCL or OpenCL kernel handles the one
 // element of its global index, with no bounds check: launches are padded.
+//
+// That is the default [Binding]. A kernel that someone else wrote has its own.
 package kernel
 
 import (
@@ -36,6 +38,8 @@ type Signature struct {
 	Type      number.Type // of the operands and of the result
 	Arity     int         // 1 to 3
 	Reference formula.Reference
+
+	binding *Binding // see Bind
 }
 
 // Language is the language that kernels are written in.

@@ -43,7 +43,7 @@ func (m *Module) Emulate(sig kernel.Signature) (kernel.Runner, error) {
 	if err != nil {
 		return nil, emu.Refuse("%v", err)
 	}
-	program, err := isa.NewProgram(m.code, k)
+	program, err := isa.NewProgram(m.code, k, kernel.BindingOf(sig))
 	if err != nil {
 		return nil, emu.Refuse("%v", err)
 	}

@@ -16,7 +16,7 @@ const vectorBits = 128
 
 var target = asm.Target{
 	Format:   "aarch64",
-	Integers: [3]string{"x0", "x1", "x2"}, Floats: [3]string{"v0", "v1", "v2"},
+	Integers: strings.Fields("x0 x1 x2 x3 x4 x5 x6 x7"), Floats: strings.Fields("v0 v1 v2 v3 v4 v5 v6 v7"),
 	Result: "x0", Stack: "sp", VectorBits: vectorBits,
 	Floating: func(mnemonic string) bool {
 		moves := strings.HasPrefix(mnemonic, "fmov") || mnemonic == "fdup"

@@ -12,7 +12,6 @@ package emu
 
 import (
 	"fmt"
-	"math/bits"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -23,7 +22,8 @@ const (
 	Lanes = 256
 	// StepLimit is the most instructions that a Machine may issue for one Batch.
 	StepLimit = 1 << 18
-	// DataAddress is the value of the kernel's pointer argument.
+	// DataAddress is the lowest address of the kernel's arrays. Each pointer
+	// parameter has 2^32 bytes of its own from there on.
 	DataAddress uint64 = 0x7f40_0000_0000
 )
 
@@ -39,17 +39,62 @@ type Machine interface {
 	Execute(b *Batch) error
 }
 
-// Batch is one launch of a kernel: a single work-group, number 0, in which lane
-// i has local and global index i. Lanes from Len on must stay inactive.
+// Argument is the value that a launch passes for parameter i.
+func Argument(b *kernel.Binding, i int) uint64 {
+	switch p := b.Parameters[i]; p.Role {
+	case kernel.Pointer:
+		return DataAddress + uint64(i)<<32
+	case kernel.Length:
+		return uint64(b.Launch.Threads)
+	case kernel.Constant:
+		return p.Bits
+	case kernel.Unused:
+	}
+	return 0
+}
+
+// Pointee says which pointer parameter an address is counted from, and its offset.
+func Pointee(b *kernel.Binding, address uint64) (parameter int, offset int64, ok bool) {
+	i := (address - DataAddress) >> 32
+	return int(i), int64(uint32(address)), i < uint64(len(b.Parameters)) && b.Parameters[i].Role == kernel.Pointer
+}
+
+// Batch is one kernel.Launch, with a lane for each thread. Lanes from Len on have
+// no input, and must stay inactive.
 type Batch struct {
 	typ      number.Type
 	len      int
 	steps    int
-	operands [kernel.ResultPlane]Register
-	results  Register
+	width    uint64 // of an element, in bytes
+	operands []array
+	result   array
 	written  [Lanes]uint8 // a bit for each byte of the result
 	plan     plan
 	met      [Lanes]choices
+}
+
+// array holds one element for each lane.
+type array struct {
+	address  uint64
+	elements Register
+}
+
+func newBatch(sig kernel.Signature) *Batch {
+	b, binding := &Batch{typ: sig.Type, width: uint64(sig.Type.Size())}, kernel.BindingOf(sig)
+	for i, p := range binding.Parameters {
+		for _, a := range p.Arrays {
+			address := Argument(binding, i) + uint64(a.Offset)*b.width
+			if a.Holds == kernel.Result {
+				b.result.address = address
+				continue
+			}
+			for len(b.operands) <= a.Holds {
+				b.operands = append(b.operands, array{})
+			}
+			b.operands[a.Holds].address = address
+		}
+	}
+	return b
 }
 
 // Len is the number of lanes.
@@ -67,40 +112,36 @@ func (b *Batch) Step(n int) error {
 // Load reads size bytes of the kernel's data. It reports false unless they lie
 // in one of the lane's own operands, or in what it has stored of its result.
 func (b *Batch) Load(lane Lane, address uint64, size int) (uint64, bool) {
-	plane, offset, ok := b.locate(lane, address, size)
-	switch {
-	case !ok:
-		return 0, false
-	case plane == kernel.ResultPlane:
-		return b.results[lane] >> (8 * offset) & byteMask(size), byteBits(offset, size)&^b.written[lane] == 0
+	for i := range b.operands {
+		if offset, ok := b.locate(&b.operands[i], lane, address, size); ok {
+			return b.operands[i].elements[lane] >> (8 * offset) & byteMask(size), true
+		}
 	}
-	return b.operands[plane][lane] >> (8 * offset) & byteMask(size), true
+	offset, ok := b.locate(&b.result, lane, address, size)
+	if !ok {
+		return 0, false
+	}
+	return b.result.elements[lane] >> (8 * offset) & byteMask(size), byteBits(offset, size)&^b.written[lane] == 0
 }
 
 // Store writes the low size bytes of value. It reports false unless they lie in
 // the lane's own result.
 func (b *Batch) Store(lane Lane, address uint64, size int, value uint64) bool {
-	plane, offset, ok := b.locate(lane, address, size)
-	if !ok || plane != kernel.ResultPlane {
+	offset, ok := b.locate(&b.result, lane, address, size)
+	if !ok {
 		return false
 	}
-	mask := byteMask(size) << (8 * offset)
-	b.results[lane] = b.results[lane]&^mask | value<<(8*offset)&mask
+	element, mask := &b.result.elements[lane], byteMask(size)<<(8*offset)
+	*element = *element&^mask | value<<(8*offset)&mask
 	b.written[lane] |= byteBits(offset, size)
 	return true
 }
 
-// locate finds the plane of an access, and its offset in the lane's element.
-func (b *Batch) locate(lane Lane, address uint64, size int) (plane, offset uint64, ok bool) {
-	width := uint64(b.typ.Size())
-	relative := address - DataAddress - uint64(lane)*width
-	shift := planeShifts[width]
-	plane, offset = relative>>shift, relative&(1<<shift-1)
-	return plane, offset, plane <= kernel.ResultPlane && offset+uint64(size) <= width
+// locate reports whether an access lies in the lane's element of a, and where.
+func (b *Batch) locate(a *array, lane Lane, address uint64, size int) (offset uint64, ok bool) {
+	offset = address - a.address - uint64(lane)*b.width
+	return offset, offset < b.width && offset+uint64(size) <= b.width
 }
-
-// planeShifts is the logarithm of a plane's size in bytes, by an element's size.
-var planeShifts = [...]int{2: bits.Len(2*kernel.Plane - 1), 4: bits.Len(4*kernel.Plane - 1), 8: bits.Len(8*kernel.Plane - 1)}
 
 func byteMask(size int) uint64 { return 1<<(8*size) - 1 }
 

@@ -21,7 +21,10 @@ type runner struct {
 func (r *runner) Modes() []kernel.Mode { return []kernel.Mode{kernel.Loop} }
 
 func (r *runner) Open(context.Context) (kernel.Worker, error) {
-	return &worker{sig: r.sig, machine: r.newMachine(), block: kernel.NewBlock(), batch: Batch{typ: r.sig.Type}}, nil
+	if threads := kernel.BindingOf(r.sig).Launch.Threads; threads > Lanes {
+		return nil, Refuse("the launch has %d threads, and the emulator only %d lanes", threads, Lanes)
+	}
+	return &worker{sig: r.sig, machine: r.newMachine(), block: kernel.NewBlock(), batch: newBatch(r.sig)}, nil
 }
 
 // record is what the trials so far have shown of one element.
@@ -55,7 +58,7 @@ type worker struct {
 	sig      kernel.Signature
 	machine  Machine
 	block    kernel.Block
-	batch    Batch
+	batch    *Batch
 	records  []record
 	elements []int
 	outcomes []kernel.Outcome
@@ -102,17 +105,17 @@ func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcom
 
 // try executes w.elements under one plan, packed into full batches.
 func (w *worker) try(ctx context.Context, p plan) error {
-	t, b := w.sig.Type, &w.batch
-	for elements := range slices.Chunk(w.elements, Lanes) {
+	t, b := w.sig.Type, w.batch
+	for elements := range slices.Chunk(w.elements, kernel.BindingOf(w.sig).Launch.Threads) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		b.len, b.steps, b.plan = len(elements), 0, p
 		clear(b.written[:])
 		clear(b.met[:])
-		for plane := range w.sig.Arity {
+		for operand := range w.sig.Arity {
 			for lane, i := range elements {
-				b.operands[plane][lane] = w.block.Get(t, plane, i)
+				b.operands[operand].elements[lane] = w.block.Get(t, operand, i)
 			}
 		}
 		if err := w.machine.Execute(b); err != nil {
@@ -123,9 +126,9 @@ func (w *worker) try(ctx context.Context, p plan) error {
 				return Refuse("the kernel ends without storing its result")
 			}
 			if p.strategy == nearest {
-				w.block.Set(t, kernel.ResultPlane, i, b.results[lane])
+				w.block.Set(t, kernel.ResultPlane, i, b.result.elements[lane])
 			}
-			w.records[i].add(t, b.results[lane], &b.met[lane])
+			w.records[i].add(t, b.result.elements[lane], &b.met[lane])
 		}
 	}
 	return nil

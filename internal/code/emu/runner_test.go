@@ -137,7 +137,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestALaneOnlyReachesItsOwnElement(t *testing.T) {
-	b := &Batch{typ: f32}
+	b := newBatch(kernel.Signature{Type: f32, Arity: 1})
 	for _, address := range []uint64{0, element(0, 0), element(0, 2), element(0, 1) + 1, element(4, 1), element(kernel.ResultPlane, 1)} {
 		if _, ok := b.Load(1, address, 4); ok {
 			t.Errorf("lane 1 loaded from %#x", address)

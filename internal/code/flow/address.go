@@ -1,21 +1,25 @@
 package flow
 
-import "github.com/flagmatrix/flagmatrix/internal/kernel"
+import (
+	"strconv"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+)
 
 // Base is what an Address is counted from.
 type Base uint8
 
 // The bases.
 const (
-	NoBase Base = iota // a plain integer
-	DataBase
+	NoBase   Base = iota // a plain integer
+	DataBase             // the pointer parameter whose number is Name
 	StackBase
 	SymbolBase // the symbol Name
 )
 
-// slack is how far loops and vectors move a constant from where it began. It
-// is well below the size of a plane, so it cannot blur which plane is meant.
-const slack = kernel.Plane / 8
+// slack is how far an unrolled loop or a vector may move an address's constant
+// part from the start of its array. It is too small to reach the next array.
+const slack = kernel.Spacing / 8
 
 // slotSize is the room that each named stack slot gets.
 const slotSize = 1 << 32
@@ -33,9 +37,21 @@ func near(a, b int64) bool { return a-b > -slack && a-b < slack }
 func (p place) small() bool    { return p.base == NoBase && near(p.offset, 0) }
 func (p place) constant() bool { return p.base == NoBase && !p.indexed }
 
-// Data is the kernel's pointer argument. Where a pointer takes two registers,
-// its lower half is the address, and its upper half is an Index.
-func (g *Graph) Data() *Value { return g.address(place{base: DataBase}, 64) }
+// Argument is the value of the kernel's parameter i, as its binding describes it.
+// Where a pointer takes two registers, its lower half is the address, and its
+// upper half is an Index.
+func (g *Graph) Argument(i, bits int) *Value {
+	switch p := g.binding.Parameters[i]; p.Role {
+	case kernel.Pointer:
+		return g.address(place{base: DataBase, symbol: strconv.Itoa(i)}, 64)
+	case kernel.Length:
+		return g.Index(bits)
+	case kernel.Constant:
+		return g.Const(bits, p.Bits)
+	case kernel.Unused:
+	}
+	return g.Opaque("parameter "+strconv.Itoa(i+1)+", which is said to be unused", bits)
+}
 
 // Index is an integer that comes from the element's index or from the count: a
 // thread's or a block's number, a block's size, a global offset, n.
@@ -153,8 +169,8 @@ func combine(op IntOp, p, q place) (place, bool) {
 	index := place{indexed: true}
 	r := p
 	r.indexed = p.indexed || q.indexed
-	// planeBits are the bits of an offset that say which plane is meant.
-	const planeBits = 1<<24 - slack
+	// arrayBits are the bits of an offset in bytes that say which array is meant.
+	const arrayBits = 8*kernel.MaxOffset - slack
 	switch {
 	case op == Add:
 		r.offset += q.offset
@@ -164,7 +180,7 @@ func combine(op IntOp, p, q place) (place, bool) {
 		r.offset |= q.offset
 	case op == And && p.base == StackBase && !r.indexed && q.offset < 0:
 		r.offset &= q.offset
-	case op == And && p.indexed && q.constant() && q.offset&planeBits == planeBits:
+	case op == And && p.indexed && q.constant() && q.offset&arrayBits == arrayBits:
 		// An alignment or a truncation.
 	case p.base != NoBase:
 		return place{}, false
@@ -174,7 +190,7 @@ func combine(op IntOp, p, q place) (place, bool) {
 		r.offset <<= uint64(q.offset)
 	case (op == Shr || op == Sar) && q.constant():
 		r.offset >>= uint64(q.offset)
-	case op == Or && q.constant() && q.offset > 0 && q.offset%kernel.Plane == 0 && p.small():
+	case op == Or && q.constant() && q.offset > 0 && q.offset%kernel.Spacing == 0 && p.small():
 		r.offset += q.offset // compilers write a sum so where the bits cannot meet
 	case op == Or && q.small():
 	case p.small() && (q.small() || op == And):
@@ -210,12 +226,18 @@ func (g *Graph) widenAddress(lo, hi *Value) *Value {
 	return nil
 }
 
-// plane says which plane an address in the data lies in.
-func (g *Graph) plane(p place) (int, bool) {
-	size := int64(kernel.Plane * g.signature.Type.Size())
-	if size == 0 || p.offset <= -slack {
+// array says what the array holds in which some whole elements lie, at an
+// address from DataBase. It reports false for any other access.
+func (g *Graph) array(p place, bits int) (holds int, ok bool) {
+	size := int64(g.signature.Type.Size())
+	if size == 0 || p.offset%size != 0 || int64(bits)%(8*size) != 0 {
 		return 0, false
 	}
-	plane := (p.offset + size/2) / size
-	return int(plane), plane >= 0 && plane <= kernel.ResultPlane && near(p.offset, plane*size)
+	parameter, _ := strconv.Atoi(p.symbol)
+	for _, a := range g.binding.Parameters[parameter].Arrays {
+		if near(p.offset, int64(a.Offset)*size) {
+			return a.Holds, true
+		}
+	}
+	return 0, false
 }

@@ -4,7 +4,7 @@
 //
 //	g := flow.NewGraph(signature, context)
 //	m := flow.NewMachine(g)
-//	m.Set("%rdi", g.Data())
+//	m.Set("%rdi", g.Argument(0, 64))
 //	m.Walk(entry, func(pc int) {
 //		in := code[pc]
 //		m.At(in.line, in.mnemonic)
@@ -24,8 +24,9 @@
 // taken apart with [Graph.Extract]. Equal expressions are the same pointer.
 //
 // Elements are not told apart. An integer that comes from the element's index or
-// the count is [Graph.Index], and an address is the data pointer, plus a constant,
-// plus such an index. The constant says which plane a load or a store touches.
+// the count is [Graph.Index], and an address is a pointer parameter, plus a constant,
+// plus such an index. From the first two, the kernel's binding says which array a
+// load or a store touches.
 //
 // The walk takes both sides of every branch whose condition is not a constant,
 // merges states where paths meet, and repeats loops until nothing changes. So

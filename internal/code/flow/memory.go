@@ -13,9 +13,8 @@ func (m *Machine) Load(address *Value, bits int) *Value {
 	switch {
 	case !ok || bits <= 0 || bits%8 != 0:
 	case p.base == DataBase:
-		plane, ok := m.plane(p)
-		if size := m.signature.Type.Bits(); ok && plane < kernel.ResultPlane && bits%size == 0 && m.aligned(p) {
-			return m.Repeat(m.operand(plane), bits/size)
+		if holds, ok := m.array(p, bits); ok && holds != kernel.Result {
+			return m.Repeat(m.operand(holds), bits/m.signature.Type.Bits())
 		}
 	case p.indexed:
 	case p.base == StackBase:
@@ -28,9 +27,7 @@ func (m *Machine) Load(address *Value, bits int) *Value {
 	return m.Opaque("a load from memory that was not followed", max(bits, 1))
 }
 
-func (g *Graph) aligned(p place) bool { return p.offset%int64(g.signature.Type.Size()) == 0 }
-
-// Store writes v at an address. Each element that reaches the result plane is
+// Store writes v at an address. Each element that reaches the result's array is
 // kept for the Reading. A store that may or may not happen is a Store all the
 // same, unless it is to the stack: there, store a Select of the old content.
 func (m *Machine) Store(address, v *Value) {
@@ -46,12 +43,11 @@ func (m *Machine) Store(address, v *Value) {
 	case ok && p.base == SymbolBase:
 		// Static gives only data that cannot be written.
 	case ok && p.base == DataBase:
-		size := m.signature.Type.Bits()
-		if plane, ok := m.plane(p); !ok || plane != kernel.ResultPlane || v.Bits%size != 0 || !m.aligned(p) {
+		if holds, ok := m.array(p, v.Bits); !ok || holds != kernel.Result {
 			m.Fail(m.mnemonic + " stores to the data, but not a whole result")
 			return
 		}
-		for _, lane := range m.Lanes(v, size) {
+		for _, lane := range m.Lanes(v, m.signature.Type.Bits()) {
 			if !slices.Contains(m.results, lane) {
 				m.results = append(m.results, lane)
 			}

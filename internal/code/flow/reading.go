@@ -32,7 +32,7 @@ type finding struct {
 // precedence lists the flows so that the last one found speaks for the kernel.
 var precedence = []verdict.Flow{verdict.FlowExact, verdict.FlowFlushes, verdict.FlowDiffers, verdict.FlowUnknown, verdict.FlowApproximate}
 
-// Reading compares all that was stored to the result plane with the reference.
+// Reading compares all that was stored to the result's array with the reference.
 // Call it once, after the walk.
 func (g *Graph) Reading(code Code) verdict.Reading {
 	r := verdict.Reading{Format: code.Format, Count: code.Count, Provisional: code.Provisional}

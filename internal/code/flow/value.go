@@ -30,7 +30,7 @@ const (
 	Undefined   Kind = iota // never written, so no correct program uses it
 	Opaque                  // anything; Name says why
 	Constant                // Const, of at most 64 bits
-	Operand                 // x, y or z, by Const
+	Operand                 // the one whose number is Const, from 0 for x
 	Address                 // Base + Offset, plus an element index if Indexed
 	IEEE                    // Op of Args in Type, rounded as Mode says
 	Convert                 // Args[0], of type From, to Type
@@ -82,6 +82,7 @@ func (v *Value) Varying() bool { return v.varying }
 // Graph holds the Values of one kernel, and what the kernel stores.
 type Graph struct {
 	signature kernel.Signature
+	binding   *kernel.Binding
 	context   Context
 	values    map[identity]*Value
 	all       []*Value // in the order made
@@ -90,7 +91,7 @@ type Graph struct {
 	line     int
 	mnemonic string
 
-	results []*Value // every element stored to the result plane
+	results []*Value // every element stored to the result's array
 	failure string   // why the stores may not be the whole story
 }
 
@@ -101,7 +102,7 @@ type identity struct {
 
 // NewGraph starts the reading of one kernel.
 func NewGraph(s kernel.Signature, c Context) *Graph {
-	return &Graph{signature: s, context: c, values: map[identity]*Value{}, slots: map[string]int64{}, line: -1}
+	return &Graph{signature: s, binding: kernel.BindingOf(s), context: c, values: map[identity]*Value{}, slots: map[string]int64{}, line: -1}
 }
 
 // At says which instruction makes the Values that follow. The line is an index

@@ -26,7 +26,7 @@ func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Readi
 	}
 	r.layOut(entry)
 	r.Static = r.tableBytes
-	r.Store(r.addressOf(entry.Params[0]), r.Data())
+	r.Store(r.addressOf(entry.Params[0]), r.Argument(0, 64))
 	r.Walk(0, r.step)
 	reading := r.Reading(r.code)
 	if reading.Flow != verdict.FlowExact && reading.Flow != verdict.FlowFlushes && m.exactOnEveryHalf(sig) {

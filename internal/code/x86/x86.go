@@ -21,7 +21,7 @@ var floating = regexp.MustCompile(`^(v?(add|sub|mul|div|sqrt|rcp|rsqrt|min|max|r
 
 var target = asm.Target{
 	Format:   "x86-64",
-	Integers: [3]string{"rdi", "rsi", "rdx"}, Floats: [3]string{"v0", "v1", "v2"},
+	Integers: strings.Fields("rdi rsi rdx rcx r8 r9"), Floats: strings.Fields("v0 v1 v2 v3 v4 v5 v6 v7"),
 	Result: "rax", Stack: "rsp", StackOffset: -8, VectorBits: vectorBits,
 	Floating: floating.MatchString,
 }

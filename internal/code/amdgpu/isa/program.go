@@ -3,10 +3,12 @@ package isa
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/asm"
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
 )
 
 // The upper halves of flat addresses that reach other spaces, and the mark of the
@@ -27,9 +29,10 @@ const (
 )
 
 // Program is a kernel and its callees, decoded, with the state in which a wave
-// starts. The launch is one work-group of emu.Lanes, and v0 is a lane's index in it.
+// starts. The launch is one work-group, and v0 is a lane's index in it.
 type Program struct {
 	Module    *asm.Module
+	Binding   *kernel.Binding
 	Functions []asm.Function
 	// Code is indexed as Module.Code is, and nil outside Functions.
 	Code     []*Instruction
@@ -40,6 +43,7 @@ type Program struct {
 	VectorCount int
 
 	generation int
+	parameters []asm.Argument // those that the Binding describes
 	arguments  []byte
 	dispatch   [64]byte
 	queue      [256]byte
@@ -47,8 +51,8 @@ type Program struct {
 
 // NewProgram decodes a kernel. An instruction that it does not know is an error
 // only for whoever reaches it.
-func NewProgram(m *asm.Module, k *asm.Kernel) (*Program, error) {
-	p := &Program{Module: m, Functions: m.Reachable(k.Entry), Code: make([]*Instruction, len(m.Code)), Entry: k.Entry, WaveSize: 64, VectorCount: 1}
+func NewProgram(m *asm.Module, k *asm.Kernel, b *kernel.Binding) (*Program, error) {
+	p := &Program{Module: m, Binding: b, Functions: m.Reachable(k.Entry), Code: make([]*Instruction, len(m.Code)), Entry: k.Entry, WaveSize: 64, VectorCount: 1}
 	for generation := 9; generation <= 11; generation++ {
 		if strings.HasPrefix(m.Target, fmt.Sprint("gfx", generation)) {
 			p.generation = generation
@@ -78,9 +82,11 @@ func NewProgram(m *asm.Module, k *asm.Kernel) (*Program, error) {
 	return p, nil
 }
 
+// hiddenArguments are those that the run time adds, where they are neither zero
+// nor set by the launch.
 var hiddenArguments = map[string]uint64{
 	"hidden_block_count_x": 1, "hidden_block_count_y": 1, "hidden_block_count_z": 1,
-	"hidden_group_size_x": emu.Lanes, "hidden_group_size_y": 1, "hidden_group_size_z": 1,
+	"hidden_group_size_y": 1, "hidden_group_size_z": 1,
 	"hidden_grid_dims": 1, "hidden_queue_ptr": queueBase,
 	"hidden_private_base": PrivateAperture >> 32, "hidden_shared_base": SharedAperture >> 32,
 }
@@ -89,13 +95,24 @@ func (p *Program) passArguments(k *asm.Kernel) error {
 	if len(k.Arguments) == 0 {
 		return fmt.Errorf("the metadata lists no argument for %s", k.Name)
 	}
-	for i, a := range k.Arguments {
+	var sizes []int
+	for _, a := range k.Arguments {
+		if !strings.HasPrefix(a.Kind, "hidden_") {
+			p.parameters, sizes = append(p.parameters, a), append(sizes, int(a.Size))
+		}
+	}
+	if err := p.Binding.Match(k.Name, sizes); err != nil {
+		return err
+	}
+	for _, a := range k.Arguments {
 		value := hiddenArguments[a.Kind]
-		switch {
-		case i == 0 && a.Size == 8 && (a.Kind == "global_buffer" || a.Kind == "by_value"):
-			value = emu.DataAddress
-		case i == 0 || !strings.HasPrefix(a.Kind, "hidden_"):
-			return fmt.Errorf("%s takes arguments other than one pointer", k.Name)
+		switch i := slices.Index(p.parameters, a); {
+		case i >= 0 && a.Kind != "global_buffer" && a.Kind != "by_value":
+			return fmt.Errorf("%s takes an argument of the kind %s, which is not supported", k.Name, a.Kind)
+		case i >= 0:
+			value = emu.Argument(p.Binding, i)
+		case a.Kind == "hidden_group_size_x":
+			value = uint64(p.Binding.Launch.Threads)
 		}
 		if a.Offset > maxArguments || a.Size > maxArguments {
 			return fmt.Errorf("the arguments of %s are too large", k.Name)
@@ -115,7 +132,7 @@ func (p *Program) passArguments(k *asm.Kernel) error {
 func (p *Program) launch(k *asm.Kernel) {
 	le := binary.LittleEndian
 	le.PutUint16(p.dispatch[2:], 1) // dimensions
-	for axis, size := range []uint16{emu.Lanes, 1, 1} {
+	for axis, size := range []uint16{uint16(p.Binding.Launch.Threads), 1, 1} {
 		le.PutUint16(p.dispatch[4+2*axis:], size)
 		le.PutUint32(p.dispatch[12+4*axis:], uint32(size))
 	}
@@ -165,6 +182,12 @@ func (p *Program) ReadOnly(address uint64, size int) (uint32, bool) {
 	var word [4]byte
 	copy(word[:size], memory[offset:])
 	return binary.LittleEndian.Uint32(word[:]), true
+}
+
+// UnusedAt reports whether an address lies in an unused parameter, and in which.
+func (p *Program) UnusedAt(address uint64) (parameter int, ok bool) {
+	i := slices.IndexFunc(p.parameters, func(a asm.Argument) bool { return address-argumentsBase-a.Offset < a.Size })
+	return i, i >= 0 && p.Binding.Parameters[i].Role == kernel.Unused
 }
 
 // At is the instruction at an index, or nil outside the kernel and its callees.

@@ -23,9 +23,10 @@ func (w *walker) address(a *isa.Access) (address uint64, ok bool) {
 
 // place is an address as the graph knows it, or nil for read-only memory.
 func (w *walker) place(address uint64) *flow.Value {
+	if parameter, offset, ok := emu.Pointee(w.program.Binding, address); ok {
+		return w.Offset(w.Argument(parameter, 64), offset)
+	}
 	switch offset := address & isa.Ones(32); address - offset {
-	case emu.DataAddress:
-		return w.Offset(w.Data(), int64(offset))
 	case isa.PrivateAperture:
 		return w.Stack(int64(offset))
 	case isa.SharedAperture:
@@ -40,7 +41,7 @@ func (w *walker) access(in *isa.Instruction) {
 	}
 	address, known := w.address(in.Access)
 	bits := min(8*in.Access.Bytes, 32)
-	if known && in.Access.Bytes == 8 && address&^isa.Ones(32) == emu.DataAddress {
+	if _, _, inArray := emu.Pointee(w.program.Binding, address); known && inArray && in.Access.Bytes == 8 {
 		bits = 64 // an element is moved whole
 	}
 	for word := 0; 4*word < in.Access.Bytes; word += (bits + 31) / 32 {
@@ -69,6 +70,9 @@ func (w *walker) access(in *isa.Instruction) {
 func (w *walker) load(address uint64, bits int) *flow.Value {
 	if place := w.place(address); place != nil {
 		return w.whileActive(w.Load(place, bits))
+	}
+	if parameter, ok := w.program.UnusedAt(address); ok {
+		return w.Argument(parameter, bits)
 	}
 	if value, ok := w.program.ReadOnly(address, bits/8); ok {
 		return w.Const(bits, uint64(value))

@@ -24,7 +24,7 @@ import (
 func Read(module *asm.Module, k *asm.Kernel, sig kernel.Signature, context flow.Context) verdict.Reading {
 	g := flow.NewGraph(sig, context)
 	code, lines := list(module, k)
-	if program, err := isa.NewProgram(module, k); err != nil {
+	if program, err := isa.NewProgram(module, k, kernel.BindingOf(sig)); err != nil {
 		g.Fail(err.Error())
 	} else {
 		w := &walker{

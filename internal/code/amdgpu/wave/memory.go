@@ -83,7 +83,8 @@ func (m *machine) load(lane int, address uint64, size int) (uint32, bool) {
 		var word [4]byte
 		n := copy(word[:], m.local(offset, size))
 		return binary.LittleEndian.Uint32(word[:]), n > 0
-	case emu.DataAddress:
+	}
+	if address >= emu.DataAddress {
 		value, ok := m.batch.Load(emu.Lane(m.first+lane), address, size)
 		return uint32(value), ok
 	}

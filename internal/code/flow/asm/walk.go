@@ -12,9 +12,9 @@ import (
 // Target is what a walk needs to know of an instruction set and its calling convention.
 type Target struct {
 	Format string
-	// Integers and Floats are the registers of the first three arguments. A
-	// float comes back in Floats[0], and an integer in Result.
-	Integers, Floats [3]string
+	// Integers and Floats are the registers that arguments are passed in. A float
+	// comes back in Floats[0], and an integer in Result.
+	Integers, Floats []string
 	Result, Stack    string
 	// StackOffset is the stack pointer at a function's entry, modulo 16.
 	StackOffset int64
@@ -51,10 +51,25 @@ func (f *File) start(t Target, s kernel.Signature, c flow.Context) (*Walk, error
 		code: flow.Code{Format: t.Format}, listed: map[*function]int{},
 	}
 	w.Static = f.static
-	w.Set(t.Integers[0], w.Data())
-	w.Set(t.Integers[1], w.Index(64))
+	w.passArguments(kernel.BindingOf(s))
 	w.Set(t.Stack, w.Stack(t.StackOffset))
 	return w, nil
+}
+
+func (w *Walk) passArguments(b *kernel.Binding) {
+	integers, floats := w.target.Integers, w.target.Floats
+	for i, p := range b.Parameters {
+		free := &integers
+		if p.Type.IsFloat() {
+			free = &floats
+		}
+		if len(*free) == 0 {
+			w.Fail(fmt.Sprintf("parameter %d is passed on the stack, where it is not followed", i+1))
+			return
+		}
+		w.Set((*free)[0], w.Argument(i, 64))
+		*free = (*free)[1:]
+	}
 }
 
 // Read follows a kernel. It decodes each instruction that it reaches once, and

@@ -47,30 +47,34 @@ func (m *Module) Read(s kernel.Signature, c flow.Context) (verdict.Reading, erro
 		Machine: flow.NewMachine(flow.NewGraph(s, c)), module: m, context: c,
 		code: flow.Code{Format: m.Format, Provisional: true}, entries: map[*Function]int{},
 	}
-	w.bindArguments(entry)
+	w.passArguments(s, entry)
 	w.inherit(entry)
 	w.Walk(w.link(entry), w.step)
 	return w.Reading(w.code), nil
 }
 
-// bindArguments gives a kernel its one pointer, which SYCL may wrap in a structure.
-func (w *walk) bindArguments(entry *Function) {
-	pointers := 0
-	for _, p := range entry.Parameters {
-		switch {
-		case p.ByValue:
-			w.Set(p.Name, w.Slot("argument"))
-			w.Store(w.Slot("argument"), w.Data())
-			pointers++
-		case p.Pointer:
-			w.Set(p.Name, w.Data())
-			pointers++
-		default:
-			w.Set(p.Name, w.Index(max(p.Bits, 1)))
+// passArguments sets a kernel's parameters. SYCL may wrap a pointer in a structure,
+// which is passed as the address of a copy.
+func (w *walk) passArguments(s kernel.Signature, entry *Function) {
+	sizes := make([]int, len(entry.Parameters))
+	for i, p := range entry.Parameters {
+		sizes[i] = p.Bits / 8
+		if p.Pointer || p.ByValue {
+			sizes[i] = 8 // the graph's addresses have 64 bits on every target
 		}
 	}
-	if pointers != 1 {
-		w.Fail("the kernel does not take exactly one pointer")
+	if err := kernel.BindingOf(s).Match(s.Symbol, sizes); err != nil {
+		w.Fail(err.Error())
+		return
+	}
+	for i, p := range entry.Parameters {
+		v := w.Argument(i, max(8*sizes[i], 8))
+		if p.ByValue {
+			structure := w.Slot("argument " + p.Name)
+			w.Store(structure, v)
+			v = structure
+		}
+		w.Set(p.Name, v)
 	}
 }
 
