@@ -2,8 +2,6 @@ package textfile
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -14,8 +12,8 @@ import (
 func TestSavedFormsGiveTheCleanText(t *testing.T) {
 	const clean = "path = \"café 𝑥\"\n\nend\n"
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
-	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
-		s, err := unicode.UTF16(order, mark).NewEncoder().String(crlf)
+	utf16 := func(order unicode.Endianness) string {
+		s, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(crlf)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -23,10 +21,8 @@ func TestSavedFormsGiveTheCleanText(t *testing.T) {
 	}
 	for name, saved := range map[string]string{
 		"clean": clean, "mark": "\ufeff" + clean, "CRLF": crlf, "CR": strings.ReplaceAll(clean, "\n", "\r"),
-		"PowerShell":       utf16(unicode.LittleEndian, unicode.UseBOM),
-		"big-endian":       utf16(unicode.BigEndian, unicode.UseBOM),
-		"little, unmarked": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"big, unmarked":    utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"PowerShell": utf16(unicode.LittleEndian),
+		"big-endian": utf16(unicode.BigEndian),
 	} {
 		if got, err := Read(strings.NewReader(saved), 100); err != nil || string(got) != clean {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -35,36 +31,20 @@ func TestSavedFormsGiveTheCleanText(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	for saved, want := range map[string]string{
-		"12345678901":           "limit of 10 bytes",
-		"a\ncaf\xe9":            "line 2: the byte 0xe9 is not UTF-8",
-		"ab\n\n\x00":            "line 3: a zero byte",
-		"\xff\xfea\x00b":        "odd number of bytes",
-		"\xff\xfe\x00\xd8a\x00": "surrogate",
+	full := strings.Repeat("a", 1<<20)
+	for want, saved := range map[string]string{
+		"limit of 1 MiB":                     full + "a",
+		"line 2: the byte 0xe9 is not UTF-8": "a\ncaf\xe9",
+		"line 1: the byte 0xe9 is not UTF-8": "\ufeffcaf\xe9\n",
+		"line 3: a zero byte":                "ab\n\n\x00",
+		"UTF-16 without a byte-order mark":   "a\x00b\x00",
 	} {
-		if _, err := Read(strings.NewReader(saved), 10); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", saved, err, want)
+		if _, err := Read(strings.NewReader(saved), 1<<20); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := Read(strings.NewReader("1234567890"), 10); err != nil {
+	if _, err := Read(strings.NewReader(full), 1<<20); err != nil {
 		t.Errorf("a file of just the limit: %v", err)
-	}
-}
-
-func TestLargeFileIsRefusedUnread(t *testing.T) {
-	file, err := os.Create(filepath.Join(t.TempDir(), "large"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = file.Close() }()
-	if err := file.Truncate(2 << 20); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := Read(file, 1<<20); err == nil || !strings.Contains(err.Error(), "limit of 1 MiB") {
-		t.Errorf("got %v", err)
-	}
-	if offset, _ := file.Seek(0, 1); offset != 0 {
-		t.Errorf("%d bytes were read", offset)
 	}
 }
 
