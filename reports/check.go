@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/flagmatrix/flagmatrix/internal/lookalike"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -95,8 +96,8 @@ func splitProbe(name string) (operation string, t number.Type) {
 
 func checkFlags(field string, flags []string) *invalid {
 	for _, flag := range flags {
-		if r, _ := utf8.DecodeRuneInString(flag); strings.ContainsRune(typographicDashes, r) {
-			return invalidf(field, "in %q, %s", flag, typographic(r))
+		if r, _ := utf8.DecodeRuneInString(flag); strings.ContainsRune(lookalike.Dashes, r) {
+			return invalidf(field, "in %q, %s", flag, lookalike.Explain(r))
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
 )
 
@@ -30,7 +31,7 @@ func csvFields(r *Result, partial bool) [][2]string {
 		return strconv.FormatFloat(*v, 'g', -1, 64)
 	}
 	return [][2]string{
-		{"toolchain", r.Toolchain}, {"version", r.Version}, {"target", r.Target}, {"flags", shellLine(r.Flags)},
+		{"toolchain", r.Toolchain}, {"version", r.Version}, {"target", r.Target}, {"flags", shellwords.Quote(r.Flags)},
 		{"probe", r.Probe}, {"status", string(r.Status)}, {"verdict", string(r.Verdict)},
 		{"basis", string(r.Basis)}, {"promise", string(r.Promise)},
 		{"inputs", whole(m.Inputs)}, {"exhaustive", truth(m.Exhaustive)},
@@ -39,12 +40,12 @@ func csvFields(r *Result, partial bool) [][2]string {
 		{"max_ulp", real(m.MaxULP)}, {"bound_ulp", real(m.BoundULP)}, {"unbounded", truth(m.Unbounded)},
 		{"worst_inputs", strings.Join(worst.Inputs, " ")}, {"worst_got", worst.Got}, {"worst_want", worst.Want},
 		{"instructions", strings.Join(r.Instructions, " ")}, {"driver", strings.Join(r.Driver, " ")},
-		{"language", r.Language}, {"compile_flags", shellLine(r.CompileFlags)}, {"link_flags", shellLine(r.LinkFlags)},
+		{"language", r.Language}, {"compile_flags", shellwords.Quote(r.CompileFlags)}, {"link_flags", shellwords.Quote(r.LinkFlags)},
 		{"env", r.envLine()}, {"platform", r.Platform}, {"device", r.Device},
 		{"cost_ns_per_element", when(cost.Nanoseconds > 0, real(&cost.Nanoseconds))},
 		{"cost_instructions", when(cost.Instructions > 0, strconv.Itoa(cost.Instructions))},
 		{"cost_counted_in", cost.CountedIn},
-		{"files", shellLine(r.Files)}, {"message", r.Message}, {"notes", strings.Join(r.Notes, " ")},
+		{"files", shellwords.Quote(r.Files)}, {"message", r.Message}, {"notes", strings.Join(r.Notes, " ")},
 		{"partial", strconv.FormatBool(partial)},
 	}
 }

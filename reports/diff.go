@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // Changes is what differs between two reports.
@@ -159,7 +161,7 @@ func circumstances(a, b *Result) []string {
 			where, cmp.Or(a.Device, "none"), cmp.Or(b.Device, "none")))
 	}
 	settings := func(r *Result) string {
-		return cmp.Or(joinPresent("; ", labelled("compile: ", shellLine(r.CompileFlags)), labelled("link: ", shellLine(r.LinkFlags)),
+		return cmp.Or(joinPresent("; ", labelled("compile: ", shellwords.Quote(r.CompileFlags)), labelled("link: ", shellwords.Quote(r.LinkFlags)),
 			labelled("env: ", r.envLine()), labelled("platform: ", r.Platform)), "none")
 	}
 	if old, now := settings(a), settings(b); old != now {

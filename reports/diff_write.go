@@ -71,10 +71,10 @@ func writeDiffText(w *bufio.Writer, c *Changes, style Style) error {
 }
 
 func writeDiffJSON(w *bufio.Writer, c *Changes, _ Style) error {
-	text, err := layOutJSON(struct {
+	text, err := indentedJSON(struct {
 		Schema int `json:"schema"`
 		Changes
-	}{Schema, Changes{c.Compared, orEmpty(c.Notes), orEmpty(c.Changes)}}, 0, 4)
+	}{Schema, Changes{c.Compared, orEmpty(c.Notes), orEmpty(c.Changes)}}, "")
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,7 +46,7 @@ func (l *layout) evidence(i int) []fact {
 	add("inputs", prose, r.counts())
 	add("error", prose, r.errorLine())
 	add("worst input", literal, r.worstLines()...)
-	add("worst open", literal, exampleLines(r.figures().WorstOpen, "may be")...)
+	add("worst open", literal, r.exampleLines(r.figures().WorstOpen, "may be")...)
 	add("instructions", literal, strings.Join(r.Instructions, " "))
 	add("code says", prose, joinPresent(": ", string(layers.Code), layers.CodeReason))
 	add("driver says", prose, joinPresent(": ", string(layers.Driver), layers.DriverReason))
@@ -120,24 +121,24 @@ func (r *Result) errorLine() string {
 	return joinPresent("; ", measured, bound)
 }
 
-// worstLines leaves out a right result where the open inputs are the story, or
-// where every right result is as good as another.
+// worstLines shows the worst input, unless its result is right and says nothing:
+// the verdict rests on the open inputs, or the probe's answers are all exact.
 func (r *Result) worstLines() []string {
 	m := r.figures()
 	if m.WorstOpen != nil && r.Verdict == verdict.Approximate && m.Flushed == 0 || r.discrete() && r.Verdict == verdict.Correct && m.Inputs > 1 {
 		return nil
 	}
-	return exampleLines(m.Worst, "got")
+	return r.exampleLines(m.Worst, "got")
 }
 
-func exampleLines(worst *Example, got string) []string {
+func (r *Result) exampleLines(worst *Example, got string) []string {
 	if worst == nil {
 		return nil
 	}
 	var lines []string
 	add := func(name, bits string) {
 		line := fmt.Sprintf("%-*s %s", max(len(got), len("want")), name, bits)
-		if value := decimal(bits); value != bits {
+		if value := r.decimal(bits); value != bits {
 			line += " = " + value
 		}
 		lines = append(lines, line)
@@ -150,25 +151,26 @@ func exampleLines(worst *Example, got string) []string {
 	return lines
 }
 
-// decimal gives the value of a bit pattern, whose width tells its type. It
-// returns anything else, such as an integer, as it is.
-func decimal(bits string) string {
+// decimal gives the value of a bit pattern of the probe's type. It returns
+// anything else, such as an integer, as it is.
+func (r *Result) decimal(bits string) string {
+	_, t := splitProbe(r.Probe)
 	digits, isHex := strings.CutPrefix(bits, "0x")
-	t := map[int]number.Type{4: number.F16, 8: number.F32, 16: number.F64}[len(digits)]
 	pattern, err := strconv.ParseUint(digits, 16, 64)
-	if !isHex || t == 0 || err != nil {
+	if !isHex || err != nil || !t.IsFloat() || len(digits) != 2*t.Size() {
 		return bits
 	}
-	switch v := t.Float64(pattern); {
-	case t.IsInf(pattern) && v > 0:
+	v := t.Float64(pattern)
+	switch {
+	case math.IsInf(v, 1):
 		return "inf"
-	case t.IsInf(pattern):
+	case math.IsInf(v, -1):
 		return "-inf"
-	case t == number.F16:
-		return strconv.FormatFloat(v, 'g', 5, 64)
-	default:
+	case t == number.F32 || t == number.F64:
 		return strconv.FormatFloat(v, 'g', -1, t.Bits())
 	}
+	// strconv has no shortest form for other types. This many digits tell any two values apart.
+	return strconv.FormatFloat(v, 'g', 1+int(math.Ceil(float64(t.Precision())*math.Log10(2))), 64)
 }
 
 func (r *Result) promiseLine() string {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // outcome is how one expectation fared, in words.
@@ -113,5 +115,5 @@ func (e *Expectation) statement() string {
 	}
 	return strings.TrimSpace(joinPresent(", ", conditions...) +
 		labelled(" for ", join(e.Probe, "and")) + labelled(" under ", join(e.Toolchain, "and")) + labelled(" on ", join(e.Target, "and")) +
-		labelled(" with ", shellLine(e.With)) + labelled(" without ", shellLine(e.Without)))
+		labelled(" with ", shellwords.Quote(e.With)) + labelled(" without ", shellwords.Quote(e.Without)))
 }

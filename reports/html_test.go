@@ -94,6 +94,7 @@ const (
 )
 
 func TestPage(t *testing.T) {
+	testenv.Slow(t)
 	ctx := startBrowser(t)
 
 	t.Run("evidence", func(t *testing.T) {

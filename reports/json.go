@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // writeJSON encodes one result at a time, so that a large report is never held twice.
@@ -25,16 +24,16 @@ func writeJSON(w *bufio.Writer, r *Report, _ Style) error {
 		head.Shard = &shard
 	}
 	// The outer field hides the report's own.
-	text, err := layOutJSON(struct {
+	text, err := indentedJSON(struct {
 		*Report
 		Results []Result `json:"results,omitempty"`
-	}{Report: &head}, 0, 2)
+	}{Report: &head}, "")
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(w, "%s,\n  \"results\": [", bytes.TrimSuffix(text, []byte("\n}")))
 	for i := range r.Results {
-		if text, err = layOutJSON(withLists(r.Results[i]), 2, 1); err != nil {
+		if text, err = indentedJSON(withLists(r.Results[i]), "    "); err != nil {
 			return fmt.Errorf("result %d (%s): %w", i+1, r.Results[i].Probe, err)
 		}
 		if i > 0 {
@@ -63,53 +62,12 @@ func orEmpty[T any](list []T) []T {
 	return list
 }
 
-// layOutJSON encodes v, indented by margin levels. Its outer levels get a line
-// for each member; deeper ones, and lists of numbers, stay on one line. Full
-// indentation would triple the size of listings and plots.
-func layOutJSON(v any, margin, levels int) ([]byte, error) {
-	var compact bytes.Buffer
-	encoder := json.NewEncoder(&compact)
+// indentedJSON encodes v, with margin before each line but the first.
+func indentedJSON(v any, margin string) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return nil, err
-	}
-	in := bytes.TrimSpace(compact.Bytes())
-	out := make([]byte, 0, len(in)+len(in)/4)
-	var broken []bool // for each open bracket, whether its members have a line each
-	newline := func() { out = append(out, "\n"+strings.Repeat("  ", margin+len(broken))...) }
-	for i := 0; i < len(in); i++ {
-		switch c := in[i]; c {
-		case '"':
-			start := i
-			for i++; in[i] != '"'; i++ {
-				if in[i] == '\\' {
-					i++
-				}
-			}
-			out = append(out, in[start:i+1]...)
-		case '{', '[':
-			out = append(out, c)
-			broken = append(broken, len(broken) < levels && (in[i+1] == '"' || in[i+1] == '{'))
-			if broken[len(broken)-1] {
-				newline()
-			}
-		case '}', ']':
-			was := broken[len(broken)-1]
-			if broken = broken[:len(broken)-1]; was {
-				newline()
-			}
-			out = append(out, c)
-		case ',':
-			if out = append(out, c); broken[len(broken)-1] {
-				newline()
-			} else {
-				out = append(out, ' ')
-			}
-		case ':':
-			out = append(out, ": "...)
-		default:
-			out = append(out, c)
-		}
-	}
-	return out, nil
+	encoder.SetIndent(margin, "  ")
+	err := encoder.Encode(v)
+	return bytes.TrimSpace(text.Bytes()), err
 }

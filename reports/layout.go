@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // layout arranges results as every rendering shows them: a grid for each
@@ -127,14 +129,14 @@ func (l *layout) subtitle(g *grid) string {
 
 // flagLabel is all that tells a build from the others of its toolchain and target.
 func (r *Result) flagLabel() string {
-	return cmp.Or(joinPresent("; ", shellLine(r.Flags), labelled("compile: ", shellLine(r.CompileFlags)),
-		labelled("link: ", shellLine(r.LinkFlags)), labelled("env: ", r.envLine())), noFlags)
+	return cmp.Or(joinPresent("; ", shellwords.Quote(r.Flags), labelled("compile: ", shellwords.Quote(r.CompileFlags)),
+		labelled("link: ", shellwords.Quote(r.LinkFlags)), labelled("env: ", r.envLine())), noFlags)
 }
 
 func (r *Result) envLine() string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(r.Env)) {
-		words = append(words, name+"="+shellLine([]string{r.Env[name]}))
+		words = append(words, name+"="+shellwords.Quote([]string{r.Env[name]}))
 	}
 	return strings.Join(words, " ")
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // identity is what makes two results answers to the same question.
@@ -15,7 +17,7 @@ type identity struct {
 // question is the identity that users know: name, target, flags and probe. A
 // command pasted with -c, and an audit, have only compile flags.
 func (r *Result) question() identity {
-	return identity{r.Toolchain, r.Target, cmp.Or(shellLine(r.Flags), shellLine(r.CompileFlags)), r.Probe, ""}
+	return identity{r.Toolchain, r.Target, cmp.Or(shellwords.Quote(r.Flags), shellwords.Quote(r.CompileFlags)), r.Probe, ""}
 }
 
 // identity tells apart the results of one report that share a question.

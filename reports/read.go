@@ -6,19 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/runenames"
-
+	"github.com/flagmatrix/flagmatrix/internal/lookalike"
 	"github.com/flagmatrix/flagmatrix/internal/textfile"
 )
 
 const maxReportSize = 512 << 20
 
-// Read reads a report that was saved as JSON, of at most 512 MiB, in UTF-8 or
-// UTF-16. It ignores fields that it does not know, and refuses a newer schema.
-// An error names the line at fault.
+// Read reads a report that was saved as JSON, of at most 512 MiB, in UTF-8 or in
+// UTF-16 with a byte-order mark. It ignores fields that it does not know, and
+// refuses a newer schema. An error names the line at fault.
 func Read(r io.Reader) (*Report, error) {
 	text, err := textfile.Read(r, maxReportSize)
 	if err != nil {
@@ -49,13 +47,14 @@ func checkSyntax(text []byte) error {
 	line := textfile.Line(text, offset)
 	// A typographic closing quote is only noticed further along its line.
 	rest := text[bytes.LastIndexByte(text[:offset], '\n')+1 : min(offset+utf8.UTFMax, len(text))]
-	if i := bytes.LastIndexAny(rest, typographicQuotes+typographicDashes); i >= 0 {
+	if i := bytes.LastIndexAny(rest, lookalike.Quotes+lookalike.RareQuotes+lookalike.Dashes+lookalike.Spaces); i >= 0 {
 		r, _ := utf8.DecodeRune(rest[i:])
-		return fmt.Errorf("line %d: %s", line, typographic(r))
+		return fmt.Errorf("line %d: %s", line, lookalike.Explain(r))
 	}
 	before := bytes.TrimSpace(text[:offset])
-	switch message := syntax.Error(); {
-	case strings.Contains(message, "unexpected end"):
+	firstValue := json.NewDecoder(bytes.NewReader(text)).Decode(&skipped{})
+	switch {
+	case errors.Is(firstValue, io.ErrUnexpectedEOF):
 		return fmt.Errorf("line %d: the JSON ends too early: the file is cut short", line)
 	case text[offset] == '`':
 		return fmt.Errorf("line %d: this is a Markdown fence; keep only the JSON inside it", line)
@@ -67,25 +66,10 @@ func checkSyntax(text []byte) error {
 		return fmt.Errorf("line %d: JSON allows no comma before a closing %c", textfile.Line(text, len(before)), text[offset])
 	case len(before) == 0:
 		return fmt.Errorf("line %d: this is not JSON; save a report with -o FILE.json or --format json", line)
-	case strings.Contains(message, "after top-level value"):
+	case firstValue == nil:
 		return fmt.Errorf("line %d: there is more after the end of the report; a file holds one report", line)
 	}
 	return fmt.Errorf("line %d: invalid JSON: %w", line, syntax)
-}
-
-const (
-	typographicQuotes = "“”„‟‘’‚«»″\u00a0"
-	typographicDashes = "‐‑‒–—―−"
-)
-
-func typographic(r rune) string {
-	meant := `a plain quote (")`
-	if strings.ContainsRune(typographicDashes, r) {
-		meant = "a plain hyphen (-)"
-	} else if r == '\u00a0' {
-		meant = "a plain space"
-	}
-	return fmt.Sprintf("the typographic character %c (%U, %s) stands where %s belongs", r, r, strings.ToLower(runenames.Name(r)), meant)
 }
 
 func readReport(whole span) (*Report, error) {
@@ -99,7 +83,8 @@ func readReport(whole span) (*Report, error) {
 		if _, twice := byKey[m.key]; twice {
 			return nil, m.fault("", "%q is given twice", m.key)
 		}
-		if byKey[m.key] = m; m.key != "results" {
+		byKey[m.key] = m
+		if m.key != "results" {
 			head[m.key] = m.text
 		}
 	}
@@ -108,7 +93,7 @@ func readReport(whole span) (*Report, error) {
 	var report Report
 	schema, hasSchema := byKey["schema"]
 	if hasSchema {
-		if err := schema.decode(&report.Schema); err != nil || report.Schema < 1 {
+		if err := decode(schema.text, &report.Schema); err != nil || report.Schema < 1 {
 			return nil, schema.fault("", "schema must be a whole number from 1")
 		}
 		if report.Schema > Schema {
@@ -127,7 +112,7 @@ func readReport(whole span) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bad := (span{text: text}).decode(&report); bad != nil {
+	if bad := decode(text, &report); bad != nil {
 		return nil, whole.fault(bad.field, "%s", bad.message)
 	}
 	if report.Results, err = readResults(results); err != nil {
@@ -154,7 +139,7 @@ func readResults(list span) ([]Result, error) {
 	results := make([]Result, 0, min(len(items), 1<<14))
 	for i, item := range items {
 		var result Result
-		bad := item.decode(&result)
+		bad := decode(item.text, &result)
 		if bad == nil {
 			bad = checkResult(&result)
 		}

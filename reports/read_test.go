@@ -88,6 +88,18 @@ func TestReadFormsThatPeopleSave(t *testing.T) {
 	}
 }
 
+func TestOneValueStandsForAListAtAnyDepth(t *testing.T) {
+	got := mustRead(t, edited(`["0x40000000", "0x3f800000"]`, `"0x40000000"`, `"12.2.0"`, "12.10", `"schema": 1,`, `"schema": 1,
+		"expectations": [{"probe": "div.f32", "with": "-a -b", "selected": "0"}, {"probe": ["a.f32", "b.f32"], "failures": {"result": 0.0}}],`))
+	want := []Expectation{
+		{Selector: Selector{Probe: []string{"div.f32"}, With: []string{"-a", "-b"}}, Selected: []int{0}},
+		{Selector: Selector{Probe: []string{"a.f32", "b.f32"}}, Failures: []Failure{{Result: new(0)}}},
+	}
+	if r := got.Results[0]; !reflect.DeepEqual(got.Expectations, want) || !slices.Equal(r.Worst.Inputs, []string{"0x40000000"}) || r.Version != "12.10" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestReadNamesTheFault(t *testing.T) {
 	head := func(member string) string { return edited(`"schema": 1,`, "\"schema\": 1,\n"+member+",") }
 	for _, c := range []struct{ text, want string }{
@@ -118,6 +130,7 @@ func TestReadNamesTheFault(t *testing.T) {
 		{edited(`"probe": "div.f32",`, ""), "line 3: result 1: it has no probe"},
 		{edited(`"flushed": 0`, `"flushed": -1`), "line 7: result 1: flushed must be a whole number"},
 		{edited("0.5", `"small"`), "line 7: result 1: max_ulp must be a number"},
+		{edited(`"-O3"`, `["-O3"]`), "line 4: result 1: flags must be a string"},
 		{edited("0.5", "-1"), "line 7: result 1: max_ulp is negative"},
 	} {
 		if _, err := Read(strings.NewReader(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {

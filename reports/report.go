@@ -25,6 +25,32 @@ type (
 	Line = verdict.Line
 )
 
+// The statuses. Only StatusOK comes with a verdict.
+const (
+	StatusOK          Status = verdict.OK
+	StatusRejected    Status = verdict.Rejected
+	StatusUnsupported Status = verdict.Unsupported
+	StatusMissing     Status = verdict.Missing
+	StatusFailed      Status = verdict.Failed
+)
+
+// The verdicts. A promise is VerdictCorrect, VerdictApproximate or VerdictUnknown.
+const (
+	VerdictCorrect     Verdict = verdict.Correct
+	VerdictFlushes     Verdict = verdict.Flushes
+	VerdictApproximate Verdict = verdict.Approximate
+	VerdictMisrounds   Verdict = verdict.Misrounds
+	VerdictUnknown     Verdict = verdict.Unknown
+)
+
+// The bases, strongest first.
+const (
+	BasisDevice   Basis = verdict.Device
+	BasisEmulated Basis = verdict.Emulated
+	BasisCode     Basis = verdict.Code
+	BasisDriver   Basis = verdict.Driver
+)
+
 // Report is the outcome of one run.
 type Report struct {
 	Schema     int    `json:"schema"`

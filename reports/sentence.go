@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
@@ -67,7 +66,7 @@ func (r *Result) unpromised() bool {
 // error in ULP says nothing.
 func (r *Result) discrete() bool {
 	operation, t := splitProbe(r.Probe)
-	return t == number.I32 || t == number.I64 || operation == "isnan"
+	return t != 0 && !t.IsFloat() || operation == "isnan"
 }
 
 func (r *Result) unit() string {
@@ -136,9 +135,9 @@ func (r *Result) misroundsClause() string {
 	if m.Worst != nil && (r.discrete() || m.Special > 0 || m.Inputs == 1) {
 		operands := make([]string, len(m.Worst.Inputs))
 		for i, operand := range m.Worst.Inputs {
-			operands[i] = decimal(operand)
+			operands[i] = r.decimal(operand)
 		}
-		clause += fmt.Sprintf(" (at %s it gives %s for %s)", strings.Join(operands, ", "), decimal(m.Worst.Got), decimal(m.Worst.Want))
+		clause += fmt.Sprintf(" (at %s it gives %s for %s)", strings.Join(operands, ", "), r.decimal(m.Worst.Got), r.decimal(m.Worst.Want))
 	}
 	return clause
 }

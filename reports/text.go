@@ -300,6 +300,9 @@ func (t *terminal) table(table plain.Table, turned bool) {
 	}
 	t.gap()
 	for _, line := range table.Lines(textWidth, t.colour) {
+		if isRule := strings.Trim(line, "- ") == ""; isRule && t.colour {
+			line = plain.Faint.Paint(line)
+		}
 		t.line(line)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // flagUnits joins each option with its argument, and quotes them as typed.
@@ -17,7 +19,7 @@ func flagUnits(flags []string) []string {
 		for end < len(flags) && !strings.HasPrefix(flags[end], "-") && !strings.HasPrefix(flags[end], "@") {
 			end++
 		}
-		units, i = append(units, shellLine(flags[i:end])), end
+		units, i = append(units, shellwords.Quote(flags[i:end])), end
 	}
 	return units
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
 )
@@ -80,7 +81,7 @@ func TestTextFitsItsWidth(t *testing.T) {
 	for i := range long.Results {
 		r := &long.Results[i]
 		r.Flags = append(r.Flags, "-I/"+strings.Repeat("folder/", i*2), strings.Repeat("宽", i*3))
-		r.Commands = []string{"cc " + shellLine(r.Flags)}
+		r.Commands = []string{"cc " + shellwords.Quote(r.Flags)}
 		r.Probe += strings.Repeat("x", i*4)
 	}
 	longAsked := *long
@@ -121,6 +122,17 @@ func TestNotesThatDifferOnlyInFiguresAreToldOnce(t *testing.T) {
 	r.Results[1].Notes = []string{"it differs on 7 inputs, such as 0x2e, 0x3d", "it calls exp10"}
 	wantAll(t, render(t, r, Text), "a.f32 under cc on cpu: it differs on 12 inputs, such as 0x1f. Likewise, with other figures: b.f32 under cc on cpu.",
 		"it calls exp2", "it calls exp10")
+}
+
+func TestBitsAreReadInTheProbesType(t *testing.T) {
+	for _, c := range []struct{ probe, bits, want string }{
+		{"div.f16", "0x3555", "0.33325"}, {"div.f32", "0x3eaaaaab", "0.33333334"}, {"div.f64", "0xfff0000000000000", "-inf"},
+		{"ipow.i32", "0x3eaaaaab", "0x3eaaaaab"}, {"div.f32", "0x3555", "0x3555"}, {"div.new16", "0x3555", "0x3555"},
+	} {
+		if got := (&Result{Probe: c.probe}).decimal(c.bits); got != c.want {
+			t.Errorf("%s in %s is %s, want %s", c.bits, c.probe, got, c.want)
+		}
+	}
 }
 
 func TestAuditNamesItsFiles(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -47,17 +48,12 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exitC
 }
 
 // checkOptionsArePlain catches an option, or the "--", whose dashes a web page
-// made typographic. It would else be taken for a probe or a file.
+// made typographic. It would otherwise be taken for a probe or a file.
 func checkOptionsArePlain(args []string) error {
 	for _, arg := range args {
-		if _, err := os.Stat(arg); err == nil {
-			continue
-		}
-		for _, first := range arg {
-			if shellwords.CheckPlain(string(first)) != nil {
-				return shellwords.CheckPlain(arg)
-			}
-			break
+		first, _ := utf8.DecodeRuneInString(arg)
+		if _, err := os.Stat(arg); err != nil && shellwords.CheckPlain(string(first)) != nil {
+			return shellwords.CheckPlain(arg)
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -108,7 +108,7 @@ func flagsText(flags []string) string {
 	if len(flags) == 0 {
 		return "(no flags)"
 	}
-	return proc.Quote(flags)
+	return shellwords.Quote(flags)
 }
 
 func writeJSON(w io.Writer, value any) error {

@@ -10,9 +10,10 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
+
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // maxOutput is the most that a child may print on each stream before it is stopped.
@@ -39,7 +40,7 @@ func (o Output) Text() string { return o.Stdout + o.Stderr }
 // Run runs c to its end. An exit status other than zero is no error. An error
 // means that there is no exit status: the program could not start, timed out,
 // printed without end or died of a signal, or ctx ended, in which case the error
-// is ctx's. Such failures may pass, so they must not be cached.
+// is ctx's. Such failures may be transient, so they must not be cached.
 func Run(ctx context.Context, c Command) (Output, error) {
 	name := filepath.Base(c.Argv[0])
 	running, stop := context.WithCancelCause(ctx)
@@ -129,15 +130,5 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 	return b.text.Write(p)
 }
 
-// Quote writes argv as one line that a POSIX shell reads back as the same words.
-func Quote(argv []string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_+=,.:/@%"
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		words[i] = word
-		if word == "" || strings.Trim(word, plain) != "" {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(words, " ")
-}
+// Quote is shellwords.Quote.
+func Quote(argv []string) string { return shellwords.Quote(argv) }

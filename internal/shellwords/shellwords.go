@@ -1,4 +1,5 @@
-// Package shellwords splits flags as a shell would, but expands and runs nothing.
+// Package shellwords splits and quotes words as a shell would, but expands and
+// runs nothing.
 package shellwords
 
 import (
@@ -6,8 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/text/unicode/runenames"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/flagmatrix/flagmatrix/internal/lookalike"
 )
 
 // Split removes quotes and backslashes. $VAR, $(...), ~ and * stay as written.
@@ -63,27 +65,32 @@ func unescape(text string, quoted bool) string {
 	return out.String()
 }
 
-// lookalikes are what web pages and word processors put in place of ASCII.
-var lookalikes = map[rune]string{
-	'\u2010': "-", '\u2011': "-", '\u2012': "-", '\u2013': "- or --", '\u2014': "- or --", '\u2015': "-", '\u2212': "-",
-	'\u2018': "'", '\u2019': "'", '\u201a': "'", '\u201c': `"`, '\u201d': `"`, '\u201e': `"`,
-	'\u00a0': "a plain space", '\u202f': "a plain space", '\u200b': "nothing", '\u00ad': "nothing",
+// Quote writes words as one line that a POSIX shell reads back as the same words.
+// syntax.Quote would not do: it puts every -name=value in quotes, and scripts
+// read these lines in reports.
+func Quote(words []string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_+=,.:/@%"
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if word == "" || strings.Trim(word, plain) != "" {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
 }
 
-// CheckPlain names the first typographic dash, quote or space in text. One that
-// stands inside a path, where it may be meant, is let be.
+// CheckPlain names the first typographic dash, quote or space in text. Inside a
+// path any but a space may be meant, and is allowed.
 func CheckPlain(text string) error {
 	for i, r := range text {
-		plain, found := lookalikes[r]
-		if !found {
+		if !strings.ContainsRune(lookalike.Dashes+lookalike.Quotes+lookalike.Spaces+lookalike.Invisible, r) {
 			continue
 		}
-		word := text[strings.LastIndexAny(text[:i], " \t\n")+1 : i]
-		if strings.Contains(word, "/") && !strings.Contains(plain, "space") {
-			continue
+		inPath := strings.Contains(text[strings.LastIndexAny(text[:i], " \t\n")+1:i], "/")
+		if !inPath || strings.ContainsRune(lookalike.Spaces, r) {
+			return fmt.Errorf("%q holds %s", text, lookalike.Explain(r))
 		}
-		return fmt.Errorf("%q holds the typographic character %c (%U, %s): type %s instead",
-			text, r, r, strings.ToLower(runenames.Name(r)), plain)
 	}
 	return nil
 }

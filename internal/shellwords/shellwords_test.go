@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/flagmatrix/flagmatrix/internal/proc"
 )
 
 func TestSplit(t *testing.T) {
@@ -37,6 +35,13 @@ func TestSplitNamesTheCause(t *testing.T) {
 	}
 }
 
+func TestQuoteLeavesOrdinaryFlagsBare(t *testing.T) {
+	got := Quote([]string{"cc", "-march=x86-64-v3", "-Wl,-z,now", "@a.rsp", "", "-DA=b c", "it's", "$X"})
+	if want := `cc -march=x86-64-v3 -Wl,-z,now @a.rsp '' '-DA=b c' 'it'\''s' '$X'`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 // Whatever Split accepts, it reads back from the commands that reports print.
 func FuzzSplit(f *testing.F) {
 	f.Add(`-DA='b c' "$X y" a\ b`)
@@ -45,7 +50,7 @@ func FuzzSplit(f *testing.F) {
 		if err != nil || strings.ContainsFunc(line, func(r rune) bool { return r < ' ' || r > '~' }) {
 			return
 		}
-		if again, err := Split(proc.Quote(words)); err != nil || !slices.Equal(again, words) {
+		if again, err := Split(Quote(words)); err != nil || !slices.Equal(again, words) {
 			t.Errorf("%q reads back as %q, %v", words, again, err)
 		}
 	})

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/flagmatrix/flagmatrix/internal/lookalike"
 )
 
 // Error is what is wrong with a text, and where.
@@ -70,11 +72,11 @@ func scan(text string) []token {
 
 // lookalikes are what word processors and web pages put in place of ASCII.
 var lookalikes = []struct{ characters, name, ascii string }{
-	{"\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "a typographic dash", "-"},
-	{"\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb", "a typographic quote", "plain quotes, or none"},
+	{lookalike.Dashes, "a typographic dash", "-"},
+	{lookalike.Quotes + lookalike.RareQuotes, "a typographic quote", "plain quotes, or none"},
 	{"\u00d7\u00b7\u22c5\u2217", "a typographic multiplication sign", "*"},
 	{"\u00f7\u2215\u2044", "a typographic division sign", "/"},
-	{"\u00a0\u2007\u2009\u200a\u200b\u202f\ufeff", "a special space", "a plain space"},
+	{lookalike.Spaces + lookalike.Invisible, "a special space", "a plain space"},
 }
 
 // Check finds the mistakes that can be told in any C or C++ expression, also in

@@ -8,14 +8,14 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mattn/go-runewidth"
+	"github.com/jedib0t/go-pretty/v6/text"
 )
 
-// widths ignores the locale, so that output is the same everywhere.
-var widths = runewidth.Condition{StrictEmojiNeutral: true}
+// Widths ignore the locale, so that output is the same everywhere.
+func init() { text.OverrideRuneWidthEastAsianWidth(false) }
 
 // Width is the number of columns that s takes.
-func Width(s string) int { return widths.StringWidth(s) }
+func Width(s string) int { return text.StringWidth(s) }
 
 // Clean spells out the characters that would act on a terminal or reorder
 // text, as \x1b or \u202e. It keeps line feeds, and turns tabs into spaces.
@@ -86,7 +86,7 @@ func pack(pieces []string, width int) []string {
 // prefix returns as much of s as fits, and at least one character.
 func prefix(s string, width int) string {
 	for i, r := range s {
-		if width -= widths.RuneWidth(r); width < 0 && i > 0 {
+		if width -= text.RuneWidth(r); width < 0 && i > 0 {
 			return s[:i]
 		}
 	}
@@ -110,7 +110,7 @@ func WrapCommand(command, indent string, width int) []string {
 		var state quoting
 		used := Width(line)
 		for _, r := range word {
-			w := widths.RuneWidth(r)
+			w := text.RuneWidth(r)
 			if used+w+room+1 > width && !state.escaped && used+Width(word)+room > width {
 				reopen := ""
 				if state.quote == '\'' {

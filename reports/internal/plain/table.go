@@ -1,6 +1,10 @@
 package plain
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+)
 
 // Colour is the parameter of a terminal's colour sequence. The empty one is none.
 type Colour string
@@ -40,10 +44,15 @@ func Words(s string) Cell { return Cell{Pieces: strings.Fields(OneLine(s))} }
 type Table [][]Cell
 
 const (
-	gap = 2
+	gap = 2 // between columns
 	// A column is not made wider than this for the sake of one piece.
 	widestPiece = 44
 )
+
+var style = table.Style{
+	Box:     table.BoxStyle{MiddleHorizontal: "-", MiddleSeparator: "  ", MiddleVertical: "  "},
+	Options: table.Options{SeparateColumns: true},
+}
 
 // column is the least width at which a column reads well, and the width at
 // which none of its cells is broken.
@@ -80,7 +89,8 @@ func (t Table) Transpose() Table {
 // Parts is the number of tables that Lines splits t into.
 func (t Table) Parts(width int) int { return len(split(t.columns(), width)) }
 
-// split shares the columns after the first among as few parts as fit, evenly.
+// split divides the columns evenly among as few tables as fit in width. Each
+// table starts with the column of headings.
 func split(columns []column, width int) [][]int {
 	fill := func(most int) (parts [][]int) {
 		used := 0
@@ -105,38 +115,38 @@ func split(columns []column, width int) [][]int {
 
 // Lines draws the table within width, as several tables if it is too wide for one.
 func (t Table) Lines(width int, colour bool) []string {
-	var lines []string
+	var drawn []string
 	columns := t.columns()
-	for n, part := range split(columns, width) {
-		if n > 0 {
-			lines = append(lines, "")
-		}
+	for _, part := range split(columns, width) {
 		sizes := share(columns, part, width)
-		rules := make([]string, len(sizes))
-		for i, size := range sizes {
-			rules[i] = strings.Repeat("-", size)
-		}
-		rule := strings.Join(rules, strings.Repeat(" ", gap))
-		if colour {
-			rule = Faint.Paint(rule)
-		}
-		// Where a heading is broken, only a rule shows where its row ends.
-		ruled := sizes[0] < columns[0].whole
 		narrow := false
-		for i, c := range part[1:] {
-			narrow = narrow || sizes[i+1] < columns[c].whole
+		var configs []table.ColumnConfig
+		for i, c := range part {
+			narrow = narrow || i > 0 && sizes[i] < columns[c].whole
+			configs = append(configs, table.ColumnConfig{Number: i + 1, WidthMin: sizes[i]})
 		}
-		for i, row := range t {
-			if i == 1 || i > 1 && ruled {
-				lines = append(lines, rule)
+		w := table.NewWriter()
+		w.SetStyle(style)
+		w.SetColumnConfigs(configs)
+		w.SuppressTrailingSpaces()
+		for y, row := range t {
+			// Where a row's heading is wrapped, only a rule shows where the row ends.
+			if y == 1 || sizes[0] < columns[0].whole {
+				w.AppendSeparator()
 			}
-			lines = append(lines, drawRow(row, part, sizes, narrow, colour)...)
+			var cells table.Row
+			for i, c := range part {
+				cells = append(cells, row[c].text(sizes[i], narrow, colour))
+			}
+			w.AppendRow(cells)
 		}
+		drawn = append(drawn, w.Render())
 	}
-	return lines
+	return strings.Split(strings.Join(drawn, "\n\n"), "\n")
 }
 
-// share gives the spare width to the headings first, then to the others in turn.
+// share sizes the columns of one table. Width to spare goes to the headings if
+// that saves wrapping them, and then to all columns in turn.
 func share(columns []column, part []int, width int) []int {
 	sizes := make([]int, len(part))
 	spare := width + gap
@@ -158,31 +168,16 @@ func share(columns []column, part []int, width int) []int {
 	return sizes
 }
 
-func drawRow(row []Cell, part, sizes []int, narrow, colour bool) []string {
-	cells, height := make([][]string, len(part)), 0
-	for i, c := range part {
-		pieces := row[c].Pieces
-		if narrow && row[c].Titled && len(pieces) > 1 {
-			cells[i], pieces = pack(pieces[:1], sizes[i]), pieces[1:]
-		}
-		cells[i] = append(cells[i], pack(pieces, sizes[i])...)
-		height = max(height, len(cells[i]))
+// text wraps the cell to size columns.
+func (c Cell) text(size int, narrow, colour bool) string {
+	lines := pack(c.Pieces, size)
+	if narrow && c.Titled && len(c.Pieces) > 1 {
+		lines = append(pack(c.Pieces[:1], size), pack(c.Pieces[1:], size)...)
 	}
-	lines := make([]string, height)
-	for y := range lines {
-		var b strings.Builder
-		for i, c := range part {
-			text := ""
-			if y < len(cells[i]) {
-				text = cells[i][y]
-			}
-			padding := strings.Repeat(" ", max(sizes[i]-Width(text), 0)+gap)
-			if colour {
-				text = row[c].Colour.Paint(text)
-			}
-			b.WriteString(text + padding)
+	if colour {
+		for i, line := range lines {
+			lines[i] = c.Colour.Paint(line)
 		}
-		lines[y] = strings.TrimRight(b.String(), " ")
 	}
-	return lines
+	return strings.Join(lines, "\n")
 }
