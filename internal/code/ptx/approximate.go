@@ -3,10 +3,8 @@ package ptx
 import (
 	"hash/crc32"
 	"math"
-	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
-	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
@@ -99,32 +97,33 @@ func sinusoid(x, value float64) emu.Set {
 	return emu.Anything(f32, v, -1, 1)
 }
 
-func isApproximate(in *syntax.Instruction) bool {
-	modifiers := in.Modifiers()
-	return slices.Contains(modifiers, "approx") || slices.Contains(modifiers, "full")
-}
-
 func kindOf(name string) uint64 { return uint64(crc32.ChecksumIEEE([]byte(name))) }
 
 // picker gives one lane's result of an approximate instruction.
 type picker func(batch *emu.Batch, lane emu.Lane, a, b uint64) uint64
 
-func decodeApproximate(in *instruction) operation {
-	f, name := in.takeFormat(), in.Name()
-	form := name + "." + in.takeOne("approx", "full") + "." + f.scalar.String()
-	var pick picker
+// formName is the opcode of an approximate instruction, as envelopes has it.
+func (in *instruction) formName() string {
+	return in.name + "." + in.variant + "." + in.typ.Number.String()
+}
+
+func decodeApproximate(d *decoder) function {
+	d.kind, d.variant = approximateKind, d.takeOne("approx", "full")
+	d.takeFormat()
+	d.require(envelopes[d.formName()] != nil || d.flush && d.formName() == "rcp.approx.f64")
+	return d.compute(d.typ, 1+int(bit(d.name == "div")), nil)
+}
+
+func (t *translator) approximate(in *instruction, dst register, sources []register) operation {
+	f, form := in.format(in.typ), in.formName()
+	pick := f.picker(kindOf(form), envelopes[form])
 	switch {
 	case f.flush && form == "rcp.approx.f64":
 		pick = upperWordPicker(kindOf(in.Opcode), func(x float64) float64 { return 1 / x })
 	case f.flush && form == "rsqrt.approx.f64":
 		pick = upperWordPicker(kindOf(in.Opcode), func(x float64) float64 { return 1 / math.Sqrt(x) })
-	case in.require(envelopes[form] != nil):
-		pick = f.picker(kindOf(form), envelopes[form])
 	}
-	dst, first, second := in.result(f.typ), in.source(1, f.typ), in.constant(0)
-	if name == "div" {
-		second = in.source(2, f.typ)
-	}
+	first, second := sources[0], append(sources, t.constant(0))[1]
 	return func(m *machine, lanes []emu.Lane) {
 		d, a, b := &m.registers[dst], &m.registers[first], &m.registers[second]
 		for _, lane := range lanes {

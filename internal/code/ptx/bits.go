@@ -13,25 +13,25 @@ var logic = map[string]function{
 	"xor": func(a, b, _ uint64) uint64 { return a ^ b },
 }
 
-func decodeLogic(in *instruction) operation {
-	return in.compute(in.takeType(syntax.Bits, syntax.Predicate), 2, logic[in.Name()])
+func decodeLogic(d *decoder) function {
+	return d.compute(d.takeType(syntax.Bits, syntax.Predicate), 2, logic[d.name])
 }
 
 // decodeNot handles not and cnot.
-func decodeNot(in *instruction) operation {
-	t := in.takeType(syntax.Bits, syntax.Predicate)
-	if in.Name() == "cnot" {
-		return in.compute(t, 1, func(a, _, _ uint64) uint64 { return bit(a == 0) })
+func decodeNot(d *decoder) function {
+	t := d.takeType(syntax.Bits, syntax.Predicate)
+	if d.name == "cnot" {
+		return d.compute(t, 1, func(a, _, _ uint64) uint64 { return bit(a == 0) })
 	}
 	mask := t.Mask()
-	return in.compute(t, 1, func(a, _, _ uint64) uint64 { return a ^ mask })
+	return d.compute(t, 1, func(a, _, _ uint64) uint64 { return a ^ mask })
 }
 
 // decodeLookup handles lop3, whose last operand is a truth table.
-func decodeLookup(in *instruction) operation {
-	t, table := in.takeType(syntax.Bits), in.operand(4)
-	in.require(table.Kind == syntax.Integer)
-	return in.compute(t, 3, func(a, b, c uint64) uint64 {
+func decodeLookup(d *decoder) function {
+	t, table := d.takeType(syntax.Bits), d.operand(4)
+	d.require(table.Kind == syntax.Integer)
+	return d.compute(t, 3, func(a, b, c uint64) uint64 {
 		var r uint64
 		for row := range uint64(8) {
 			// A term is inverted where the row has a 0 for it.
@@ -42,27 +42,29 @@ func decodeLookup(in *instruction) operation {
 }
 
 // decodeShift handles shl and shr. As in Go, a count beyond the width shifts everything out.
-func decodeShift(in *instruction) operation {
-	t := in.takeType(syntax.Bits, syntax.Unsigned, syntax.Signed)
+func decodeShift(d *decoder) function {
+	t := d.takeType(syntax.Bits, syntax.Unsigned, syntax.Signed)
 	mask := t.Mask()
 	f := func(a, n, _ uint64) uint64 { return a >> n }
-	if in.Name() == "shl" {
+	if d.name == "shl" {
 		f = func(a, n, _ uint64) uint64 { return a << n & mask }
 	} else if t.Class == syntax.Signed {
 		f = func(a, n, _ uint64) uint64 { return uint64(int64(extend(t, a))>>n) & mask }
 	}
-	return apply(f, in.result(t), in.source(1, t), in.source(2, u32Type))
+	d.signature(t, t, u32Type)
+	return f
 }
 
-func decodeFunnelShift(in *instruction) operation {
-	t, direction, mode := in.takeType(syntax.Bits), in.takeOne("l", "r"), in.takeOne("clamp", "wrap")
-	in.require(t.Width == 32 && direction != "" && mode != "")
+func decodeFunnelShift(d *decoder) function {
+	t, direction, mode := d.takeType(syntax.Bits), d.takeOne("l", "r"), d.takeOne("clamp", "wrap")
+	d.require(t.Width == 32 && direction != "" && mode != "")
 	left, wrap := direction == "l", mode == "wrap"
-	return in.compute(t, 3, func(low, high, n uint64) uint64 {
+	return d.compute(t, 3, func(low, high, n uint64) uint64 {
 		if wrap {
 			n %= 32
 		}
-		if n = min(n, 32); left {
+		n = min(n, 32)
+		if left {
 			n = 32 - n
 		}
 		return (high<<32 | low) >> n & math.MaxUint32
@@ -70,10 +72,10 @@ func decodeFunnelShift(in *instruction) operation {
 }
 
 // decodePermute handles the generic form of prmt.
-func decodePermute(in *instruction) operation {
-	t := in.takeType(syntax.Bits)
-	in.require(t.Width == 32)
-	return in.compute(t, 3, func(low, high, control uint64) uint64 {
+func decodePermute(d *decoder) function {
+	t := d.takeType(syntax.Bits)
+	d.require(t.Width == 32)
+	return d.compute(t, 3, func(low, high, control uint64) uint64 {
 		var r uint64
 		for i := range 4 {
 			selector := control >> (4 * i)
@@ -88,16 +90,16 @@ func decodePermute(in *instruction) operation {
 }
 
 // decodeCount handles popc, clz and bfind.
-func decodeCount(in *instruction) operation {
-	t := in.takeType(syntax.Bits, syntax.Unsigned, syntax.Signed)
+func decodeCount(d *decoder) function {
+	t := d.takeType(syntax.Bits, syntax.Unsigned, syntax.Signed)
 	var count func(a uint64) int
-	switch in.Name() {
+	switch d.name {
 	case "popc":
 		count = bits.OnesCount64
 	case "clz":
 		count = func(a uint64) int { return t.Width - bits.Len64(a) }
-	default:
-		fromTop := in.take("shiftamt")
+	case "bfind":
+		fromTop := d.take("shiftamt")
 		count = func(a uint64) int {
 			if a&orderBias(t) != 0 {
 				a ^= t.Mask()
@@ -108,17 +110,19 @@ func decodeCount(in *instruction) operation {
 			return bits.Len64(a) - 1
 		}
 	}
-	return apply(func(a, _, _ uint64) uint64 { return uint64(uint32(count(a))) }, in.result(u32Type), in.source(1, t))
+	d.signature(u32Type, t)
+	return func(a, _, _ uint64) uint64 { return uint64(uint32(count(a))) }
 }
 
-func decodeReverse(in *instruction) operation {
-	t := in.takeType(syntax.Bits)
-	return in.compute(t, 1, func(a, _, _ uint64) uint64 { return bits.Reverse64(a) >> (64 - t.Width) })
+func decodeReverse(d *decoder) function {
+	t := d.takeType(syntax.Bits)
+	return d.compute(t, 1, func(a, _, _ uint64) uint64 { return bits.Reverse64(a) >> (64 - t.Width) })
 }
 
-func decodeExtract(in *instruction) operation {
-	t := in.takeIntegerType()
-	f := func(a, position, length uint64) uint64 {
+func decodeExtract(d *decoder) function {
+	t := d.takeIntegerType()
+	d.signature(t, t, u32Type, u32Type)
+	return func(a, position, length uint64) uint64 {
 		position, length = position&0xff, min(length&0xff, 64)
 		switch {
 		case length == 0:
@@ -130,17 +134,14 @@ func decodeExtract(in *instruction) operation {
 		}
 		return extend(syntax.Type{Class: t.Class, Width: int(length)}, a) & t.Mask()
 	}
-	return apply(f, in.result(t), in.source(1, t), in.source(2, u32Type), in.source(3, u32Type))
 }
 
-func decodeInsert(in *instruction) operation {
-	t, field := in.takeType(syntax.Bits), in.newRegister()
-	describe := func(position, length, _ uint64) uint64 { return length&0xff<<8 | position&0xff }
-	insert := func(a, b, field uint64) uint64 {
-		position, length := field&0xff, field>>8
-		return b ^ (b^a<<position)&((1<<length-1)<<position)&t.Mask()
+func decodeInsert(d *decoder) function {
+	t := d.takeType(syntax.Bits)
+	d.signature(t, t, t, u32Type, u32Type)
+	d.evalLong = func(a, b, position, length uint64) (uint64, uint64) {
+		position, length = position&0xff, length&0xff
+		return b ^ (b^a<<position)&((1<<length-1)<<position)&t.Mask(), 0
 	}
-	return sequence(
-		apply(describe, field, in.source(3, u32Type), in.source(4, u32Type)),
-		apply(insert, in.result(t), in.source(1, t), in.source(2, t), field))
+	return nil
 }

@@ -30,97 +30,106 @@ func (r relation) holds(isLess, isGreater bool) uint64 {
 
 // takeComparison takes the relation and the type of the sources. The function
 // gives 1 or 0, in each half for a pair.
-func (in *instruction) takeComparison() (syntax.Type, function) {
+func (d *decoder) takeComparison() (syntax.Type, function) {
 	var r relation
-	if in.require(len(in.modifiers) > 0 && relations[in.modifiers[0]] != 0) {
-		r = relations[in.takeOne(in.modifiers[0])]
+	if d.require(len(d.modifiers) > 0 && relations[d.modifiers[0]] != 0) {
+		r = relations[d.takeOne(d.modifiers[0])]
 	}
-	if !isFloat(lastType(in.Instruction)) {
-		t := in.takeType(syntax.Bits, syntax.Signed, syntax.Unsigned)
+	d.relation = r
+	if !isFloat(d.typ) {
+		t := d.takeType(syntax.Bits, syntax.Signed, syntax.Unsigned)
 		bias := orderBias(t)
 		return t, func(a, b, _ uint64) uint64 { return r.holds(a^bias < b^bias, a^bias > b^bias) }
 	}
-	f := in.takeFormat()
+	f := d.takeFormat()
 	return f.typ, f.spread(func(a, b, _ uint64) uint64 {
 		x, y := f.scalar.Float64(f.input(a)), f.scalar.Float64(f.input(b))
 		return r.holds(!(x >= y), !(x <= y))
 	})
 }
 
-// takeCombination takes the optional Boolean operator of set and setp. The
-// function combines an outcome with the register, which holds the last operand.
-func (in *instruction) takeCombination() (func(outcome, c uint64) uint64, register) {
-	operator := logic[in.takeOne("and", "or", "xor")]
+// takeCombination takes the optional Boolean operator of set and setp, and its
+// operand. The function combines an outcome with that operand.
+func (d *decoder) takeCombination() func(outcome, c uint64) uint64 {
+	operator := logic[d.takeOne("and", "or", "xor")]
 	if operator == nil {
-		return func(outcome, _ uint64) uint64 { return outcome }, in.constant(0)
+		return func(outcome, _ uint64) uint64 { return outcome }
 	}
-	c, when := in.condition(in.operand(3))
-	return func(outcome, c uint64) uint64 { return operator(outcome, bit(c == when), 0) }, c
+	d.kind = opaqueKind
+	when := d.readCondition(d.operand(3))
+	return func(outcome, c uint64) uint64 { return operator(outcome, bit(c == when), 0) }
 }
 
-func decodeSetPredicate(in *instruction) operation {
-	t, compare := in.takeComparison()
-	dst := in.operand(0)
-	if dst.Kind != syntax.Pair && len(in.Operands) == 3 && t.Class != syntax.HalfPair {
-		return apply(compare, in.result(predicateType), in.sources(2, t)...)
+func decodeSetPredicate(d *decoder) function {
+	t, compare := d.takeComparison()
+	d.to = predicateType
+	dst, pair := d.operand(0), t.Class == syntax.HalfPair
+	if dst.Kind != syntax.Pair && len(d.Operands) == 3 && !pair {
+		d.signature(d.to, t, t)
+		return compare
 	}
-	combine, c := in.takeCombination()
-	first, second := dst, syntax.Operand{Kind: syntax.Name, Name: "_"}
+	first, second := dst, sink
 	if dst.Kind == syntax.Pair {
 		first, second = dst.Parts[0], dst.Parts[1]
 	}
+	d.write(first, d.to)
+	d.write(second, d.to)
+	d.read(d.operand(1), t)
+	d.read(d.operand(2), t)
+	combine := d.takeCombination()
+	d.kind = opaqueKind
 	// The second predicate is the opposite outcome, or that of a pair's upper half.
-	other := func(outcome uint64) uint64 { return outcome ^ 1 }
-	if t.Class == syntax.HalfPair {
-		other = func(outcome uint64) uint64 { return outcome >> 16 }
+	d.evalLong = func(a, b, c, _ uint64) (uint64, uint64) {
+		outcome := compare(a, b, 0)
+		if pair {
+			return combine(outcome&1, c), combine(outcome>>16, c)
+		}
+		return combine(outcome, c), combine(outcome^1, c)
 	}
-	outcome, saved := in.newRegister(), in.newRegister()
-	return sequence(
-		apply(compare, outcome, in.sources(2, t)...),
-		move(saved, c),
-		apply(func(a, c, _ uint64) uint64 { return combine(a&1, c) }, in.write(first, predicateType), outcome, saved),
-		apply(func(a, c, _ uint64) uint64 { return combine(other(a), c) }, in.write(second, predicateType), outcome, saved))
+	return nil
 }
 
-func decodeSet(in *instruction) operation {
-	result := in.takeType(syntax.Signed, syntax.Unsigned, syntax.Float, syntax.HalfPair)
-	t, compare := in.takeComparison()
-	combine, c := in.takeCombination()
-	pair := t.Class == syntax.HalfPair
-	in.require(pair && result.Width == 32 && result.Class != syntax.Float || !pair && result.Class != syntax.HalfPair)
-	yes := result.Mask() >> (16 * bit(pair))
-	if isFloat(result) {
-		yes = fpu.One(scalarOf(result))
+func decodeSet(d *decoder) function {
+	d.to = d.takeType(syntax.Signed, syntax.Unsigned, syntax.Float, syntax.HalfPair)
+	t, compare := d.takeComparison()
+	d.signature(d.to, t, t)
+	combine, pair := d.takeCombination(), t.Class == syntax.HalfPair
+	d.require(pair && d.to.Width == 32 && d.to.Class != syntax.Float || !pair && d.to.Class != syntax.HalfPair)
+	if pair {
+		d.kind = opaqueKind
 	}
-	f := func(a, b, c uint64) uint64 {
+	yes := d.to.Mask() >> (16 * bit(pair))
+	if isFloat(d.to) {
+		yes = fpu.One(d.to.Number)
+	}
+	return func(a, b, c uint64) uint64 {
 		outcome := compare(a, b, 0)
 		return yes*combine(outcome&1, c) | bit(pair)*yes*combine(outcome>>16, c)<<16
 	}
-	return apply(f, in.result(result), in.source(1, t), in.source(2, t), c)
 }
 
-func decodeSelect(in *instruction) operation {
-	t := in.takeType()
-	c, when := in.condition(in.operand(3))
-	f := func(a, b, c uint64) uint64 { return a ^ (a^b)&-(c^when) }
-	return apply(f, in.result(t), in.source(1, t), in.source(2, t), c)
+func decodeSelect(d *decoder) function {
+	t := d.takeType()
+	d.signature(t, t, t)
+	when := d.readCondition(d.operand(3))
+	return func(a, b, c uint64) uint64 { return a ^ (a^b)&-(c^when) }
 }
 
 // decodeSelectBySign handles slct.
-func decodeSelectBySign(in *instruction) operation {
-	t, by := in.takeType(), in.takeType(syntax.Signed, syntax.Float)
-	in.require(by.Width == 32)
-	selector, value := convertedFormat(by, by.Class == syntax.Float && in.take("ftz")), number.I32.Float64
-	if by.Class == syntax.Float {
-		value = f32.Float64
-	}
-	f := func(a, b, c uint64) uint64 {
-		if value(selector.input(c)) >= 0 {
+func decodeSelectBySign(d *decoder) function {
+	t, by := d.takeType(), d.takeType(syntax.Signed, syntax.Float)
+	d.require(by.Width == 32)
+	d.signature(t, t, t, by)
+	flush := by.Class == syntax.Float && d.take("ftz")
+	return func(a, b, c uint64) uint64 {
+		if flush {
+			c = by.Number.Flush(c)
+		}
+		if by.Number.Float64(c) >= 0 {
 			return a
 		}
 		return b
 	}
-	return apply(f, in.result(t), in.source(1, t), in.source(2, t), in.source(3, by))
 }
 
 var properties = map[string]func(number.Type, uint64) bool{
@@ -133,9 +142,11 @@ var properties = map[string]func(number.Type, uint64) bool{
 	"subnormal": number.Type.IsSubnormal,
 }
 
-func decodeTest(in *instruction) operation {
-	t := in.takeType(syntax.Float)
-	scalar, has := scalarOf(t), properties[in.takeOne("finite", "infinite", "number", "notanumber", "normal", "subnormal")]
-	in.require(has != nil)
-	return apply(func(a, _, _ uint64) uint64 { return bit(has(scalar, a)) }, in.result(predicateType), in.source(1, t))
+func decodeTest(d *decoder) function {
+	t := d.takeType(syntax.Float)
+	d.variant = d.takeOne("finite", "infinite", "number", "notanumber", "normal", "subnormal")
+	has := properties[d.variant]
+	d.require(has != nil)
+	d.signature(predicateType, t)
+	return func(a, _, _ uint64) uint64 { return bit(has(t.Number, a)) }
 }

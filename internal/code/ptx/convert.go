@@ -5,47 +5,53 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 )
 
-var integerRoundings = map[string]fpu.Mode{"rni": fpu.Nearest, "rzi": fpu.Zero, "rmi": fpu.Down, "rpi": fpu.Up}
-
-func decodeConvert(in *instruction) operation {
-	to := in.takeType(syntax.Signed, syntax.Unsigned, syntax.Float, syntax.HalfPair)
-	from := in.takeType(syntax.Signed, syntax.Unsigned, syntax.Float)
+func decodeConvert(d *decoder) function {
+	to := d.takeType(syntax.Signed, syntax.Unsigned, syntax.Float, syntax.HalfPair)
+	from := d.takeType(syntax.Signed, syntax.Unsigned, syntax.Float)
+	if d.err != nil {
+		return nil
+	}
+	d.to, d.saturate = to, d.take("sat")
+	if isFloat(to) || isFloat(from) {
+		d.flush = d.take("ftz")
+		d.takeRounding()
+	}
 	var convert func(a uint64) uint64
 	switch {
 	case to.Class == syntax.HalfPair:
-		in.require(from == syntax.Type{Class: syntax.Float, Width: 32})
-		convert = in.floatToFloat(to, from)
-		return apply(func(a, b, _ uint64) uint64 { return convert(a)<<16 | convert(b) }, in.result(to), in.sources(2, from)...)
+		d.require(from.Number == f32)
+		convert = d.floatToFloat(to, from)
+		d.signature(to, from, from)
+		return func(a, b, _ uint64) uint64 { return convert(a)<<16 | convert(b) }
 	case to.Class == syntax.Float && from.Class == syntax.Float:
-		convert = in.floatToFloat(to, from)
+		convert = d.floatToFloat(to, from)
 	case to.Class == syntax.Float:
-		convert = in.integerToFloat(to, from)
+		convert = d.integerToFloat(to, from)
 	case from.Class == syntax.Float:
-		convert = in.floatToInteger(to, from)
+		convert = d.floatToInteger(to, from)
 	default:
-		convert = in.integerToInteger(to, from)
+		convert = d.integerToInteger(to, from)
 	}
-	held := widened(in.operand(0), to)
+	held := widened(d.operand(0), to)
 	mask := held.Mask()
-	f := func(a, _, _ uint64) uint64 { return extend(to, convert(extend(from, a))) & mask }
-	return apply(f, in.result(held), in.source(1, widened(in.operand(1), from)))
+	d.signature(held, widened(d.operand(1), from))
+	return func(a, _, _ uint64) uint64 { return extend(to, convert(extend(from, a))) & mask }
 }
 
 // convertedFormat is one side of a conversion, where .ftz only touches binary32.
-func convertedFormat(t syntax.Type, flush bool) *format {
-	return newFormat(t, flush && scalarOf(t) == f32)
+func (d *decoder) convertedFormat(t syntax.Type) *format {
+	f := d.format(t)
+	f.flush = f.flush && f.scalar == f32
+	return f
 }
 
-func (in *instruction) floatToFloat(to, from syntax.Type) func(uint64) uint64 {
-	flush := in.take("ftz")
-	dst, source := convertedFormat(to, flush), convertedFormat(from, flush)
-	dst.saturate = in.take("sat")
-	if mode, ok := integerRoundings[in.takeOne("rni", "rzi", "rmi", "rpi")]; ok {
-		in.require(to == from)
+func (d *decoder) floatToFloat(to, from syntax.Type) func(uint64) uint64 {
+	dst, source, mode := d.convertedFormat(to), d.convertedFormat(from), d.rounding
+	if d.integral {
+		d.require(to == from)
 		return func(a uint64) uint64 { return dst.output(fpu.RoundToIntegral(dst.scalar, mode, source.input(a))) }
 	}
-	mode, rounded := roundings[in.takeOne("rn", "rz", "rm", "rp")]
-	in.require(rounded || dst.scalar.Bits() >= from.Width)
+	d.require(d.rounded || dst.scalar.Bits() >= from.Width)
 	if dst.flush {
 		mode |= fpu.FlushTiny
 	}
@@ -54,26 +60,24 @@ func (in *instruction) floatToFloat(to, from syntax.Type) func(uint64) uint64 {
 	}
 }
 
-func (in *instruction) integerToFloat(to, from syntax.Type) func(uint64) uint64 {
-	dst := convertedFormat(to, in.take("ftz"))
-	dst.saturate = in.take("sat")
-	mode, rounded := roundings[in.takeOne("rn", "rz", "rm", "rp")]
-	in.require(rounded)
+func (d *decoder) integerToFloat(to, from syntax.Type) func(uint64) uint64 {
+	dst, mode := d.convertedFormat(to), d.rounding
+	d.require(d.rounded && !d.integral)
 	if from.Class == syntax.Signed {
 		return func(a uint64) uint64 { return dst.output(fpu.FromInt(dst.scalar, mode, int64(a))) }
 	}
 	return func(a uint64) uint64 { return dst.output(fpu.FromUint(dst.scalar, mode, a)) }
 }
 
-func (in *instruction) floatToInteger(to, from syntax.Type) func(uint64) uint64 {
-	source := convertedFormat(from, in.take("ftz"))
-	mode, rounded := integerRoundings[in.takeOne("rni", "rzi", "rmi", "rpi")]
-	in.require(rounded)
-	in.take("sat") // the conversion clamps in any case
+// floatToInteger clamps, with .sat or without.
+func (d *decoder) floatToInteger(to, from syntax.Type) func(uint64) uint64 {
+	source, mode := d.convertedFormat(from), d.rounding
+	d.require(d.integral)
 	// NaN gives 0, or only the top bit if either side has 64 bits.
 	fromNaN := bit(from.Width == 64 || to.Width == 64) << (to.Width - 1)
 	return func(a uint64) uint64 {
-		switch a = source.input(a); {
+		a = source.input(a)
+		switch {
 		case source.scalar.IsNaN(a):
 			return fromNaN
 		case to.Class == syntax.Signed:
@@ -83,8 +87,8 @@ func (in *instruction) floatToInteger(to, from syntax.Type) func(uint64) uint64 
 	}
 }
 
-func (in *instruction) integerToInteger(to, from syntax.Type) func(uint64) uint64 {
-	if !in.take("sat") {
+func (d *decoder) integerToInteger(to, from syntax.Type) func(uint64) uint64 {
+	if !d.saturate {
 		return func(a uint64) uint64 { return a }
 	}
 	least, most := -int64(orderBias(to)), to.Mask()^orderBias(to)

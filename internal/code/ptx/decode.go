@@ -7,224 +7,220 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 )
 
-// maxRegisters keeps a machine below 128 MiB.
-const maxRegisters = 1 << 16
-
-// instructions holds a decoder for each name but those of jumps and calls.
-var instructions = map[string]func(*instruction) operation{
-	"mov": decodeMove, "ld": decodeLoad, "ldu": decodeLoad, "st": decodeStore, "cvta": decodeAddressCast, "cvt": decodeConvert,
-
-	"add": byClass(decodeIntegerAdd, decodeArithmetic), "sub": byClass(decodeIntegerAdd, decodeArithmetic),
-	"mul": byClass(decodeIntegerMul, decodeArithmetic), "mad": byClass(decodeIntegerMul, decodeArithmetic),
-	"div": byClass(decodeIntegerDiv, decodeRoundedOrApproximate),
-	"abs": byClass(decodeIntegerSign, decodeFloatSign), "neg": byClass(decodeIntegerSign, decodeFloatSign),
-	"min": byClass(decodeIntegerExtreme, decodeFloatExtreme), "max": byClass(decodeIntegerExtreme, decodeFloatExtreme),
-
-	"addc": decodeIntegerAdd, "subc": decodeIntegerAdd, "madc": decodeIntegerMul, "rem": decodeIntegerDiv,
-	"mul24": decodeMul24, "mad24": decodeMul24, "sad": decodeAbsoluteDifference,
-
-	"and": decodeLogic, "or": decodeLogic, "xor": decodeLogic, "not": decodeNot, "cnot": decodeNot, "lop3": decodeLookup,
-	"shl": decodeShift, "shr": decodeShift, "shf": decodeFunnelShift, "prmt": decodePermute,
-	"popc": decodeCount, "clz": decodeCount, "bfind": decodeCount, "brev": decodeReverse, "bfe": decodeExtract, "bfi": decodeInsert,
-
-	"fma": decodeArithmetic, "copysign": decodeCopySign, "rcp": decodeRoundedOrApproximate, "sqrt": decodeRoundedOrApproximate,
-	"rsqrt": decodeApproximate, "ex2": decodeApproximate, "lg2": decodeApproximate,
-	"sin": decodeApproximate, "cos": decodeApproximate, "tanh": decodeApproximate,
-
-	"setp": decodeSetPredicate, "set": decodeSet, "selp": decodeSelect, "slct": decodeSelectBySign, "testp": decodeTest,
-
-	"trap": func(*instruction) operation { return refusal("the kernel reaches a trap") },
+// form is the row of an instruction's name. Its decode may refine the kind, and
+// returns the instruction's eval, if it has one.
+type form struct {
+	kind   kind
+	decode func(*decoder) function
 }
 
-func byClass(integer, float func(*instruction) operation) func(*instruction) operation {
-	return func(in *instruction) operation {
-		if isFloat(lastType(in.Instruction)) {
-			return float(in)
+var forms = map[string]form{
+	"bra": {jumpKind, decodeJump}, "ret": {returnKind, decodeReturn}, "exit": {exitKind, decodeReturn},
+	"call": {callKind, decodeCall}, "trap": {trapKind, func(*decoder) function { return nil }},
+
+	"mov": {moveKind, decodeMove}, "cvta": {moveKind, decodeAddressCast}, "cvt": {convertKind, decodeConvert},
+	"ld": {loadKind, decodeAccess}, "ldu": {loadKind, decodeAccess}, "st": {storeKind, decodeAccess},
+
+	"setp": {compareKind, decodeSetPredicate}, "set": {compareKind, decodeSet},
+	"selp": {selectKind, decodeSelect}, "slct": {opaqueKind, decodeSelectBySign},
+
+	"add": {integerKind, decodeIntegerAdd}, "addc": {integerKind, decodeIntegerAdd},
+	"sub": {integerKind, decodeIntegerAdd}, "subc": {integerKind, decodeIntegerAdd},
+	"mul": {integerKind, decodeIntegerMul}, "mad": {integerKind, decodeIntegerMul}, "madc": {integerKind, decodeIntegerMul},
+	"mul24": {integerKind, decodeMul24}, "mad24": {integerKind, decodeMul24}, "sad": {integerKind, decodeAbsoluteDifference},
+	"div": {divisionKind, decodeIntegerDiv}, "rem": {divisionKind, decodeIntegerDiv},
+	"abs": {integerKind, decodeIntegerSign}, "neg": {integerKind, decodeIntegerSign},
+	"min": {integerKind, decodeIntegerExtreme}, "max": {integerKind, decodeIntegerExtreme},
+
+	"and": {integerKind, decodeLogic}, "or": {integerKind, decodeLogic}, "xor": {integerKind, decodeLogic},
+	"not": {integerKind, decodeNot}, "cnot": {integerKind, decodeNot}, "lop3": {integerKind, decodeLookup},
+	"shl": {integerKind, decodeShift}, "shr": {integerKind, decodeShift}, "shf": {integerKind, decodeFunnelShift},
+	"popc": {integerKind, decodeCount}, "clz": {integerKind, decodeCount}, "bfind": {integerKind, decodeCount},
+	"bfe": {integerKind, decodeExtract}, "bfi": {integerKind, decodeInsert},
+	"prmt": {integerKind, decodePermute}, "brev": {integerKind, decodeReverse},
+}
+
+// floatForms are the instructions of a floating-point type, but for those that only move or compare one.
+var floatForms = map[string]func(*decoder) function{
+	"add": decodeArithmetic, "sub": decodeArithmetic, "mul": decodeArithmetic, "mad": decodeArithmetic, "fma": decodeArithmetic,
+	"div": decodeArithmetic, "rcp": decodeArithmetic, "sqrt": decodeArithmetic,
+	"rsqrt": decodeApproximate, "ex2": decodeApproximate, "lg2": decodeApproximate,
+	"sin": decodeApproximate, "cos": decodeApproximate, "tanh": decodeApproximate,
+	"abs": decodeFloatSign, "neg": decodeFloatSign, "min": decodeFloatExtreme, "max": decodeFloatExtreme,
+	"copysign": decodeCopySign, "testp": decodeTest,
+}
+
+// decoder fills in one instruction. A form takes the modifiers and operands that
+// it understands, and any that remain make the instruction unknown. After a
+// failure the methods return harmless values.
+type decoder struct {
+	*instruction
+	module       *syntax.Module
+	function     *syntax.Function
+	modifiers    []string
+	operandsUsed int
+}
+
+func decodeBody(m *syntax.Module, f *syntax.Function) []instruction {
+	body := make([]instruction, len(f.Body))
+	for i := range body {
+		source := &f.Body[i]
+		body[i] = instruction{Instruction: source, name: source.Name()}
+		(&decoder{instruction: &body[i], module: m, function: f, modifiers: source.Modifiers()}).decode()
+	}
+	return body
+}
+
+func (d *decoder) decode() {
+	if d.Guard != nil {
+		d.checkCondition(*d.Guard)
+	}
+	for _, modifier := range d.modifiers {
+		if t, ok := syntax.ParseType(modifier); ok {
+			d.typ = t // the last one
 		}
-		return integer(in)
+	}
+	row := forms[d.name]
+	if isFloat(d.typ) && floatForms[d.name] != nil {
+		row = form{floatKind, floatForms[d.name]}
+	}
+	if d.require(row.decode != nil) {
+		d.kind = row.kind
+		d.eval = row.decode(d)
+	}
+	// What the form has not asked for would be ignored.
+	d.require(len(d.modifiers) == 0 && d.operandsUsed == len(d.Operands))
+	if d.err != nil {
+		d.kind = unknownKind
 	}
 }
 
-func lastType(in *syntax.Instruction) syntax.Type {
-	for _, modifier := range slices.Backward(in.Modifiers()) {
+func (d *decoder) refuse(format string, args ...any) {
+	if d.err == nil {
+		d.err = emu.Refuse(format, args...)
+	}
+}
+
+// require makes the instruction unknown unless ok, which it returns.
+func (d *decoder) require(ok bool) bool {
+	if !ok {
+		d.refuse("the emulator does not know the instruction %s (in %.100q)", d.Opcode, d.Text)
+	}
+	return ok
+}
+
+// take removes a modifier, and reports whether it was there.
+func (d *decoder) take(modifier string) bool { return d.takeOne(modifier) != "" }
+
+// takeOne removes and returns the first modifier that is among choices, if any.
+func (d *decoder) takeOne(choices ...string) string {
+	for i, modifier := range d.modifiers {
+		if slices.Contains(choices, modifier) {
+			d.modifiers = slices.Delete(d.modifiers, i, i+1)
+			return modifier
+		}
+	}
+	return ""
+}
+
+// takeType removes the first type, which must be of one of the classes, if any are given.
+func (d *decoder) takeType(classes ...syntax.Class) syntax.Type {
+	for _, modifier := range d.modifiers {
 		if t, ok := syntax.ParseType(modifier); ok {
+			d.take(modifier)
+			d.require(len(classes) == 0 || slices.Contains(classes, t.Class))
 			return t
 		}
 	}
-	return syntax.Type{}
+	d.require(false)
+	return u32Type
 }
 
-// decoder builds a program.
-type decoder struct {
-	module    *Module
-	program   *program
-	routines  map[*syntax.Function]*routine // nil while its function is being decoded
-	registers map[*syntax.Variable]register
-	addresses map[*syntax.Variable]uint64
-	products  map[register]product
-	sites     uint64 // instructions that may be fused
-	carry     register
-	discard   register // takes what is written to _
+func (d *decoder) operand(i int) syntax.Operand {
+	if !d.require(i < len(d.Operands)) {
+		return syntax.Operand{}
+	}
+	d.operandsUsed = max(d.operandsUsed, i+1)
+	return d.Operands[i]
 }
 
-func newDecoder(m *Module) *decoder {
-	p := &program{constants: map[uint64]register{}}
-	d := &decoder{
-		module: m, program: p,
-		routines:  map[*syntax.Function]*routine{},
-		registers: map[*syntax.Variable]register{},
-		addresses: map[*syntax.Variable]uint64{},
-		products:  map[register]product{},
+// signature takes the operands in order, as a result and sources of these types.
+func (d *decoder) signature(result syntax.Type, sources ...syntax.Type) {
+	d.write(d.operand(0), result)
+	for i, t := range sources {
+		d.read(d.operand(1+i), t)
 	}
-	p.laneNumber, d.carry, d.discard = d.newRegister(), d.newRegister(), d.newRegister()
-	return d
 }
 
-func decode(m *Module, entry *syntax.Function) (*program, error) {
-	d := newDecoder(m)
-	p := d.program
-	p.argument, _ = d.place(entry.Params[0])
-	var err error
-	if p.entry, err = d.routine(entry); err != nil {
-		return nil, err
-	}
-	if p.registers > maxRegisters {
-		return nil, emu.Refuse("the kernel has more than %d registers", maxRegisters)
-	}
-	return p, nil
+// compute is the common signature: a result and n sources, all of type t. It returns f.
+func (d *decoder) compute(t syntax.Type, n int, f function) function {
+	d.signature(t, slices.Repeat([]syntax.Type{t}, n)...)
+	return f
 }
 
-func (d *decoder) newRegister() register {
-	d.program.registers++
-	return register(d.program.registers - 1)
+// read adds a source.
+func (d *decoder) read(o syntax.Operand, t syntax.Type) {
+	d.sources = append(d.sources, d.checkSource(o, t))
 }
 
-func (d *decoder) register(v *syntax.Variable) register {
-	r, ok := d.registers[v]
-	if !ok {
-		r = d.newRegister()
-		d.registers[v] = r
+func (d *decoder) checkSource(o syntax.Operand, t syntax.Type) operand {
+	_, literal := o.Constant(t)
+	_, launch := launchRegisters[o.Name]
+	d.require(literal ||
+		o.Kind == syntax.Register && o.Variable.Type.Width == t.Width && !o.Negated ||
+		o.Kind == syntax.Memory && t.Width >= 32 ||
+		o.Kind == syntax.Name && (launch || o.Name == "%tid.x"))
+	if o.Kind == syntax.Memory {
+		d.checkVariable(o.Variable)
 	}
-	return r
+	return operand{o, t}
 }
 
-func (d *decoder) constant(value uint64) register {
-	r, ok := d.program.constants[value]
-	if !ok {
-		r = d.newRegister()
-		d.program.constants[value] = r
-	}
-	return r
+// launchRegisters describe the launch that an emu.Batch stands for.
+var launchRegisters = map[string]uint64{
+	"%tid.y": 0, "%tid.z": 0,
+	"%ntid.x": emu.Lanes, "%ntid.y": 1, "%ntid.z": 1,
+	"%ctaid.x": 0, "%ctaid.y": 0, "%ctaid.z": 0,
+	"%nctaid.x": 1, "%nctaid.y": 1, "%nctaid.z": 1,
 }
 
-func (d *decoder) routine(f *syntax.Function) (*routine, error) {
-	if r, seen := d.routines[f]; seen {
-		if r == nil {
-			return nil, emu.Refuse("the function %s is recursive", f.Name)
-		}
-		return r, nil
+func (d *decoder) checkVariable(v *syntax.Variable) {
+	switch {
+	case isLocal(v):
+	case v.Space != "global" && v.Space != "const":
+		d.refuse("the kernel uses %s, which is in %s memory", v.Name, v.Space)
+	case v.Opaque:
+		d.refuse("the kernel uses %s, whose value is only known after linking", v.Name)
 	}
-	d.routines[f] = nil
-	if !d.module.NoFusing {
-		d.trackProducts(f)
-	}
-	r := &routine{index: d.program.routines}
-	d.program.routines++
-	for i := range f.Body {
-		s, err := d.step(f, &f.Body[i])
-		if err != nil {
-			return nil, err
-		}
-		r.steps = append(r.steps, s)
-	}
-	d.routines[f] = r
-	return r, nil
 }
 
-func (d *decoder) step(f *syntax.Function, source *syntax.Instruction) (step, error) {
-	in := &instruction{decoder: d, Instruction: source, modifiers: source.Modifiers()}
-	var s step
-	if in.Guard != nil {
-		s.guarded = true
-		s.guard, s.when = in.condition(*in.Guard)
-	}
-	switch name := in.Name(); {
-	case name == "bra":
-		in.take("uni")
-		in.require(in.operand(0).Kind == syntax.Label)
-		s.target = int(in.operand(0).Value)
-	case name == "ret", name == "exit" && f.Entry:
-		in.take("uni")
-		s.target = len(f.Body)
-	case name == "call":
-		s.run = decodeCall(in)
-	case instructions[name] != nil:
-		s.run = in.withProducts(instructions[name](in))
-	default:
-		in.require(false)
-	}
-	// What no decoder has asked for would have been ignored.
-	in.require(len(in.modifiers) == 0 && in.operandsUsed == len(in.Operands))
-	return s, in.err
+// isLocal reports whether each thread has its own copy of v.
+func isLocal(v *syntax.Variable) bool { return v.Space == "local" || v.Space == "param" }
+
+// checkCondition checks a predicate that may be negated.
+func (d *decoder) checkCondition(o syntax.Operand) {
+	o.Negated = false
+	d.checkSource(o, predicateType)
 }
 
-// callParts are the operands of a direct call.
-type callParts struct {
-	results, arguments []syntax.Operand
-	callee             string
+// readCondition adds a source that is a predicate. It returns the value that the
+// register has when the condition holds: 0 if it is negated.
+func (d *decoder) readCondition(o syntax.Operand) uint64 {
+	d.checkCondition(o)
+	d.sources = append(d.sources, operand{o, predicateType})
+	return bit(!o.Negated)
 }
 
-func splitCall(in *syntax.Instruction) (c callParts, ok bool) {
-	rest := in.Operands
-	if len(rest) > 0 && rest[0].Kind == syntax.List {
-		c.results, rest = rest[0].Parts, rest[1:]
-	}
-	if len(rest) == 0 || rest[0].Kind != syntax.Name {
-		return c, false
-	}
-	c.callee, rest = rest[0].Name, rest[1:]
-	if len(rest) > 0 && rest[0].Kind == syntax.List {
-		c.arguments, rest = rest[0].Parts, rest[1:]
-	}
-	return c, len(rest) == 0
+// write adds a result.
+func (d *decoder) write(o syntax.Operand, t syntax.Type) {
+	d.require(o.IsSink() || o.Kind == syntax.Register && o.Variable.Type.Width == t.Width && !o.Negated)
+	d.results = append(d.results, operand{o, t})
 }
 
-func decodeCall(in *instruction) operation {
-	in.take("uni")
-	in.operandsUsed = len(in.Operands)
-	c, ok := splitCall(in.Instruction)
-	if !ok {
-		in.fail(emu.Refuse("the kernel makes an indirect call"))
-		return nil
+// widened is t with the width of the register o, which ld, st and cvt allow to be greater.
+func widened(o syntax.Operand, t syntax.Type) syntax.Type {
+	if o.Kind == syntax.Register && o.Variable.Type.Width > t.Width {
+		return syntax.Type{Class: t.Class, Width: o.Variable.Type.Width}
 	}
-	f := in.module.code.Function(c.callee)
-	if f == nil {
-		return refusal("the kernel calls %s, whose code is not in the PTX", c.callee)
-	}
-	callee, err := in.routine(f)
-	in.fail(err)
-	if !in.require(len(c.arguments) == len(f.Params) && len(c.results) == len(f.Returns)) {
-		return nil
-	}
-	var operations []operation
-	for i, o := range c.arguments {
-		operations = append(operations, in.copyParameter(f.Params[i], o.Variable))
-	}
-	operations = append(operations, func(m *machine, lanes []emu.Lane) { m.call(callee, lanes) })
-	for i, o := range c.results {
-		operations = append(operations, in.copyParameter(o.Variable, f.Returns[i]))
-	}
-	return sequence(operations...)
-}
-
-func (in *instruction) copyParameter(to, from *syntax.Variable) operation {
-	if !in.require(to != nil && from != nil && to.Space == "param" && from.Space == "param" && to.Size == from.Size) {
-		return nil
-	}
-	dst, source, size := in.address(to), in.address(from), uint64(to.Size)
-	return func(m *machine, lanes []emu.Lane) {
-		for offset := uint64(0); offset < size; offset += 8 {
-			copyLanes(m.localWord(dst+offset), m.localWord(source+offset), lanes)
-		}
-	}
+	return t
 }

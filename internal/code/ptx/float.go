@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
@@ -15,48 +16,40 @@ type format struct {
 	typ      syntax.Type // of the registers
 	scalar   number.Type
 	mode     fpu.Mode
-	rounded  bool // the mode is explicit
 	flush    bool
 	saturate bool
 	// The scalar's patterns, at hand for the inner loops.
 	signBit, infinity uint64
 }
 
-func newFormat(t syntax.Type, flush bool) *format {
-	scalar := scalarOf(t)
-	return &format{typ: t, scalar: scalar, flush: flush, signBit: scalar.Sign(), infinity: scalar.Inf()}
-}
-
-func scalarOf(t syntax.Type) number.Type {
-	switch {
-	case t.Class == syntax.HalfPair || t.Width == 16:
-		return number.F16
-	case t.Width == 32:
-		return number.F32
-	}
-	return number.F64
-}
-
-// takeFormat takes a floating-point type and .ftz.
-func (in *instruction) takeFormat() *format {
-	return newFormat(in.takeType(syntax.Float, syntax.HalfPair), in.take("ftz"))
-}
-
-// takeRoundedFormat also takes a rounding modifier and .sat.
-func (in *instruction) takeRoundedFormat() *format {
-	f := in.takeFormat()
-	f.mode, f.rounded = roundings[in.takeOne("rn", "rz", "rm", "rp")]
-	f.saturate = in.take("sat")
+// format is the float type t, under the instruction's modifiers.
+func (in *instruction) format(t syntax.Type) *format {
+	f := &format{typ: t, scalar: t.Number, mode: in.rounding, flush: in.flush, saturate: in.saturate}
+	f.signBit, f.infinity = f.scalar.Sign(), f.scalar.Inf()
 	if f.flush {
 		f.mode |= fpu.FlushTiny
 	}
 	return f
 }
 
+// takeFormat takes the instruction's floating-point type and .ftz.
+func (d *decoder) takeFormat() *format {
+	d.takeType(syntax.Float, syntax.HalfPair)
+	d.flush = d.take("ftz")
+	return d.format(d.typ)
+}
+
+// takeRounding takes a rounding modifier. Those that end in i round to a whole number.
+func (d *decoder) takeRounding() {
+	modifier, integral := strings.CutSuffix(d.takeOne("rn", "rz", "rm", "rp", "rni", "rzi", "rmi", "rpi"), "i")
+	d.rounding, d.rounded = roundings[modifier]
+	d.integral = integral
+}
+
 func (f *format) packed() bool { return f.typ.Class == syntax.HalfPair }
 
 // sign has the sign bit of each element set.
-func (f *format) sign() uint64 { return f.signBit | bit(f.packed())<<31 }
+func (f *format) sign() uint64 { return f.signBit | bit(f.packed())*f.signBit<<16 }
 
 // input is an operand as the instruction reads it.
 func (f *format) input(a uint64) uint64 {
@@ -116,53 +109,47 @@ func (f *format) arithmetic(name string) (function, int) {
 		return f.lift(func(a, _, _ uint64) uint64 { return fpu.Div(t, m, fpu.One(t), a) }), 1
 	case "sqrt":
 		return f.lift(func(a, _, _ uint64) uint64 { return fpu.Sqrt(t, m, a) }), 1
+	case "fma", "mad":
+		return f.lift(func(a, b, c uint64) uint64 { return fpu.FMA(t, m, a, b, c) }), 3
 	}
-	return f.lift(func(a, b, c uint64) uint64 { return fpu.FMA(t, m, a, b, c) }), 3
+	panic("ptx: no arithmetic is named " + name)
 }
 
-// decodeArithmetic handles add, sub, mul, fma and mad, and the exact div, rcp and sqrt.
-func decodeArithmetic(in *instruction) operation {
-	f, name := in.takeRoundedFormat(), in.Name()
-	in.require(f.rounded || name == "add" || name == "sub" || name == "mul")
-	compute, n := f.arithmetic(name)
-	dst, sources := in.result(f.typ), in.sources(n, f.typ)
-	if mayFuse(in.Instruction) && name != "mul" && slices.ContainsFunc(sources, in.mayHoldProduct) {
-		return in.fusibleSum(f, compute, dst, sources)
+// decodeArithmetic handles add, sub, mul, fma, mad, div, rcp and sqrt.
+func decodeArithmetic(d *decoder) function {
+	if slices.Contains(d.modifiers, "approx") || slices.Contains(d.modifiers, "full") {
+		return decodeApproximate(d)
 	}
-	if scale, source := foldedScale(in.Instruction); scale != 0 && in.mayHoldProduct(sources[source-1]) {
-		return in.fusibleScaling(f, scale, dst, sources[source-1])
-	}
-	return apply(compute, dst, sources...)
-}
-
-func decodeRoundedOrApproximate(in *instruction) operation {
-	if isApproximate(in.Instruction) {
-		return decodeApproximate(in)
-	}
-	return decodeArithmetic(in)
+	d.takeRounding()
+	d.saturate = d.take("sat")
+	sum := d.name == "add" || d.name == "sub"
+	d.require(!d.integral && (d.rounded || sum || d.name == "mul"))
+	d.fusible = !d.rounded && (sum || !d.saturate)
+	eval, n := d.takeFormat().arithmetic(d.name)
+	return d.compute(d.typ, n, eval)
 }
 
 // decodeFloatSign handles abs and neg.
-func decodeFloatSign(in *instruction) operation {
-	f := in.takeFormat()
+func decodeFloatSign(d *decoder) function {
+	f := d.takeFormat()
 	sign := f.signBit
-	if in.Name() == "abs" {
-		return in.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) &^ sign }))
+	if d.name == "abs" {
+		return d.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) &^ sign }))
 	}
-	return in.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) ^ sign }))
+	return d.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) ^ sign }))
 }
 
 // decodeCopySign takes the sign from the first source, unlike C's function.
-func decodeCopySign(in *instruction) operation {
-	t := in.takeType(syntax.Float)
-	sign := scalarOf(t).Sign()
-	return in.compute(t, 2, func(a, b, _ uint64) uint64 { return a&sign | b&^sign })
+func decodeCopySign(d *decoder) function {
+	t := d.takeType(syntax.Float)
+	sign := t.Number.Sign()
+	return d.compute(t, 2, func(a, b, _ uint64) uint64 { return a&sign | b&^sign })
 }
 
 // decodeFloatExtreme handles min and max.
-func decodeFloatExtreme(in *instruction) operation {
-	f, keepNaN, extreme := in.takeFormat(), in.take("NaN"), fpu.Min
-	if in.Name() == "max" {
+func decodeFloatExtreme(d *decoder) function {
+	f, keepNaN, extreme := d.takeFormat(), d.take("NaN"), fpu.Min
+	if d.name == "max" {
 		extreme = fpu.Max
 	}
 	t := f.scalar
@@ -172,10 +159,8 @@ func decodeFloatExtreme(in *instruction) operation {
 		}
 		return extreme(t, a, b)
 	})
-	if len(in.Operands) == 4 {
-		return in.compute(f.typ, 3, func(a, b, c uint64) uint64 { return two(two(a, b, 0), c, 0) })
+	if len(d.Operands) == 4 {
+		return d.compute(f.typ, 3, func(a, b, c uint64) uint64 { return two(two(a, b, 0), c, 0) })
 	}
-	return in.compute(f.typ, 2, two)
+	return d.compute(f.typ, 2, two)
 }
-
-func isFloat(t syntax.Type) bool { return t.Class == syntax.Float || t.Class == syntax.HalfPair }

@@ -22,27 +22,25 @@ type product struct {
 	valid register // 0 in lanes where the value came from elsewhere
 }
 
-// mayFuse reports whether in is a floating-point mul, add or sub that ptxas is free to fuse.
-func mayFuse(in *syntax.Instruction) bool {
-	name, modifiers := in.Name(), in.Modifiers()
-	rounded := slices.ContainsFunc(modifiers, func(m string) bool { _, ok := roundings[m]; return ok })
-	return isFloat(lastType(in)) && !rounded && len(in.Operands) == 3 &&
-		(name == "add" || name == "sub" || name == "mul" && !slices.Contains(modifiers, "sat"))
+// isProduct reports whether in is a mul that ptxas is free to fuse.
+func (in *instruction) isProduct() bool {
+	return in.kind == floatKind && in.fusible && in.name == "mul"
 }
+
+// isSum reports whether in is an add or sub that ptxas is free to fuse.
+func (in *instruction) isSum() bool { return in.kind == floatKind && in.fusible && in.name != "mul" }
 
 // isQuotient reports whether in is a div that ptxas expands to a product with a reciprocal.
-func isQuotient(in *syntax.Instruction) bool {
-	return in.Name() == "div" && isApproximate(in) && len(in.Operands) == 3
-}
+func (in *instruction) isQuotient() bool { return in.kind == approximateKind && in.name == "div" }
 
 // foldedScale returns n if in is a fusible binary32 mul by a literal 2^n that
-// ptxas can fold, and else 0. The other factor is operand number source.
-func foldedScale(in *syntax.Instruction) (n, source int) {
-	if t := lastType(in); mayFuse(in) && in.Name() == "mul" && scalarOf(t) == f32 {
-		for source := 1; source <= 2; source++ {
-			bits, literal := in.Operands[3-source].Constant(t)
+// ptxas can fold, and else 0. The other factor is in.sources[factor].
+func (in *instruction) foldedScale() (n, factor int) {
+	if in.isProduct() && in.typ.Number == f32 {
+		for factor := range 2 {
+			bits, literal := in.sources[1-factor].Constant(in.typ)
 			if fraction, exponent := math.Frexp(f32.Float64(bits)); literal && fraction == 0.5 && exponent >= -2 && exponent <= 4 {
-				return exponent - 1, source
+				return exponent - 1, factor
 			}
 		}
 	}
@@ -50,28 +48,27 @@ func foldedScale(in *syntax.Instruction) (n, source int) {
 }
 
 // passesProduct reports whether in copies one register to another, but for the sign.
-func passesProduct(in *syntax.Instruction) bool {
-	name := in.Name()
-	return len(in.Operands) == 2 && in.Operands[0].Kind == syntax.Register && in.Operands[1].Kind == syntax.Register &&
-		(name == "mov" || (name == "neg" || name == "abs") && isFloat(lastType(in)))
+func (in *instruction) passesProduct() bool {
+	copies := in.kind == moveKind && in.name == "mov" || in.kind == floatKind && (in.name == "neg" || in.name == "abs")
+	return copies && in.Operands[0].Kind == syntax.Register && in.Operands[1].Kind == syntax.Register
 }
 
 // fusibleRegisters lists those on a path from a fusible mul to a fusible sum.
-func fusibleRegisters(f *syntax.Function) []*syntax.Variable {
+func fusibleRegisters(body []instruction) []*syntax.Variable {
 	var products, terms []*syntax.Variable
 	copiedTo, copiedFrom := map[*syntax.Variable][]*syntax.Variable{}, map[*syntax.Variable][]*syntax.Variable{}
-	for i := range f.Body {
-		switch in := &f.Body[i]; {
-		case passesProduct(in):
-			to, from := in.Operands[0].Variable, in.Operands[1].Variable
+	for i := range body {
+		switch in := &body[i]; {
+		case in.passesProduct():
+			to, from := in.results[0].Variable, in.sources[0].Variable
 			copiedTo[from], copiedFrom[to] = append(copiedTo[from], to), append(copiedFrom[to], from)
-		case mayFuse(in) && in.Name() == "mul", isQuotient(in):
-			products = append(products, in.Operands[0].Variable)
-			if n, source := foldedScale(in); n != 0 {
-				terms = append(terms, in.Operands[source].Variable)
+		case in.isProduct(), in.isQuotient():
+			products = append(products, in.results[0].Variable)
+			if n, factor := in.foldedScale(); n != 0 {
+				terms = append(terms, in.sources[factor].Variable)
 			}
-		case mayFuse(in):
-			terms = append(terms, in.Operands[1].Variable, in.Operands[2].Variable)
+		case in.isSum():
+			terms = append(terms, in.sources[0].Variable, in.sources[1].Variable)
 		}
 	}
 	summed := reach(terms, copiedFrom)
@@ -95,43 +92,41 @@ func reach(pending []*syntax.Variable, edges map[*syntax.Variable][]*syntax.Vari
 	return seen
 }
 
-func (d *decoder) trackProducts(f *syntax.Function) {
-	for _, v := range fusibleRegisters(f) {
-		d.products[d.register(v)] = product{d.newRegister(), d.newRegister(), d.newRegister()}
+func (t *translator) trackProducts(body []instruction) {
+	for _, v := range fusibleRegisters(body) {
+		t.products[registerFor(t, t.registers, v)] = product{t.newRegister(), t.newRegister(), t.newRegister()}
 	}
 }
 
-func (d *decoder) mayHoldProduct(r register) bool {
-	_, ok := d.products[r]
+func (t *translator) mayHoldProduct(r register) bool {
+	_, ok := t.products[r]
 	return ok
 }
 
 // productIn is the factors of r, which are never valid if it is not tracked.
-func (d *decoder) productIn(r register) product {
-	if p, ok := d.products[r]; ok {
+func (t *translator) productIn(r register) product {
+	if p, ok := t.products[r]; ok {
 		return p
 	}
-	zero := d.constant(0)
+	zero := t.constant(0)
 	return product{zero, zero, zero}
 }
 
 // withProducts adds to run the upkeep of the factors of the registers that it writes.
-func (in *instruction) withProducts(run operation) operation {
-	for _, r := range in.written {
-		p, tracked := in.products[r]
-		if !tracked || in.err != nil {
-			continue
-		}
-		t := lastType(in.Instruction)
+func (t *translator) withProducts(in *instruction, run operation) operation {
+	sources := t.registersOf(in.sources)
+	for _, r := range t.registersOf(in.results) {
+		p, tracked := t.products[r]
 		switch {
-		case mayFuse(in.Instruction) && in.Name() == "mul":
-			run = p.record(in, run, in.source(1, t), in.source(2, t))
-		case isQuotient(in.Instruction):
-			run = sequence(p.quotient(in.source(1, t), in.source(2, t)), run)
-		case passesProduct(in.Instruction):
-			run = sequence(p.inherit(in.productIn(in.source(1, t)), in.Name(), newFormat(t, false).sign()), run)
+		case !tracked:
+		case in.isProduct():
+			run = p.record(t, run, sources[0], sources[1])
+		case in.isQuotient():
+			run = sequence(p.quotient(sources[0], sources[1]), run)
+		case in.passesProduct():
+			run = sequence(p.inherit(t.productIn(sources[0]), in), run)
 		default:
-			run = sequence(run, move(p.valid, in.constant(0)))
+			run = sequence(run, move(p.valid, t.constant(0)))
 		}
 	}
 	return run
@@ -139,9 +134,9 @@ func (in *instruction) withProducts(run operation) operation {
 
 // record runs a mul and keeps its factors, which it may overwrite, as they were.
 // Until it has run it may need p's old content.
-func (p product) record(in *instruction, mul operation, first, second register) operation {
-	a, b := in.newRegister(), in.newRegister()
-	return sequence(move(a, first), move(b, second), mul, move(p.a, a), move(p.b, b), move(p.valid, in.constant(1)))
+func (p product) record(t *translator, mul operation, first, second register) operation {
+	a, b := t.newRegister(), t.newRegister()
+	return sequence(move(a, first), move(b, second), mul, move(p.a, a), move(p.b, b), move(p.valid, t.constant(1)))
 }
 
 // quotient gives p the factors of an approximate division, where the reciprocal needs no scaling.
@@ -152,13 +147,13 @@ func (p product) quotient(dividend, divisor register) operation {
 }
 
 // inherit gives p the factors of a value that has passed through mov, neg or abs.
-func (p product) inherit(from product, name string, sign uint64) operation {
+func (p product) inherit(from product, in *instruction) operation {
 	var cleared, flipped uint64
-	switch name {
+	switch in.name {
 	case "abs":
-		cleared = sign
+		cleared = in.format(in.typ).sign()
 	case "neg":
-		flipped = sign
+		flipped = in.format(in.typ).sign()
 	}
 	return sequence(
 		apply(func(a, _, _ uint64) uint64 { return a&^cleared ^ flipped }, p.a, from.a),
@@ -166,15 +161,27 @@ func (p product) inherit(from product, name string, sign uint64) operation {
 		move(p.valid, from.valid))
 }
 
+// arithmetic is a floating-point instruction, which is a choice where ptxas may fuse it.
+func (t *translator) arithmetic(in *instruction, dst register, sources []register) operation {
+	if in.isSum() && slices.ContainsFunc(sources, t.mayHoldProduct) {
+		return t.fusibleSum(in, dst, sources)
+	}
+	if n, factor := in.foldedScale(); n != 0 && t.mayHoldProduct(sources[factor]) {
+		return t.fusibleScaling(in.format(in.typ), n, dst, sources[factor])
+	}
+	return apply(in.eval, dst, sources...)
+}
+
 // fusibleSum is an add or sub that may be fused with the product in either source.
-func (in *instruction) fusibleSum(f *format, sum function, dst register, sources []register) operation {
+func (t *translator) fusibleSum(in *instruction, dst register, sources []register) operation {
+	f, sum := in.format(in.typ), in.eval
 	fma, _ := f.arithmetic("fma")
-	left, right := in.productIn(sources[0]), in.productIn(sources[1])
+	left, right := t.productIn(sources[0]), t.productIn(sources[1])
 	var flip uint64
-	if in.Name() == "sub" {
+	if in.name == "sub" {
 		flip = f.sign()
 	}
-	key := in.newSite()
+	key := t.newSite()
 	return func(m *machine, lanes []emu.Lane) {
 		r := m.registers
 		for _, lane := range lanes {
@@ -193,8 +200,8 @@ func (in *instruction) fusibleSum(f *format, sum function, dst register, sources
 }
 
 // fusibleScaling is a mul by 2^n that may be folded into the product in source.
-func (in *instruction) fusibleScaling(f *format, n int, dst, source register) operation {
-	p, key := in.productIn(source), in.newSite()
+func (t *translator) fusibleScaling(f *format, n int, dst, source register) operation {
+	p, key := t.productIn(source), t.newSite()
 	plain := f.lift(func(a, _, _ uint64) uint64 { return fpu.Ldexp(f32, f.mode, a, n) })
 	folded := f.lift(func(a, b, _ uint64) uint64 { return fpu.ScaledFMA(f32, f.mode, a, b, f.signBit, n) })
 	return func(m *machine, lanes []emu.Lane) {
@@ -210,14 +217,14 @@ func (in *instruction) fusibleScaling(f *format, n int, dst, source register) op
 }
 
 // newSite is the key of a choice that ptxas makes once for an instruction, whatever its operands.
-func (d *decoder) newSite() emu.Key {
-	d.sites++
-	return emu.NewKey(kindOf("fusing"), d.sites, 0)
+func (t *translator) newSite() emu.Key {
+	t.sites++
+	return emu.NewKey(kindOf("fusing"), t.sites, 0)
 }
 
 // MayFuse reports whether a kernel or a callee has a product and a sum that ptxas is free to fuse.
 func (m *Module) MayFuse(sig kernel.Signature) bool {
 	entry, err := m.entry(sig)
 	return err == nil && !m.NoFusing &&
-		slices.ContainsFunc(m.withCallees(entry), func(f *syntax.Function) bool { return len(fusibleRegisters(f)) > 0 })
+		slices.ContainsFunc(m.withCallees(entry), func(f *syntax.Function) bool { return len(fusibleRegisters(m.body(f))) > 0 })
 }

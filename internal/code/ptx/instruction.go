@@ -1,149 +1,98 @@
 package ptx
 
 import (
-	"slices"
-
-	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 )
+
+// kind sorts instructions by how the reader and the emulator treat them.
+type kind uint8
+
+const (
+	unknownKind kind = iota // err says why
+	jumpKind
+	returnKind
+	exitKind
+	trapKind
+	callKind
+	moveKind // a copy, which may pack or unpack a vector
+	loadKind
+	storeKind
+	approximateKind // a model gives the result
+
+	// The rest have eval or evalLong.
+	integerKind
+	divisionKind // of integers; eval needs a divisor other than zero
+	floatKind
+	convertKind
+	compareKind
+	selectKind
+	opaqueKind // the reader does not follow it
+)
+
+// instruction is a decoded instruction. It is all that the reader and the
+// emulator know of one: neither looks at a modifier.
+type instruction struct {
+	*syntax.Instruction
+	name string
+	kind kind
+	err  error
+
+	// typ is the instruction's type. Where it has two, typ is that of the
+	// sources, and to that of the result.
+	typ, to          syntax.Type
+	results, sources []operand
+	eval             function
+	evalLong         longFunction
+
+	rounding fpu.Mode
+	rounded  bool // the rounding is explicit
+	integral bool // it rounds to a whole number
+	flush    bool
+	saturate bool
+	// fusible marks a mul, add or sub that ptxas is free to fuse with another.
+	fusible           bool
+	carryIn, carryOut bool
+	relation          relation
+	// variant is the modifier that selects among an instruction's operations:
+	// the hi of mul, the full of div, or the finite of testp.
+	variant string
+
+	// A load or a store accesses base + offset.
+	base   operand
+	offset uint64
+	target int // of a jump
+
+	callee             *syntax.Function // nil if its code is not in the module
+	calleeName         string
+	arguments, returns []parameterCopy
+}
+
+// operand is an operand, with the type that it is read or written as.
+type operand struct {
+	syntax.Operand
+	typ syntax.Type
+}
+
+// parameterCopy passes a parameter into a function, or out of it.
+type parameterCopy struct{ to, from *syntax.Variable }
+
+// function is what an instruction computes in one lane, from up to three sources.
+type function func(a, b, c uint64) uint64
+
+// longFunction serves the few instructions that have four sources or two results.
+type longFunction func(a, b, c, d uint64) (first, second uint64)
 
 var (
 	predicateType = syntax.Type{Class: syntax.Predicate, Width: 1}
 	u32Type       = syntax.Type{Class: syntax.Unsigned, Width: 32}
+
+	zero      = syntax.Operand{Kind: syntax.Integer}
+	sink      = syntax.Operand{Kind: syntax.Name, Name: "_"}
+	carryFlag = syntax.Operand{Kind: syntax.Register, Variable: &syntax.Variable{Name: "carry", Space: "reg", Type: predicateType}}
 )
 
-// instruction is one instruction while it is decoded. Its decoder takes the
-// modifiers and operands that it understands, and any that remain make the
-// instruction unknown. After a failure the methods return harmless values.
-type instruction struct {
-	*decoder
-	*syntax.Instruction
-	modifiers    []string
-	operandsUsed int
-	written      []register
-	err          error
-}
-
-func (in *instruction) fail(err error) {
-	if in.err == nil {
-		in.err = err
-	}
-}
-
-// require makes the instruction unknown unless ok, which it returns.
-func (in *instruction) require(ok bool) bool {
-	if !ok {
-		in.fail(emu.Refuse("the emulator does not know the instruction %s (in %.100q)", in.Opcode, in.Text))
-	}
-	return ok
-}
-
-// take removes a modifier, and reports whether it was there.
-func (in *instruction) take(modifier string) bool { return in.takeOne(modifier) != "" }
-
-// takeOne removes and returns the first modifier that is among choices, if any.
-func (in *instruction) takeOne(choices ...string) string {
-	for i, modifier := range in.modifiers {
-		if slices.Contains(choices, modifier) {
-			in.modifiers = slices.Delete(in.modifiers, i, i+1)
-			return modifier
-		}
-	}
-	return ""
-}
-
-// takeType removes the first type, which must be of one of the classes, if any are given.
-func (in *instruction) takeType(classes ...syntax.Class) syntax.Type {
-	for _, modifier := range in.modifiers {
-		if t, ok := syntax.ParseType(modifier); ok {
-			in.take(modifier)
-			in.require(len(classes) == 0 || slices.Contains(classes, t.Class))
-			return t
-		}
-	}
-	in.require(false)
-	return u32Type
-}
-
-func (in *instruction) operand(i int) syntax.Operand {
-	if !in.require(i < len(in.Operands)) {
-		return syntax.Operand{}
-	}
-	in.operandsUsed = max(in.operandsUsed, i+1)
-	return in.Operands[i]
-}
-
-// source is operand i, read as a t.
-func (in *instruction) source(i int, t syntax.Type) register { return in.read(in.operand(i), t) }
-
-// sources are operands 1 to n, each read as a t.
-func (in *instruction) sources(n int, t syntax.Type) []register {
-	registers := make([]register, n)
-	for i := range registers {
-		registers[i] = in.source(1+i, t)
-	}
-	return registers
-}
-
-// result is operand 0, written as a t.
-func (in *instruction) result(t syntax.Type) register { return in.write(in.operand(0), t) }
-
-func (in *instruction) read(o syntax.Operand, t syntax.Type) register {
-	switch o.Kind {
-	case syntax.Register:
-		in.require(o.Variable.Type.Width == t.Width && !o.Negated)
-		return in.register(o.Variable)
-	case syntax.Memory:
-		in.require(t.Width >= 32)
-		return in.constant((in.address(o.Variable) + o.Value) & t.Mask())
-	case syntax.Name:
-		if o.Name == "%tid.x" {
-			return in.program.laneNumber
-		}
-		value, ok := launchRegisters[o.Name]
-		in.require(ok)
-		return in.constant(value)
-	}
-	value, ok := o.Constant(t)
-	in.require(ok)
-	return in.constant(value)
-}
-
-// launchRegisters describe the launch that an emu.Batch stands for.
-var launchRegisters = map[string]uint64{
-	"%tid.y": 0, "%tid.z": 0,
-	"%ntid.x": emu.Lanes, "%ntid.y": 1, "%ntid.z": 1,
-	"%ctaid.x": 0, "%ctaid.y": 0, "%ctaid.z": 0,
-	"%nctaid.x": 1, "%nctaid.y": 1, "%nctaid.z": 1,
-}
-
-func (in *instruction) write(o syntax.Operand, t syntax.Type) register {
-	if o.IsSink() || !in.require(o.Kind == syntax.Register && o.Variable.Type.Width == t.Width && !o.Negated) {
-		return in.discard
-	}
-	r := in.register(o.Variable)
-	in.written = append(in.written, r)
-	return r
-}
-
-// widened is t with the width of the register o, which ld, st and cvt allow to be greater.
-func widened(o syntax.Operand, t syntax.Type) syntax.Type {
-	if o.Kind == syntax.Register {
-		t.Width = max(t.Width, o.Variable.Type.Width)
-	}
-	return t
-}
-
-// condition reads a predicate that may be negated, and gives its value when it holds.
-func (in *instruction) condition(o syntax.Operand) (r register, when uint64) {
-	when, o.Negated = bit(!o.Negated), false
-	return in.read(o, predicateType), when
-}
-
-// compute is the common form: a result and n sources, all of type t.
-func (in *instruction) compute(t syntax.Type, n int, f function) operation {
-	return apply(f, in.result(t), in.sources(n, t)...)
-}
+func isFloat(t syntax.Type) bool { return t.Class == syntax.Float || t.Class == syntax.HalfPair }
 
 func bit(b bool) uint64 {
 	if b {

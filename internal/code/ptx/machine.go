@@ -4,7 +4,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 )
 
-// program is a decoded kernel with its callees. Recursion is refused, so every
+// program is a translated kernel with its callees. Recursion is refused, so every
 // register and every local variable has one fixed place.
 type program struct {
 	entry      *routine
@@ -21,7 +21,7 @@ type program struct {
 // declared width. Literal operands have registers too.
 type register int
 
-// routine is a decoded function.
+// routine is a translated function.
 type routine struct {
 	index int // in machine.frames
 	steps []step
@@ -134,9 +134,6 @@ func (f *frame) split(lanes []emu.Lane, guard *emu.Register, when uint64) (taken
 	return f.taken[:yes], f.skipped[:no]
 }
 
-// function is what an instruction computes in one lane.
-type function func(a, b, c uint64) uint64
-
 // apply is the operation that sets dst to f of up to three sources.
 func apply(f function, dst register, sources ...register) operation {
 	var from [3]register // register 0 stands in for an absent source
@@ -145,6 +142,19 @@ func apply(f function, dst register, sources ...register) operation {
 		d, a, b, c := &m.registers[dst], &m.registers[from[0]], &m.registers[from[1]], &m.registers[from[2]]
 		for _, lane := range lanes {
 			d[lane] = f(a[lane], b[lane], c[lane])
+		}
+	}
+}
+
+// applyLong is apply for a longFunction, which sets the first two of results.
+func applyLong(f longFunction, results, sources []register) operation {
+	var from [4]register
+	copy(from[:], sources)
+	return func(m *machine, lanes []emu.Lane) {
+		first, second := &m.registers[results[0]], &m.registers[results[1]]
+		a, b, c, d := &m.registers[from[0]], &m.registers[from[1]], &m.registers[from[2]], &m.registers[from[3]]
+		for _, lane := range lanes {
+			first[lane], second[lane] = f(a[lane], b[lane], c[lane], d[lane])
 		}
 	}
 }

@@ -1,13 +1,16 @@
 // Package ptx reads and emulates NVIDIA's PTX.
 //
-// Emulate decodes a kernel and its callees once, into closures that each apply
-// one instruction to a list of lanes. Read follows the same code symbolically.
+// A function is decoded once, into instructions that hold their modifiers as
+// fields, the type of each operand, and what they compute. Read follows those
+// symbolically. Emulate translates them into closures that each apply one
+// instruction to a list of lanes.
 package ptx
 
 import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
@@ -20,7 +23,8 @@ type Module struct {
 	// fuse a mul with an add or sub, where neither has a rounding modifier.
 	NoFusing bool
 
-	code *syntax.Module
+	code   *syntax.Module
+	bodies map[*syntax.Function]func() []instruction
 }
 
 // Parse reads the text of a module.
@@ -29,8 +33,15 @@ func Parse(text string) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Module{code: code}, nil
+	m := &Module{code: code, bodies: map[*syntax.Function]func() []instruction{}}
+	for _, f := range code.Functions {
+		m.bodies[f] = sync.OnceValue(func() []instruction { return decodeBody(code, f) })
+	}
+	return m, nil
 }
+
+// body is the decoded instructions of a function.
+func (m *Module) body(f *syntax.Function) []instruction { return m.bodies[f]() }
 
 // Entry returns the name that a kernel has in the module. Of the variants that a
 // SYCL compiler emits, it is the one without range rounding or a global offset.
@@ -63,27 +74,19 @@ func (m *Module) Emulate(sig kernel.Signature) (kernel.Runner, error) {
 	if err != nil {
 		return nil, emu.Refuse("%v", err)
 	}
-	p, err := decode(m, f)
+	p, err := translate(m, f)
 	if err != nil {
 		return nil, err
 	}
 	return emu.NewRunner(sig, func() emu.Machine { return newMachine(p) }), nil
 }
 
-// callee is the function that in calls, or nil if it is no call or the code is not at hand.
-func (m *Module) callee(in *syntax.Instruction) *syntax.Function {
-	if c, ok := splitCall(in); ok && in.Name() == "call" {
-		return m.code.Function(c.callee)
-	}
-	return nil
-}
-
 // withCallees lists entry and all that it may call.
 func (m *Module) withCallees(entry *syntax.Function) []*syntax.Function {
 	functions := []*syntax.Function{entry}
 	for i := 0; i < len(functions); i++ {
-		for _, in := range functions[i].Body {
-			if f := m.callee(&in); f != nil && !slices.Contains(functions, f) {
+		for _, in := range m.body(functions[i]) {
+			if f := in.callee; f != nil && !slices.Contains(functions, f) {
 				functions = append(functions, f)
 			}
 		}

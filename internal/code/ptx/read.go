@@ -18,7 +18,7 @@ func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Readi
 	}
 	r := &reader{
 		Machine: flow.NewMachine(flow.NewGraph(sig, context)),
-		decoder: newDecoder(m),
+		module:  m,
 		code:    flow.Code{Format: "ptx"},
 		starts:  map[*syntax.Function]int{},
 		names:   map[*syntax.Variable]string{},
@@ -39,39 +39,31 @@ func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Readi
 // reader gives package flow the meaning of each instruction.
 type reader struct {
 	*flow.Machine
-	// decoder vouches for an instruction's form, so the methods that follow one
-	// may count on its operands and meet no unknown modifier.
-	decoder *decoder
-	code    flow.Code
-	places  []place
-	starts  map[*syntax.Function]int
-	names   map[*syntax.Variable]string
-	tables  map[string]*syntax.Variable
+	module *Module
+	code   flow.Code
+	places []place
+	starts map[*syntax.Function]int
+	names  map[*syntax.Variable]string
+	tables map[string]*syntax.Variable
 }
 
 // place is one position of the walk.
 type place struct {
-	function *syntax.Function
-	in       *syntax.Instruction // nil at the end of the function
-	line     int
-	known    bool
+	in    *instruction // nil at the end of the function
+	start int          // the position of its function
+	line  int
 }
 
 // layOut puts the kernel and its callees in one sequence, and lists them.
 func (r *reader) layOut(entry *syntax.Function) {
-	for _, f := range r.decoder.module.withCallees(entry) {
+	for _, f := range r.module.withCallees(entry) {
 		r.starts[f] = len(r.places)
 		r.code.Lines = append(r.code.Lines, f.Name+":")
-		for position := range f.Body {
-			in := &f.Body[position]
-			p := place{function: f, in: in}
-			if in.Name() != "call" {
-				_, err := r.decoder.step(f, in)
-				p.known = err == nil
-			}
-			r.places = append(r.places, p)
+		body := r.module.body(f)
+		for position := range body {
+			r.places = append(r.places, place{in: &body[position], start: r.starts[f]})
 		}
-		r.places = append(r.places, place{function: f})
+		r.places = append(r.places, place{})
 		r.list(f)
 	}
 }
@@ -97,12 +89,13 @@ func (r *reader) list(f *syntax.Function) {
 		p.line = len(r.code.Lines)
 		r.code.Lines = append(r.code.Lines, "    "+p.in.Text)
 		r.code.Count++
-		if computesOnFloats(p.in) {
+		if computesOnFloats(p.in.Instruction) {
 			r.code.Instructions = append(r.code.Instructions, p.in.Opcode)
 		}
 	}
 }
 
+// computesOnFloats goes by the opcode alone, since a listing has unknown instructions too.
 func computesOnFloats(in *syntax.Instruction) bool {
 	return !slices.Contains([]string{"mov", "ld", "ldu", "st", "selp"}, in.Name()) &&
 		slices.ContainsFunc(in.Modifiers(), func(modifier string) bool {
@@ -121,32 +114,51 @@ func (r *reader) step(pc int) {
 	r.At(p.line, in.Opcode)
 	if in.Guard != nil {
 		skip := r.Not(r.value(*in.Guard, predicateType))
-		if r.Branch(skip, pc+1); skip.Is(1) {
+		r.Branch(skip, pc+1)
+		if skip.Is(1) {
 			return
 		}
 	}
-	switch name := in.Name(); {
-	case name == "call":
-		r.call(in)
-	case !p.known:
+	switch in.kind {
+	case unknownKind, opaqueKind:
 		r.unknown(in)
-	case name == "bra":
-		r.Jump(r.starts[p.function] + int(in.Operands[0].Value))
-	case name == "ret":
+	case jumpKind:
+		r.Jump(p.start + in.target)
+	case returnKind:
 		r.Return()
-	case name == "exit" || name == "trap":
+	case exitKind, trapKind:
 		r.Stop()
-	default:
-		r.follow(in)
+	case callKind:
+		r.call(in)
+	case moveKind:
+		r.move(in)
+	case loadKind:
+		r.load(in)
+	case storeKind:
+		r.store(in)
+	case convertKind:
+		r.convert(in)
+	case selectKind:
+		r.assign(in.results[0].Operand, r.Select(r.source(in, 2), r.source(in, 0), r.source(in, 1)))
+	case compareKind:
+		r.assign(in.results[0].Operand, r.truthValue(in.to, r.comparison(in)))
+	case floatKind, approximateKind:
+		r.assign(in.results[0].Operand, r.floatResult(in))
+	case integerKind, divisionKind:
+		r.assign(in.results[0].Operand, r.integerResult(in))
 	}
 }
 
 // unknown confines an instruction to its first operand, if that is all that it can change.
-func (r *reader) unknown(in *syntax.Instruction) {
+func (r *reader) unknown(in *instruction) {
+	if in.name == "call" {
+		r.call(in)
+		return
+	}
 	escapes := func(o syntax.Operand) bool {
 		return o.Kind == syntax.Address || o.Kind == syntax.Label || o.Kind == syntax.Unknown
 	}
-	if len(in.Operands) < 2 || in.Name() == "brx" || slices.ContainsFunc(in.Operands, escapes) {
+	if len(in.Operands) < 2 || in.name == "brx" || slices.ContainsFunc(in.Operands, escapes) {
 		r.Fail("the reader does not know the instruction " + in.Opcode)
 		r.Stop()
 		return
@@ -158,26 +170,24 @@ func (r *reader) unknown(in *syntax.Instruction) {
 	}
 }
 
-func (r *reader) call(in *syntax.Instruction) {
-	c, _ := splitCall(in)
-	f := r.decoder.module.callee(in)
-	if f == nil || len(c.arguments) != len(f.Params) || len(c.results) != len(f.Returns) {
+func (r *reader) call(in *instruction) {
+	if in.kind == unknownKind || in.callee == nil {
 		r.Fail("the code makes a call that cannot be followed: " + in.Text)
 		r.Stop()
 		return
 	}
-	for i, o := range c.arguments {
-		r.copyParameter(f.Params[i], o.Variable)
+	for _, c := range in.arguments {
+		r.copyParameter(c.to, c.from)
 	}
-	r.CallWith(r.starts[f], nil)
-	for i, o := range c.results {
-		r.copyParameter(o.Variable, f.Returns[i])
+	r.CallWith(r.starts[in.callee], nil)
+	for _, c := range in.returns {
+		r.copyParameter(c.to, c.from)
 	}
 }
 
 func (r *reader) copyParameter(to, from *syntax.Variable) {
 	const maxSize = 1 << 10
-	if to == nil || from == nil || to.Space != "param" || from.Space != "param" || to.Size != from.Size || to.Size > maxSize {
+	if to.Size > maxSize {
 		r.Fail("a call passes a parameter in a way that cannot be followed")
 		return
 	}
@@ -196,7 +206,7 @@ func (r *reader) name(v *syntax.Variable) string {
 }
 
 func (r *reader) addressOf(v *syntax.Variable) *flow.Value {
-	if v.Space == "local" || v.Space == "param" {
+	if isLocal(v) {
 		return r.Slot(r.name(v))
 	}
 	r.tables[r.name(v)] = v
@@ -230,8 +240,12 @@ func (r *reader) value(o syntax.Operand, t syntax.Type) *flow.Value {
 	return r.Opaque("an operand of an unknown form", t.Width)
 }
 
+func (r *reader) source(in *instruction, i int) *flow.Value {
+	return r.value(in.sources[i].Operand, in.sources[i].typ)
+}
+
 // arguments are the values of the registers after the first operand.
-func (r *reader) arguments(in *syntax.Instruction) []*flow.Value {
+func (r *reader) arguments(in *instruction) []*flow.Value {
 	var values []*flow.Value
 	for _, o := range in.Operands[1:] {
 		if o.Kind == syntax.Register && o.Variable.Type.Width > 0 {

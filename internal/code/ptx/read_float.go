@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
+	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -14,37 +15,29 @@ var (
 		"add": formula.Add, "sub": formula.Sub, "mul": formula.Mul, "div": formula.Div,
 		"fma": formula.FMA, "mad": formula.FMA, "sqrt": formula.Sqrt,
 	}
-	directions = map[string]flow.Rounding{
-		"rz": flow.TowardZero, "rm": flow.Down, "rp": flow.Up, "rzi": flow.TowardZero, "rmi": flow.Down, "rpi": flow.Up,
-	}
+	directions = map[fpu.Mode]flow.Rounding{fpu.Nearest: flow.Nearest, fpu.Zero: flow.TowardZero, fpu.Down: flow.Down, fpu.Up: flow.Up}
 )
 
-func (r *reader) mode(in *syntax.Instruction) flow.Mode {
-	m := flow.Mode{Flush: has(in, "ftz"), Fusable: mayFuse(in) && !r.decoder.module.NoFusing}
-	for _, modifier := range in.Modifiers() {
-		if direction, ok := directions[modifier]; ok {
-			m.Rounding = direction
-		}
-	}
-	return m
+func (r *reader) mode(in *instruction) flow.Mode {
+	return flow.Mode{Rounding: directions[in.rounding], Flush: in.flush, Fusable: in.fusible && !r.module.NoFusing}
 }
 
-func (r *reader) floatResult(in *syntax.Instruction, t syntax.Type) *flow.Value {
-	scalar := scalarOf(t)
+func (r *reader) floatResult(in *instruction) *flow.Value {
+	t, scalar := in.typ, in.typ.Number
 	var results []*flow.Value
 	for low := 0; low < t.Width; low += scalar.Bits() {
 		var args []*flow.Value
-		for _, o := range in.Operands[1:] {
-			args = append(args, r.Extract(r.value(o, t), low, scalar.Bits()))
+		for i := range in.sources {
+			args = append(args, r.Extract(r.source(in, i), low, scalar.Bits()))
 		}
 		results = append(results, r.saturated(in, r.scalarResult(in, scalar, args)))
 	}
 	return r.Concat(results...)
 }
 
-func (r *reader) scalarResult(in *syntax.Instruction, t number.Type, args []*flow.Value) *flow.Value {
-	switch name := in.Name(); {
-	case isApproximate(in):
+func (r *reader) scalarResult(in *instruction, t number.Type, args []*flow.Value) *flow.Value {
+	switch name := in.name; {
+	case in.kind == approximateKind:
 		// Even a coarse seed counts as accurate: the libraries refine it at third
 		// order, inside small corrections, which flow would take for too little.
 		return r.Approximate(in.Opcode, t, 0, args...)
@@ -56,9 +49,9 @@ func (r *reader) scalarResult(in *syntax.Instruction, t number.Type, args []*flo
 		return r.Neg(r.flushed(in, args[0]))
 	case name == "abs":
 		return r.Abs(r.flushed(in, args[0]))
-	case name == "testp" && has(in, "notanumber"):
+	case name == "testp" && in.variant == "notanumber":
 		return r.Compare(flow.Unordered, t, args[0], args[0])
-	case name == "testp" && has(in, "number"):
+	case name == "testp" && in.variant == "number":
 		return r.Compare(flow.Ordered, t, args[0], args[0])
 	case name == "testp":
 		return r.Auxiliary(in.Opcode, 1, args...)
@@ -67,33 +60,33 @@ func (r *reader) scalarResult(in *syntax.Instruction, t number.Type, args []*flo
 }
 
 // flushed is v as an instruction with .ftz reads it: a flushing product with 1.
-func (r *reader) flushed(in *syntax.Instruction, v *flow.Value) *flow.Value {
-	t := flow.FloatOf(v.Bits)
-	if !has(in, "ftz") {
+func (r *reader) flushed(in *instruction, v *flow.Value) *flow.Value {
+	t := in.typ.Number
+	if !in.flush {
 		return v
 	}
 	return r.IEEE(formula.Mul, t, flow.Mode{Flush: true}, v, r.Float(t, 1))
 }
 
-func (r *reader) saturated(in *syntax.Instruction, v *flow.Value) *flow.Value {
-	if has(in, "sat") {
+func (r *reader) saturated(in *instruction, v *flow.Value) *flow.Value {
+	if in.saturate {
 		return r.Auxiliary("saturation", v.Bits, v)
 	}
 	return v
 }
 
-func (r *reader) comparison(in *syntax.Instruction, t syntax.Type) *flow.Value {
+func (r *reader) comparison(in *instruction) *flow.Value {
 	var asked flow.Relations
 	for ours, theirs := range map[relation]flow.Relations{equal: flow.Equal, less: flow.Less, greater: flow.Greater, unordered: flow.Unordered} {
-		if relations[in.Modifiers()[0]]&ours != 0 {
+		if in.relation&ours != 0 {
 			asked |= theirs
 		}
 	}
-	a, b := r.value(in.Operands[1], t), r.value(in.Operands[2], t)
+	t, a, b := in.typ, r.source(in, 0), r.source(in, 1)
 	if !isFloat(t) {
 		return r.CompareInt(asked&flow.Ordered, t.Class == syntax.Signed, a, b)
 	}
-	scalar := scalarOf(t)
+	scalar := t.Number
 	// Nothing is above infinity, so CUDA's isnan is a comparison with it.
 	if b.Is(scalar.Inf()) && asked == flow.Greater|flow.Unordered {
 		asked, b = flow.Unordered, a
@@ -115,47 +108,45 @@ func nanSource(v *flow.Value) *flow.Value {
 	return v
 }
 
-// truthValue is what set writes for an outcome.
+// truthValue is what set or setp writes for an outcome.
 func (r *reader) truthValue(t syntax.Type, outcome *flow.Value) *flow.Value {
+	if t.Class == syntax.Predicate {
+		return outcome
+	}
 	if isFloat(t) {
-		return r.Select(outcome, r.Float(scalarOf(t), 1), r.Const(t.Width, 0))
+		return r.Select(outcome, r.Float(t.Number, 1), r.Const(t.Width, 0))
 	}
 	return r.Mask(outcome, t.Width)
 }
 
-// signedInteger is t as a number.Type, or zero if it is not one.
-func signedInteger(t syntax.Type) number.Type {
-	return map[syntax.Type]number.Type{{Class: syntax.Signed, Width: 32}: number.I32, {Class: syntax.Signed, Width: 64}: number.I64}[t]
-}
-
-func (r *reader) convert(in *syntax.Instruction, to, from syntax.Type) {
+func (r *reader) convert(in *instruction) {
 	var parts []*flow.Value
-	for _, o := range slices.Backward(in.Operands[1:]) {
-		parts = append(parts, r.saturated(in, r.converted(in, to, from, r.value(o, from))))
+	for _, o := range slices.Backward(in.sources) {
+		parts = append(parts, r.saturated(in, r.converted(in, r.value(o.Operand, in.typ))))
 	}
-	r.assignExtended(in.Operands[0], to, r.Concat(parts...))
+	r.assignExtended(in.results[0], in.to, r.Concat(parts...))
 }
 
-func (r *reader) converted(in *syntax.Instruction, to, from syntax.Type, v *flow.Value) *flow.Value {
-	mode := r.mode(in)
-	switch integral := slices.ContainsFunc([]string{"rni", "rzi", "rpi"}, func(m string) bool { return has(in, m) }); {
-	case !isFloat(to) && !isFloat(from) && !has(in, "sat"):
+func (r *reader) converted(in *instruction, v *flow.Value) *flow.Value {
+	to, from, mode := in.to, in.typ, r.mode(in)
+	switch {
+	case !isFloat(to) && !isFloat(from) && !in.saturate:
 		return r.resize(v, from, to.Width)
-	case to == from && has(in, "rmi"):
-		return r.IEEE(formula.Floor, scalarOf(to), flow.Mode{Flush: mode.Flush}, v)
-	case to == from && integral:
+	case to == from && in.integral && in.rounding == fpu.Down:
+		return r.IEEE(formula.Floor, to.Number, flow.Mode{Flush: mode.Flush}, v)
+	case to == from && in.integral:
 	case to == from && isFloat(to):
 		return r.flushed(in, v)
 	case isFloat(to) && isFloat(from):
 		// .ftz only touches binary32, whose subnormals lie far below binary16's.
-		mode.Flush = mode.Flush && max(to.Width, from.Width) == 64
-		return r.Convert(scalarOf(to), scalarOf(from), mode, v)
-	case isFloat(to) && signedInteger(from) != 0:
-		return r.Convert(scalarOf(to), signedInteger(from), flow.Mode{Rounding: mode.Rounding}, v)
+		mode.Flush = mode.Flush && (to.Number == f64 || from.Number == f64)
+		return r.Convert(to.Number, from.Number, mode, v)
+	case isFloat(to) && from.Number != 0:
+		return r.Convert(to.Number, from.Number, flow.Mode{Rounding: mode.Rounding}, v)
 	case isFloat(to) && from.Width < 64:
-		return r.Convert(scalarOf(to), number.I64, flow.Mode{Rounding: mode.Rounding}, r.resize(v, from, 64))
-	case isFloat(from) && signedInteger(to) != 0:
-		return r.Convert(signedInteger(to), scalarOf(from), mode, v)
+		return r.Convert(to.Number, number.I64, flow.Mode{Rounding: mode.Rounding}, r.resize(v, from, 64))
+	case isFloat(from) && to.Number != 0:
+		return r.Convert(to.Number, from.Number, mode, v)
 	}
 	return r.Auxiliary(in.Opcode, to.Width, v)
 }

@@ -2,7 +2,11 @@
 // variable or label that it means in its scope. It knows no instruction.
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
 
 // Module is one PTX file.
 type Module struct {
@@ -103,17 +107,19 @@ const (
 type Type struct {
 	Class Class
 	Width int // in bits; 1 for a predicate
+	// Number is the type as a number.Type, or that of each half of a pair. It is zero if there is none.
+	Number number.Type
 }
 
 // Mask has all of the type's bits set.
 func (t Type) Mask() uint64 { return 1<<t.Width - 1 }
 
 var types = map[string]Type{
-	"b8": {Bits, 8}, "b16": {Bits, 16}, "b32": {Bits, 32}, "b64": {Bits, 64},
-	"u8": {Unsigned, 8}, "u16": {Unsigned, 16}, "u32": {Unsigned, 32}, "u64": {Unsigned, 64},
-	"s8": {Signed, 8}, "s16": {Signed, 16}, "s32": {Signed, 32}, "s64": {Signed, 64},
-	"f16": {Float, 16}, "f32": {Float, 32}, "f64": {Float, 64},
-	"f16x2": {HalfPair, 32}, "pred": {Predicate, 1},
+	"b8": {Bits, 8, 0}, "b16": {Bits, 16, 0}, "b32": {Bits, 32, 0}, "b64": {Bits, 64, 0},
+	"u8": {Unsigned, 8, 0}, "u16": {Unsigned, 16, 0}, "u32": {Unsigned, 32, 0}, "u64": {Unsigned, 64, 0},
+	"s8": {Signed, 8, 0}, "s16": {Signed, 16, 0}, "s32": {Signed, 32, number.I32}, "s64": {Signed, 64, number.I64},
+	"f16": {Float, 16, number.F16}, "f32": {Float, 32, number.F32}, "f64": {Float, 64, number.F64},
+	"f16x2": {HalfPair, 32, number.F16}, "pred": {Predicate, 1, 0},
 }
 
 // ParseType reads a type's name, without its dot.

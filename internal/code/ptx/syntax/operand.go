@@ -15,7 +15,7 @@ func (o Operand) Constant(t Type) (uint64, bool) {
 		return o.Value & t.Mask(), t.Class != Float && t.Class != HalfPair
 	case o.Kind == Single && t.Width == 32, o.Kind == Double && t.Width == 64:
 		return o.Value, true
-	case o.Kind == Double && t == Type{Float, 32}:
+	case o.Kind == Double && t == types["f32"]:
 		return uint64(math.Float32bits(float32(math.Float64frombits(o.Value)))), true
 	}
 	return 0, false

@@ -1,0 +1,209 @@
+package ptx
+
+import (
+	"math"
+
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
+
+// maxRegisters keeps a machine below 128 MiB.
+const maxRegisters = 1 << 16
+
+// translator turns decoded instructions into a program for the emulator.
+type translator struct {
+	module    *Module
+	program   *program
+	routines  map[*syntax.Function]*routine // nil while its function is being translated
+	registers map[*syntax.Variable]register
+	addresses map[*syntax.Variable]uint64
+	products  map[register]product
+	sites     uint64   // instructions that may be fused
+	discard   register // takes what is written to _
+	err       error
+}
+
+func translate(m *Module, entry *syntax.Function) (*program, error) {
+	p := &program{constants: map[uint64]register{}}
+	t := &translator{
+		module: m, program: p,
+		routines:  map[*syntax.Function]*routine{},
+		registers: map[*syntax.Variable]register{},
+		addresses: map[*syntax.Variable]uint64{},
+		products:  map[register]product{},
+	}
+	p.laneNumber, t.discard = t.newRegister(), t.newRegister()
+	p.argument = t.address(entry.Params[0])
+	p.entry = t.routine(entry)
+	if p.registers > maxRegisters {
+		t.fail(emu.Refuse("the kernel has more than %d registers", maxRegisters))
+	}
+	return p, t.err
+}
+
+func (t *translator) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+func (t *translator) newRegister() register {
+	t.program.registers++
+	return register(t.program.registers - 1)
+}
+
+// registerFor returns the register that a table has for key, which it adds if need be.
+func registerFor[K comparable](t *translator, table map[K]register, key K) register {
+	if _, ok := table[key]; !ok {
+		table[key] = t.newRegister()
+	}
+	return table[key]
+}
+
+func (t *translator) constant(value uint64) register {
+	return registerFor(t, t.program.constants, value)
+}
+
+// register is where an operand's value is.
+func (t *translator) register(o operand) register {
+	switch {
+	case o.Kind == syntax.Register:
+		return registerFor(t, t.registers, o.Variable)
+	case o.Kind == syntax.Memory:
+		return t.constant((t.address(o.Variable) + o.Value) & o.typ.Mask())
+	case o.IsSink():
+		return t.discard
+	case o.Name == "%tid.x":
+		return t.program.laneNumber
+	case o.Kind == syntax.Name:
+		return t.constant(launchRegisters[o.Name])
+	}
+	value, _ := o.Constant(o.typ)
+	return t.constant(value)
+}
+
+func (t *translator) registersOf(operands []operand) []register {
+	registers := make([]register, len(operands))
+	for i, o := range operands {
+		registers[i] = t.register(o)
+	}
+	return registers
+}
+
+func (t *translator) routine(f *syntax.Function) *routine {
+	if r, seen := t.routines[f]; seen {
+		if r == nil {
+			t.fail(emu.Refuse("the function %s is recursive", f.Name))
+		}
+		return r
+	}
+	t.routines[f] = nil
+	body := t.module.body(f)
+	if !t.module.NoFusing {
+		t.trackProducts(body)
+	}
+	r := &routine{index: t.program.routines, steps: make([]step, len(body))}
+	t.program.routines++
+	for i := range body {
+		in, s := &body[i], &r.steps[i]
+		s.run, s.target = t.withProducts(in, t.operation(in)), in.target
+		if in.Guard != nil {
+			s.guarded, s.guard, s.when = true, t.register(operand{*in.Guard, predicateType}), bit(!in.Guard.Negated)
+		}
+	}
+	t.routines[f] = r
+	return r
+}
+
+// operation is nil for an instruction that only jumps.
+func (t *translator) operation(in *instruction) operation {
+	results, sources := t.registersOf(in.results), t.registersOf(in.sources)
+	switch in.kind {
+	case unknownKind:
+		t.fail(in.err)
+	case jumpKind, returnKind, exitKind:
+	case trapKind:
+		return refusal("the kernel reaches a trap")
+	case callKind:
+		return t.call(in)
+	case moveKind:
+		return repack(in.typ.Width, results, sources)
+	case loadKind:
+		return t.load(in, results)
+	case storeKind:
+		return t.store(in, sources)
+	case approximateKind:
+		return t.approximate(in, results[0], sources)
+	case divisionKind:
+		return divide(in, results[0], sources[0], sources[1])
+	case floatKind:
+		return t.arithmetic(in, results[0], sources)
+	case integerKind, convertKind, compareKind, selectKind, opaqueKind:
+		if in.evalLong != nil {
+			return applyLong(in.evalLong, append(results, t.discard), sources)
+		}
+		return apply(in.eval, results[0], sources...)
+	}
+	return nil
+}
+
+func (t *translator) call(in *instruction) operation {
+	if in.callee == nil {
+		return refusal("the kernel calls %s, whose code is not in the PTX", in.calleeName)
+	}
+	callee := t.routine(in.callee)
+	return sequence(t.copyParameters(in.arguments), func(m *machine, lanes []emu.Lane) { m.call(callee, lanes) }, t.copyParameters(in.returns))
+}
+
+func (t *translator) copyParameters(copies []parameterCopy) operation {
+	var operations []operation
+	for _, c := range copies {
+		dst, source, size := t.address(c.to), t.address(c.from), uint64(c.to.Size)
+		operations = append(operations, func(m *machine, lanes []emu.Lane) {
+			for offset := uint64(0); offset < size; offset += 8 {
+				copyLanes(m.localWord(dst+offset), m.localWord(source+offset), lanes)
+			}
+		})
+	}
+	return sequence(operations...)
+}
+
+// repack copies a value of some width, which either side may hold in equal parts.
+func repack(width int, results, sources []register) operation {
+	var operations []operation
+	switch {
+	case len(results) > 1:
+		part := width / len(results)
+		for i, dst := range results {
+			shift, mask := uint(i*part), uint64(1)<<part-1
+			operations = append(operations, apply(func(a, _, _ uint64) uint64 { return a >> shift & mask }, dst, sources[0]))
+		}
+	case len(sources) > 1:
+		packed := sources[0]
+		for i, source := range sources[1:] {
+			shift := uint((i + 1) * width / len(sources))
+			operations = append(operations, apply(func(a, b, _ uint64) uint64 { return a | b<<shift }, results[0], packed, source))
+			packed = results[0]
+		}
+	default:
+		return move(results[0], sources[0])
+	}
+	return sequence(operations...)
+}
+
+// divide runs an integer div or rem. The guide leaves the result of a division by zero to the machine.
+func divide(in *instruction, dst, dividend, divisor register) operation {
+	kind := kindOf(in.Opcode)
+	anything := emu.Set{Type: number.I64, Low: math.MaxUint64, Near: math.MaxUint64, High: 1, Unbounded: true}
+	return func(m *machine, lanes []emu.Lane) {
+		for _, lane := range lanes {
+			a, b := m.registers[dividend][lane], m.registers[divisor][lane]
+			if b == 0 {
+				m.registers[dst][lane] = m.batch.Pick(lane, emu.NewKey(kind, extend(in.typ, a), 0), anything) & in.typ.Mask()
+			} else {
+				m.registers[dst][lane] = in.eval(a, b, 0)
+			}
+		}
+	}
+}
