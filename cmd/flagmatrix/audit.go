@@ -10,7 +10,7 @@ import (
 
 func auditCommand() *cobra.Command {
 	var s settings
-	var k keys
+	var k toolchainOptions
 	cmd := &cobra.Command{
 		Use:   "audit compile_commands.json",
 		Short: "Answer for each distinct compile command of a project",

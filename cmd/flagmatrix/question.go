@@ -14,13 +14,14 @@ import (
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
-// keys are the options that stand for a toolchain's keys, where there is no file.
-type keys struct {
+// toolchainOptions stand for the keys of a matrix file's toolchain, in the
+// commands that read no such file.
+type toolchainOptions struct {
 	matrix.Toolchain
 	launcher string
 }
 
-func (k *keys) register(cmd *cobra.Command) {
+func (k *toolchainOptions) register(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&k.Language, "language", "", "the kernels' `LANGUAGE`: c, c++, cuda, hip, sycl or opencl (default: by compiler and flags)")
 	f.StringSliceVar(&k.Targets, "target", nil, "the `TARGET`, such as cpu, sm_90 or gfx906 (default: by flags or device)")
@@ -35,7 +36,7 @@ func (k *keys) register(cmd *cobra.Command) {
 	complete(cmd, "target", "cpu", "gpu", "sm_80", "sm_90", "gfx906", "gfx90a", "gfx942", "gfx1030", "gfx1100")
 }
 
-func (k *keys) toolchain() (t matrix.Toolchain, err error) {
+func (k *toolchainOptions) toolchain() (t matrix.Toolchain, err error) {
 	t = k.Toolchain
 	t.Launcher, err = shellwords.Split(k.launcher)
 	return t, err
@@ -47,7 +48,7 @@ func question(cmd *cobra.Command,
 	exit func(*reports.Report) exitCode,
 ) *cobra.Command {
 	var s settings
-	var k keys
+	var k toolchainOptions
 	s.register(cmd)
 	k.register(cmd)
 	cmd.DisableFlagsInUseLine = true

@@ -119,9 +119,9 @@ func (r *Reading) says() Verdict {
 		return Flushes
 	case FlowApproximate:
 		return Approximate
-	default:
-		return Unknown
+	case FlowUnknown, FlowDiffers: // other steps may still give the same bits, which only a run can show
 	}
+	return Unknown
 }
 
 func (r *Reading) whyUnknown() string {

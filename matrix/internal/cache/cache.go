@@ -18,7 +18,8 @@ import (
 	"sync"
 )
 
-// entries is the subfolder that is ours alone, wherever the user points the cache.
+// entries is the subfolder that holds the entries, since the user may point the
+// cache at a folder with other files.
 const entries = "results"
 
 // Key names an entry.
@@ -35,9 +36,9 @@ func KeyOf(parts ...any) Key {
 
 // Cache is a folder of entries. A nil Cache holds nothing and keeps nothing.
 type Cache struct {
-	dir             string
-	log             io.Writer
-	damaged, unsaid sync.Once
+	dir                         string
+	log                         io.Writer
+	warnDamaged, warnUnwritable sync.Once
 }
 
 // Open uses the folder dir, and writes warnings to log.
@@ -47,7 +48,7 @@ func (c *Cache) path(key Key) string {
 	return filepath.Join(c.dir, entries, string(key[:2]), string(key))
 }
 
-// checksum covers the key too, so that an entry under another's name is damaged.
+// checksum covers the key too, so that an entry copied to another name counts as damaged.
 func checksum(key Key, body []byte) []byte {
 	hash := sha256.New()
 	hash.Write([]byte(key))
@@ -66,7 +67,7 @@ func (c *Cache) Get(key Key, value any) bool {
 	}
 	sum, body, _ := bytes.Cut(data, []byte("\n"))
 	if !bytes.Equal(sum, checksum(key, body)) || json.Unmarshal(body, value) != nil {
-		c.damaged.Do(func() {
+		c.warnDamaged.Do(func() {
 			fmt.Fprintf(c.log, "flagmatrix: the cache in %s has damaged entries; their results are computed again\n", c.dir)
 		})
 		return false
@@ -80,7 +81,7 @@ func (c *Cache) Put(key Key, value any) {
 		return
 	}
 	if err := c.write(key, value); err != nil {
-		c.unsaid.Do(func() {
+		c.warnUnwritable.Do(func() {
 			fmt.Fprintf(c.log, "flagmatrix: cannot write to the cache, so results are not kept for next time: %v\n", err)
 		})
 	}

@@ -66,7 +66,7 @@ func HasGPU(target string) bool {
 func cpu() []string {
 	text, err := os.ReadFile("/proc/cpuinfo")
 	if err != nil {
-		host, _ := os.Hostname() // the best that tells two such machines apart
+		host, _ := os.Hostname() // without cpuinfo, only the name tells machines apart
 		return []string{runtime.GOOS, runtime.GOARCH, host}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(cpuFields.FindAllString(string(text), -1))))

@@ -31,8 +31,9 @@ func New() (*Folder, error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	// The file takes its name once it is locked, so that no other run sees it free.
-	// Where locks do not work it never does, and other runs leave the folder be.
+	// Other runs remove a folder whose lock file is free, so the file is locked
+	// first and renamed to lockName after. On a file system without locks it is
+	// never renamed, and other runs leave the folder alone.
 	f := &Folder{path: path, lock: flock.New(filepath.Join(path, "starting"))}
 	if f.lock.Lock() == nil {
 		_ = os.Rename(f.lock.Path(), filepath.Join(path, lockName))
@@ -53,7 +54,7 @@ func removeAbandoned() {
 // Sub makes an empty folder inside, which the caller may remove early.
 func (f *Folder) Sub() (string, error) { return os.MkdirTemp(f.path, "build-") }
 
-// Remove removes the folder. What cannot be removed is only litter.
+// Remove removes the folder. A failure loses nothing, so it is not reported.
 func (f *Folder) Remove() {
 	_ = os.RemoveAll(f.path)
 	_ = f.lock.Unlock()

@@ -40,7 +40,8 @@ func (t Table) Keys() []string {
 	return keys
 }
 
-// place falls back on the nearest enclosing key, for one in an inline list of tables.
+// place finds where a key is written. For a key that is absent, or inside an
+// inline list of tables, it gives the place of the nearest enclosing key.
 func (t Table) place(key string) place {
 	for path := join(t.path, key); path != ""; path = path[:strings.LastIndexByte(path, 0)] {
 		if p, ok := t.file.places[path]; ok {
