@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"flag"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -63,6 +64,10 @@ func recording(dir string) bool { return filepath.Base(dir) == *record }
 
 // build puts the command in the tests' own cache folder, which is removed after them.
 var build = sync.OnceValues(func() (string, error) {
+	// go test reuses an old result unless a package or file that the test opened has changed.
+	if err := filepath.WalkDir("../../../cmd", func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+		return "", err
+	}
 	binary := filepath.Join(os.Getenv("FLAGMATRIX_CACHE"), "flagmatrix")
 	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "../../../cmd/flagmatrix")
 	cmd.Stderr = os.Stderr
