@@ -1,5 +1,5 @@
-// Package arm64 reads AArch64 code: a compiler's assembly for ELF or Mach-O, or
-// objdump's disassembly. SVE is read as a processor with 128-bit vectors runs it.
+// Package arm64 reads AArch64 code: a compiler's assembly for ELF or Mach-O. SVE is
+// read as a processor with 128-bit vectors runs it.
 package arm64
 
 import (
@@ -24,11 +24,10 @@ var target = asm.Target{
 	},
 }
 
-// Module is the code of a translation unit or a program. It is safe for concurrent use.
+// Module is the code of a translation unit. It is safe for concurrent use.
 type Module struct{ file *asm.File }
 
-// Parse reads assembly, or the output of objdump -d. The constants of a
-// disassembly are known only if it holds objdump -s of .rodata too.
+// Parse reads a compiler's assembly.
 func Parse(text string) (*Module, error) {
 	file, err := asm.Parse(text, asm.Dialect{Comments: []string{"//", ";"}, Word: 4})
 	if err != nil {

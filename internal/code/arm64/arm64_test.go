@@ -53,12 +53,6 @@ func TestMachO(t *testing.T) {
 	}
 }
 
-func TestDisassembly(t *testing.T) {
-	want := flowtest.Want{exact: "div.f32 sqrt.f64 div_const.f64", unknown: "exp.f32"}
-	library, _ := flowtest.Compile(t, gcc+"-O3 -shared -fPIC", "k.c", flowtest.Kernels(kernel.C, want.Probes(t)), "-lm")
-	want.Check(t, flowtest.Must(t, Parse, flowtest.Run(t, "aarch64-linux-gnu-objdump -d -s", library)), flow.Context{})
-}
-
 func TestWhatReadsAsExactRunsCorrectly(t *testing.T) {
 	list := flowtest.Expressions(t, 2, 32)
 	launcher := []string{testenv.Program(t, "qemu-aarch64")}

@@ -169,9 +169,6 @@ var relocation = regexp.MustCompile(`^:(lo12|got|got_lo12):|@(GOT)?PAGE(OFF)?`)
 // symbol is the whole address that a label or a relocation speaks of, whichever
 // part of it the instruction takes.
 func (s *step) symbol(text string) *flow.Value {
-	if address, ok := asm.AddressOf(text); ok {
-		return s.Offset(s.Symbol(asm.Image), address)
-	}
 	name, offset, ok := asm.Sum(relocation.ReplaceAllString(text, ""))
 	if !ok || name == "" || strings.ContainsAny(name, ":@") {
 		return s.Opaque(s.name, 64)

@@ -112,7 +112,7 @@ func decode(line *asm.Instruction) *instruction {
 		if line.Intel {
 			parse = parseIntel
 		}
-		o, err := parse(text, line)
+		o, err := parse(text)
 		o.broadcast = broadcast
 		in.malformed = in.malformed || err != nil
 		in.operands = append(in.operands, o)
@@ -143,7 +143,7 @@ func (in *instruction) decorate(text string) bool {
 	return false
 }
 
-func parseATT(text string, line *asm.Instruction) (operand, error) {
+func parseATT(text string) (operand, error) {
 	text, indirect := strings.CutPrefix(text, "*")
 	if r, ok := registers[strings.TrimPrefix(text, "%")]; ok && strings.HasPrefix(text, "%") {
 		return r, nil
@@ -164,10 +164,10 @@ func parseATT(text string, line *asm.Instruction) (operand, error) {
 		return o, err
 	}
 	parts := strings.Split(strings.NewReplacer("%", "", " ", "", ")", "").Replace(text[open+1:])+",,", ",")
-	if err := o.addRegister(parts[0], "", line); err != nil {
+	if err := o.addRegister(parts[0], ""); err != nil {
 		return o, err
 	}
-	return o, o.addRegister(parts[1], parts[2], line)
+	return o, o.addRegister(parts[1], parts[2])
 }
 
 var (
@@ -177,7 +177,7 @@ var (
 	}
 )
 
-func parseIntel(text string, line *asm.Instruction) (operand, error) {
+func parseIntel(text string) (operand, error) {
 	if r, ok := registers[text]; ok {
 		return r, nil
 	}
@@ -198,7 +198,7 @@ func parseIntel(text string, line *asm.Instruction) (operand, error) {
 		}
 		if registers[name].kind == 0 && name != "rip" {
 			displacement = append(displacement, term)
-		} else if err := o.addRegister(name, scale, line); err != nil {
+		} else if err := o.addRegister(name, scale); err != nil {
 			return o, err
 		}
 	}
@@ -216,16 +216,11 @@ func (o *operand) displace(text string) error {
 	return nil
 }
 
-func (o *operand) addRegister(name, scale string, line *asm.Instruction) error {
+func (o *operand) addRegister(name, scale string) error {
 	r, known := registers[name]
 	factor, scaled := asm.Number(scale)
 	switch {
-	case name == "":
-	case name == "rip" && line.Imports != "":
-		o.symbol, o.offset, o.table = line.Imports, 0, true
-	case name == "rip" && line.Refers != 0:
-		o.symbol, o.offset = asm.Image, line.Refers
-	case name == "rip":
+	case name == "", name == "rip":
 	case !known || o.index != nil && (scaled || o.base != nil):
 		return fmt.Errorf("bad address register %q", name)
 	case o.base == nil && !scaled:

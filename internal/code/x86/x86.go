@@ -1,5 +1,5 @@
 // Package x86 reads x86-64 code under the System V calling convention: a
-// compiler's assembly in AT&T or Intel syntax, or objdump's disassembly.
+// compiler's assembly in AT&T or Intel syntax.
 package x86
 
 import (
@@ -26,11 +26,10 @@ var target = asm.Target{
 	Floating: floating.MatchString,
 }
 
-// Module is the code of a translation unit or a program. It is safe for concurrent use.
+// Module is the code of a translation unit. It is safe for concurrent use.
 type Module struct{ file *asm.File }
 
-// Parse reads assembly, or the output of objdump -d. The constants of a
-// disassembly are known only if it holds objdump -s of .rodata too.
+// Parse reads a compiler's assembly.
 func Parse(text string) (*Module, error) {
 	file, err := asm.Parse(text, asm.Dialect{Comments: []string{"#"}, Word: 2})
 	if err != nil {

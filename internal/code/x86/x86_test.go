@@ -69,13 +69,6 @@ func TestMaskedTailsOfIntelsCompiler(t *testing.T) {
 	}
 }
 
-func TestDisassembly(t *testing.T) {
-	needX86(t)
-	want := flowtest.Want{exact: "div.f32 recip.f64 sqrt.f32 div_const.f32", unknown: "exp.f32"}
-	library, _ := flowtest.Compile(t, "gcc -O3 -shared -fPIC", "k.c", flowtest.Kernels(kernel.C, want.Probes(t)), "-lm")
-	want.Check(t, flowtest.Must(t, Parse, flowtest.Run(t, "objdump -d -s", library)), flow.Context{})
-}
-
 func TestEvidence(t *testing.T) {
 	needX86(t)
 	list := flowtest.Select(t, "div.f32", "exp.f32", "sqrt.f32")
@@ -163,7 +156,6 @@ func FuzzRead(f *testing.F) {
 		"vmaskmovps (%rdi), %ymm1, %ymm2\nmovzwl (%rdi), %eax\ncmovneq %rax, %rcx\ncall memset\n" +
 		".section .rodata\n.C: .long 1, 2\n.zero 8\n.set .D, .C+4\n.text"))
 	f.Add(".intel_syntax\nk:\nmovss xmm0, DWORD PTR 4[rdi+rax*4]\ncall k\nret\n")
-	f.Add("Contents of section .rodata:\n 2000 0000803f  ...?\nDisassembly of section .text:\n10 <k>:\n 10:\t0f 10 \tmovss 0x1(%rip),%xmm0 # 2000 <c>\n 12:\tjmp 10 <k>\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if m, err := Parse(text); err == nil {
 			flowtest.Survives(t, m)

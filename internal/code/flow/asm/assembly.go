@@ -34,7 +34,7 @@ var labelPattern = regexp.MustCompile(`^([\w.$@]+):\s*`)
 func (f *File) readAssembly(text string, d Dialect) {
 	a := assembly{File: f, dialect: d, run: new([]byte)}
 	for line := range strings.Lines(text) {
-		line, _ = d.cutComment(line)
+		line = d.withoutComment(line)
 		for strings.Contains(line, ":") {
 			match := labelPattern.FindStringSubmatch(line)
 			if match == nil {
@@ -51,7 +51,7 @@ func (f *File) readAssembly(text string, d Dialect) {
 		case line[0] == '.':
 			a.directive(word, rest)
 		case a.section == code:
-			a.add(line, line).Intel = a.intel
+			a.add(line).Intel = a.intel
 		}
 	}
 }
@@ -121,7 +121,7 @@ func (a *assembly) directive(name, rest string) {
 	default:
 		switch {
 		case a.section == code && (size > 0 || name == ".inst" || name == ".insn"):
-			a.add(name+" "+rest, name+" "+rest) // an instruction in disguise
+			a.add(name + " " + rest) // data among the code is an instruction that is not known
 		case a.section == constants && size > 0:
 			a.numbers(rest, size)
 		case a.section == constants:
@@ -170,21 +170,11 @@ func (f *File) resolve(symbol string, offset int64) (string, int64) {
 
 // static is size bytes of read-only data at an offset from a symbol, or nil.
 func (f *File) static(symbol string, offset int64, size int) []byte {
-	within := func(data []byte, at int64) []byte {
-		if at < 0 || at > int64(len(data)-size) {
-			return nil
-		}
-		return data[at:][:size]
+	symbol, offset = f.resolve(symbol, offset)
+	p, ok := f.data[symbol]
+	at := int64(p.offset) + offset
+	if !ok || at < 0 || at > int64(len(*p.run)-size) {
+		return nil
 	}
-	if symbol, offset = f.resolve(symbol, offset); symbol == Image {
-		for _, s := range f.image {
-			if data := within(s.data, offset-s.address); data != nil {
-				return data
-			}
-		}
-	}
-	if p, ok := f.data[symbol]; ok {
-		return within(*p.run, int64(p.offset)+offset)
-	}
-	return nil
+	return (*p.run)[at:][:size]
 }

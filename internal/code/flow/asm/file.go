@@ -1,6 +1,5 @@
 // Package asm reads what the CPUs' instruction sets have in common: the labels,
-// sections and constants of a compiler's assembly or of objdump's disassembly,
-// and calls of the C library.
+// sections and constants of a compiler's assembly, and calls of the C library.
 package asm
 
 import (
@@ -23,10 +22,6 @@ type Instruction struct {
 	Operands []string
 	// Intel is set under .intel_syntax.
 	Intel bool
-	// Refers is the address that objdump's comment gives for an operand, and
-	// Imports the library symbol whose address is kept there, if any.
-	Refers  int64
-	Imports string
 
 	function *function
 	line     int // in the function's lines
@@ -37,32 +32,21 @@ type function struct {
 	start, end int // in File.Code
 }
 
-// File is a translation unit, or a linked program.
+// File is a translation unit.
 type File struct {
 	Code []Instruction
-	// Linked is set for a disassembly. Its data is at offsets from the symbol Image.
-	Linked bool
 
 	labels  map[string]int
 	data    map[string]position
 	aliases map[string]string
-	image   []segment
 	machO   bool
 	current *function
 }
 
-// Image is the symbol at address 0 of a linked program.
-const Image = "the program's image"
-
-// Parse reads assembly, or the output of objdump -d, with or without -s.
+// Parse reads a compiler's assembly.
 func Parse(text string, d Dialect) (*File, error) {
-	f := &File{labels: map[string]int{}, data: map[string]position{}, aliases: map[string]string{}}
-	if f.Linked = strings.Contains(text, "\nDisassembly of section "); f.Linked {
-		f.readDisassembly(text, d)
-	} else {
-		f.machO = strings.Contains(text, "__TEXT,")
-		f.readAssembly(text, d)
-	}
+	f := &File{labels: map[string]int{}, data: map[string]position{}, aliases: map[string]string{}, machO: strings.Contains(text, "__TEXT,")}
+	f.readAssembly(text, d)
 	f.endFunction()
 	if len(f.Code) == 0 {
 		return nil, errors.New("the text holds no function with instructions")
@@ -104,8 +88,8 @@ var prefixes = map[string]bool{
 	"{vex}": true, "{vex3}": true, "{evex}": true, "{disp32}": true, "{disp8}": true,
 }
 
-// add appends an instruction, given without its comment, and lists it as shown.
-func (f *File) add(text, shown string) *Instruction {
+// add appends an instruction, given without its comment.
+func (f *File) add(text string) *Instruction {
 	if f.current == nil {
 		f.startFunction("")
 	}
@@ -115,7 +99,7 @@ func (f *File) add(text, shown string) *Instruction {
 	}
 	fn := f.current
 	f.Code = append(f.Code, Instruction{Mnemonic: strings.ToLower(mnemonic), Operands: split(rest), function: fn, line: len(fn.lines)})
-	fn.lines = append(fn.lines, "    "+strings.Join(strings.Fields(shown), " "))
+	fn.lines = append(fn.lines, "    "+strings.Join(strings.Fields(text), " "))
 	return &f.Code[len(f.Code)-1]
 }
 
@@ -147,13 +131,11 @@ func split(text string) []string {
 	return append(parts, strings.TrimSpace(text[start:]))
 }
 
-func (d Dialect) cutComment(line string) (code, comment string) {
+func (d Dialect) withoutComment(line string) string {
 	for _, mark := range d.Comments {
-		if before, after, ok := strings.Cut(line, mark); ok {
-			line, comment = before, after
-		}
+		line, _, _ = strings.Cut(line, mark)
 	}
-	return strings.TrimSpace(line), strings.TrimSpace(comment)
+	return strings.TrimSpace(line)
 }
 
 // Number reads an integer of up to 64 bits, signed or not.

@@ -29,15 +29,11 @@ func pure(name string) bool {
 	return strings.HasPrefix(name, "__svml_") || name == "__powidf2" || name == "__powisf2"
 }
 
-// known reports whether a call of a function can be followed without its code.
-func known(name string) bool {
-	if strings.ContainsAny(name, "+-") {
-		return false
-	}
-	_, maths := flow.LibraryFunction(name)
+// isMaths reports whether a function only computes a result from its arguments.
+func isMaths(name string) bool {
+	_, standard := flow.LibraryFunction(name)
 	_, conversion := conversions[name]
-	return maths || conversion || pure(name) || nanTests[name] != 0 ||
-		slices.Contains(fills, name) || slices.Contains(copies, name) || slices.Contains(aborts, name)
+	return standard || conversion || pure(name) || nanTests[name] != 0
 }
 
 // library follows a call of a function whose code is not at hand. Registers that
@@ -54,7 +50,7 @@ func (w *Walk) library(name string) {
 	case slices.Contains(copies, name):
 		w.Copy(integer(0), integer(1), integer(2))
 		w.Set(t.Result, integer(0))
-	case known(name):
+	case isMaths(name):
 		w.code.Instructions = append(w.code.Instructions, name)
 		w.maths(name)
 	default:

@@ -137,13 +137,11 @@ func (w *Walk) destination(address *flow.Value) (pc int, library string, ok bool
 		return 0, "", false
 	}
 	name := address.Name
-	if name == Image {
-		name = addressLabel(fmt.Sprintf("%x", address.Offset))
-	} else if address.Offset != 0 {
+	if address.Offset != 0 {
 		w.Lost("a jump or a call goes into the middle of " + name)
 		return 0, "", false
 	}
-	if pc, ok := w.file.Label(name); ok && (!w.file.Linked || !known(name)) {
+	if pc, ok := w.file.Label(name); ok {
 		return pc, "", true
 	}
 	return 0, w.file.Plain(name), true
