@@ -50,7 +50,7 @@ func (s *step) floats(o operand, t number.Type, bits int) *flow.Value {
 func (s *step) arithmetic() bool {
 	operands, governed := s.ungoverned(s.operands)
 	to := operands[0]
-	t := flow.FloatOf(to.lane)
+	t := flow.FloatOf(to.lane) // bfloat16 has mnemonics of its own, which start with bf
 	if !governed || to.kind != vector || t == 0 {
 		return false
 	}

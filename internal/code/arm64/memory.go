@@ -60,7 +60,8 @@ func (s *step) load(r operand, address *flow.Value, size int, signed, repeated b
 	}
 	lanes := s.Lanes(s.Repeat(s.Load(address, total), count*size/total), size)
 	for i, v := range lanes {
-		if lanes[i] = s.Resize(v, r.lane); signed {
+		lanes[i] = s.Resize(v, r.lane)
+		if signed {
 			lanes[i] = s.SignExtend(v, r.lane)
 		}
 	}

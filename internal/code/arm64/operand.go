@@ -66,7 +66,8 @@ func decode(line *asm.Instruction) *instruction {
 		if !strings.ContainsAny(text, ",-") {
 			text = strings.NewReplacer("{", "", "}", "").Replace(text) // a list of one register
 		}
-		if text = strings.TrimSpace(text); arrangement != "" {
+		text = strings.TrimSpace(text)
+		if arrangement != "" {
 			if name, index, picked := strings.Cut(strings.ReplaceAll(text, " ", ""), "["); bareVector.MatchString(name) && picked {
 				text = name + arrangement + "[" + index
 			} else if bareVector.MatchString(name) {

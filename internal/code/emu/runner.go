@@ -50,6 +50,7 @@ func (r *record) wants(p plan, t number.Type) bool {
 		// Where seeds are refined in their own precision, rounding errors make the
 		// last bit erratic, and a sample misses the few combinations that change it.
 		return t == number.F32 && r.interior && r.choices > 1 && !r.open() && p.pattern < uint64(r.combinations)
+	case nearest, corner:
 	}
 	return r.choices >= p.needs
 }

@@ -113,6 +113,7 @@ func placeOf(v *Value) (place, bool) {
 		}
 	case Compare:
 		return place{indexed: true}, !v.varying
+	case Undefined, Opaque, Operand, IEEE, Convert, Approximate, Allowance, Call, Sequence, Auxiliary, Integer, Extract:
 	}
 	return place{}, false
 }

@@ -57,11 +57,9 @@ func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
 		out.sums, out.residuals = max(out.sums, in.sums), max(out.residuals, in.residuals)
 		out.steps = max(out.steps, in.steps)
 	}
-	switch v.Kind {
-	case Opaque:
-		out.hidden = true
-	case Merge, Select, Concat:
-		return out, found
+	out.hidden = out.hidden || v.Kind == Opaque
+	if v.Kind == Merge || v.Kind == Select || v.Kind == Concat {
+		return out, found // these pass a value on, and compute nothing
 	}
 	if count > 0 && (v.Op == formula.Add || v.Op == formula.Sub || v.Op == formula.FMA) {
 		out.sums++
@@ -89,7 +87,8 @@ func decidingApproximation(root *Value, precision int) *Value {
 	tried := 0
 	for i := len(values) - 1; i >= 0 && tried < maxCandidates; i-- {
 		if v := values[i]; v.Kind == Approximate || v.Kind == Allowance {
-			if tried++; decides(v, root, values[i:], precision) {
+			tried++
+			if decides(v, root, values[i:], precision) {
 				return v
 			}
 		}

@@ -48,6 +48,7 @@ func (g *Graph) Extract(v *Value, low, bits int) *Value {
 		if v.Args[1].Kind == Constant && v.Args[2].Kind == Constant {
 			return g.Select(v.Args[0], g.Extract(v.Args[1], low, bits), g.Extract(v.Args[2], low, bits))
 		}
+	case Operand, IEEE, Convert, Approximate, Allowance, Call, Sequence, Auxiliary, Integer, Compare:
 	}
 	return g.intern(Node{Kind: Extract, Bits: bits, Const: uint64(low)}, v)
 }

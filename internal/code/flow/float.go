@@ -38,17 +38,26 @@ func (g *Graph) inContext(t number.Type, m Mode) Mode {
 	return m
 }
 
-// FloatOf is the float type of a width, or zero if there is none.
-func FloatOf(bits int) number.Type {
-	switch bits {
-	case 16:
-		return number.F16
-	case 32:
-		return number.F32
-	case 64:
-		return number.F64
+// FloatOf is IEEE 754's binary format of a width, or zero if there is none. It is
+// for a reader whose instruction set says that a value has such a format: a width
+// alone does not, since bfloat16 has 16 bits too.
+func FloatOf(bits int) number.Type { return binaryFormats[bits] }
+
+var binaryFormats = map[int]number.Type{16: number.F16, 32: number.F32, 64: number.F64}
+
+// hasSignBit reports whether a value of some width may be a float. Every float
+// format has its sign in the top bit, so negation needs no more than the width.
+func hasSignBit(bits int) bool { return FloatOf(bits) != 0 }
+
+// narrower reports whether the float format a has fewer bits than b.
+func narrower(a, b number.Type) bool { return a.Bits() < b.Bits() }
+
+// Narrowest is the one of two float formats that has fewer bits.
+func Narrowest(a, b number.Type) number.Type {
+	if narrower(b, a) {
+		return b
 	}
-	return 0
+	return a
 }
 
 var arities = map[formula.Op]int{
@@ -66,32 +75,35 @@ func (g *Graph) IEEE(op formula.Op, t number.Type, m Mode, args ...*Value) *Valu
 	for i, a := range args {
 		fitted[i] = g.Resize(a, t.Bits())
 	}
-	if m = g.inContext(t, m); op == formula.Neg || op == formula.Abs {
+	if op == formula.Neg || op == formula.Abs {
 		return g.signOp(op, fitted[0])
 	}
-	return g.compute(Node{Kind: IEEE, Bits: t.Bits(), Op: op, Type: t, Mode: m}, fitted...)
+	return g.compute(Node{Kind: IEEE, Bits: t.Bits(), Op: op, Type: t, Mode: g.inContext(t, m)}, fitted...)
 }
 
 // Neg flips the sign bit of a value of 16, 32 or 64 bits. It never flushes: an
 // instruction that does is a product with -1.
-func (g *Graph) Neg(v *Value) *Value { return g.IEEE(formula.Neg, FloatOf(v.Bits), Mode{}, v) }
+func (g *Graph) Neg(v *Value) *Value { return g.signOp(formula.Neg, v) }
 
 // Abs clears the sign bit of a value of 16, 32 or 64 bits.
-func (g *Graph) Abs(v *Value) *Value { return g.IEEE(formula.Abs, FloatOf(v.Bits), Mode{}, v) }
+func (g *Graph) Abs(v *Value) *Value { return g.signOp(formula.Abs, v) }
 
+// signOp is Neg or Abs. Its Value has no Type, since code may do either with a mask.
 func (g *Graph) signOp(op formula.Op, v *Value) *Value {
-	t := FloatOf(v.Bits)
+	sign := uint64(1) << (v.Bits - 1)
 	switch {
+	case !hasSignBit(v.Bits):
+		return g.Opaque("a malformed "+string(op), 1, v)
 	case v.Kind == Constant && op == formula.Neg:
-		return g.Const(v.Bits, v.Const^t.Sign())
+		return g.Const(v.Bits, v.Const^sign)
 	case v.Kind == Constant:
-		return g.Const(v.Bits, t.Abs(v.Const))
+		return g.Const(v.Bits, v.Const&^sign)
 	case v.Op == formula.Neg && op == formula.Neg:
 		return v.Args[0]
 	case (v.Op == formula.Neg || v.Op == formula.Abs) && op == formula.Abs:
 		v = v.Args[0]
 	}
-	return g.compute(Node{Kind: IEEE, Bits: v.Bits, Op: op, Type: t}, v)
+	return g.compute(Node{Kind: IEEE, Bits: v.Bits, Op: op}, v)
 }
 
 // Convert changes a float to another float type, or to or from a signed integer.
@@ -109,7 +121,7 @@ func (g *Graph) Convert(to, from number.Type, m Mode, v *Value) *Value {
 		}
 	}
 	if to.IsFloat() && from.IsFloat() {
-		m = g.inContext(min(to, from), m)
+		m = g.inContext(Narrowest(to, from), m)
 	}
 	return g.compute(Node{Kind: Convert, Bits: to.Bits(), Type: to, From: from, Mode: m}, v)
 }

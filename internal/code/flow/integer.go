@@ -46,13 +46,14 @@ func (g *Graph) Int(op IntOp, a, b *Value) *Value {
 			return v
 		}
 	case Shl, Shr:
-		// Such shifts move lanes.
+		// A shift by a multiple of 16 bits is how code packs and unpacks narrow values.
 		if n := int(b.Const); b.Kind == Constant && n > 0 && n < bits && n%16 == 0 {
 			if op == Shl {
 				return g.Concat(g.Const(n, 0), g.Extract(a, 0, bits-n))
 			}
 			return g.Resize(g.Extract(a, n, bits-n), bits)
 		}
+	case Add, Sub, Mul, Sar:
 	}
 	return g.compute(Node{Kind: Integer, Bits: bits, Const: uint64(op)}, a, b)
 }
@@ -114,8 +115,10 @@ func fold(op IntOp, a, b uint64, bits int) uint64 {
 		return a << b
 	case Shr:
 		return a >> b
+	case Sar:
+		return uint64(signed(a, bits) >> b)
 	}
-	return uint64(signed(a, bits) >> b)
+	panic("flow: an IntOp that is none of the constants")
 }
 
 // mask simplifies a bitwise operation on v by what is known of m, or is nil.
@@ -130,11 +133,11 @@ func (g *Graph) mask(op IntOp, v, m *Value) *Value {
 		return m
 	case op == And && m.Is(all), op != And && m.Is(0):
 		return v
-	case op == Xor && m.Is(sign) && FloatOf(bits) != 0:
+	case op == Xor && m.Is(sign) && hasSignBit(bits):
 		return g.Neg(v)
-	case op == And && m.Is(sign-1) && FloatOf(bits) != 0:
+	case op == And && m.Is(sign-1) && hasSignBit(bits):
 		return g.Abs(v)
-	case op == Or && m.Is(sign) && FloatOf(bits) != 0:
+	case op == Or && m.Is(sign) && hasSignBit(bits):
 		return g.Neg(g.Abs(v))
 	case op == And && bits > 16 && m.Is(ones(16)):
 		return g.Resize(g.Extract(v, 0, 16), bits)

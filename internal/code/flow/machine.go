@@ -140,7 +140,8 @@ func (m *Machine) Call(entry int) {
 		m.Fail("the calls nest too deeply to follow")
 	}
 	m.At(line, mnemonic)
-	if m.frame = caller; callee.exit != nil {
+	m.frame = caller
+	if callee.exit != nil {
 		m.state = *callee.exit
 	} else if caller != nil {
 		m.Stop()
@@ -185,7 +186,8 @@ func (m *Machine) drain(f *frame) {
 }
 
 func (m *Machine) afford(work int) bool {
-	if m.work += work; m.work > maxWork || len(m.all) > maxValues {
+	m.work += work
+	if m.work > maxWork || len(m.all) > maxValues {
 		m.Fail("the code is too long to follow")
 		return false
 	}

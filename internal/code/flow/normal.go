@@ -43,14 +43,14 @@ func (n *normaliser) rewrite(v *Value) *Value {
 		return args[0]
 	case v.Kind == IEEE && v.Mode.Rounding == Nearest:
 		return n.operation(v.Op, v.Type, args...)
-	case v.Kind == Convert && v.Type.IsFloat() && v.From.IsFloat() && (v.Mode.Rounding == Nearest || v.Type >= v.From):
-		return n.convert(v.Type, args[0])
+	case v.Kind == Convert && v.Type.IsFloat() && v.From.IsFloat() && (v.Mode.Rounding == Nearest || v.Type == v.From || widened(v)):
+		return n.convert(v.Type, v.From, args[0])
 	case v.Kind == Merge:
 		return n.Merge(args...)
 	case v.Kind == Select:
 		return n.selection(args[0], args[1], args[2])
 	case v.Kind == Compare && v.Type.IsFloat():
-		return n.comparison(Relations(v.Const), args[0], args[1])
+		return n.comparison(Relations(v.Const), v.Type, args[0], args[1])
 	}
 	return v
 }
@@ -75,18 +75,14 @@ func (n *normaliser) plain(op formula.Op, t number.Type, args ...*Value) *Value 
 }
 
 func (n *normaliser) operation(op formula.Op, t number.Type, args ...*Value) *Value {
-	if folded := n.fold(op, t, args); folded != nil {
+	switch folded := n.fold(op, t, args); {
+	case folded != nil:
 		return folded
-	}
-	switch op {
-	case formula.Neg, formula.Abs:
-		if widened(args[0]) {
-			return n.convert(t, n.signOp(op, args[0].Args[0]))
-		}
-		return n.signOp(op, args[0])
-	case formula.Sub:
+	case op == formula.Neg, op == formula.Abs:
+		return n.sign(op, args[0])
+	case op == formula.Sub:
 		return n.operation(formula.Add, t, args[0], n.negated(args[1]))
-	case formula.Add:
+	case op == formula.Add:
 		a, b := ordered(args[0], args[1])
 		switch {
 		case b.Is(t.Sign()):
@@ -95,13 +91,21 @@ func (n *normaliser) operation(op formula.Op, t number.Type, args ...*Value) *Va
 			return n.operation(formula.Mul, t, a, n.Float(t, 2))
 		}
 		return n.plain(op, t, a, b)
-	case formula.Mul, formula.Div, formula.FMA:
+	case op == formula.Mul, op == formula.Div, op == formula.FMA:
 		return n.product(op, t, args)
 	}
 	return n.plain(op, t, args...)
 }
 
-func (n *normaliser) negated(v *Value) *Value { return n.operation(formula.Neg, FloatOf(v.Bits), v) }
+// sign is Neg or Abs, moved inside a widening.
+func (n *normaliser) sign(op formula.Op, v *Value) *Value {
+	if widened(v) {
+		return n.convert(v.Type, v.From, n.signOp(op, v.Args[0]))
+	}
+	return n.signOp(op, v)
+}
+
+func (n *normaliser) negated(v *Value) *Value { return n.sign(formula.Neg, v) }
 
 // product normalises the operations whose first two arguments' signs only count together.
 func (n *normaliser) product(op formula.Op, t number.Type, args []*Value) *Value {
@@ -152,50 +156,50 @@ func ordered(a, b *Value) (*Value, *Value) {
 	return a, b
 }
 
-// fold computes an operation on constants, which binary64 can do for every type.
+// foldable are the operations that binary64 can compute for every narrower type.
+var foldable = map[formula.Op]func(a, b float64) float64{
+	formula.Add:  func(a, b float64) float64 { return a + b },
+	formula.Mul:  func(a, b float64) float64 { return a * b },
+	formula.Div:  func(a, b float64) float64 { return a / b },
+	formula.Sqrt: func(a, _ float64) float64 { return math.Sqrt(a) },
+}
+
+// fold computes an operation on constants, or is nil.
 func (n *normaliser) fold(op formula.Op, t number.Type, args []*Value) *Value {
-	var x [3]float64
+	if foldable[op] == nil {
+		return nil
+	}
+	var x [2]float64
 	for i, a := range args {
 		if a.Kind != Constant {
 			return nil
 		}
 		x[i] = t.Float64(a.Const)
 	}
-	switch op {
-	case formula.Add:
-		return n.Float(t, x[0]+x[1])
-	case formula.Mul:
-		return n.Float(t, x[0]*x[1])
-	case formula.Div:
-		return n.Float(t, x[0]/x[1])
-	case formula.Sqrt:
-		return n.Float(t, math.Sqrt(x[0]))
-	}
-	return nil
+	return n.Float(t, foldable[op](x[0], x[1]))
 }
 
 // widened reports whether v is an exact conversion from a narrower float.
 func widened(v *Value) bool {
-	return v.Kind == Convert && v.From.IsFloat() && v.Type.IsFloat() && v.From < v.Type
+	return v.Kind == Convert && v.From.IsFloat() && v.Type.IsFloat() && narrower(v.From, v.Type)
 }
 
-func (n *normaliser) convert(to number.Type, v *Value) *Value {
-	from := FloatOf(v.Bits)
+func (n *normaliser) convert(to, from number.Type, v *Value) *Value {
 	switch {
 	case from == to:
 		return v
 	case v.Kind == Constant:
 		return n.Float(to, from.Float64(v.Const))
 	case widened(v):
-		return n.convert(to, v.Args[0])
-	case to < from && (v.Op == formula.Neg || v.Op == formula.Abs):
-		return n.operation(v.Op, to, n.convert(to, v.Args[0]))
+		return n.convert(to, v.From, v.Args[0])
+	case narrower(to, from) && (v.Op == formula.Neg || v.Op == formula.Abs):
+		return n.sign(v.Op, n.convert(to, from, v.Args[0]))
 	case v.Kind == Select && v.Args[1].Kind == Constant && v.Args[2].Kind == Constant:
-		return n.Select(v.Args[0], n.convert(to, v.Args[1]), n.convert(to, v.Args[2]))
-	case to < from && v.Kind == IEEE && v.Mode == Mode{} && v.Op != formula.FMA && v.Op != formula.Rsqrt:
+		return n.Select(v.Args[0], n.convert(to, from, v.Args[1]), n.convert(to, from, v.Args[2]))
+	case narrower(to, from) && v.Kind == IEEE && v.Mode == Mode{} && v.Op != formula.FMA && v.Op != formula.Rsqrt:
 		// Rounding twice is innocuous for these operations, as each format has
 		// more than twice the precision of the one before, plus two bits.
-		if args := n.narrowed(to, v.Args); args != nil {
+		if args := n.narrowed(to, from, v.Args); args != nil {
 			return n.operation(v.Op, to, args...)
 		}
 	}
@@ -203,33 +207,38 @@ func (n *normaliser) convert(to number.Type, v *Value) *Value {
 }
 
 // narrowed is the same numbers in the narrower type t, or nil if one may not fit.
-func (n *normaliser) narrowed(t number.Type, values []*Value) []*Value {
+func (n *normaliser) narrowed(t, from number.Type, values []*Value) []*Value {
 	var narrow []*Value
 	for _, v := range values {
-		fits := widened(v) && v.From <= t || v.Kind == Constant && n.convert(FloatOf(v.Bits), n.convert(t, v)) == v
+		fits := widened(v) && (v.From == t || narrower(v.From, t)) || v.Kind == Constant && n.convert(from, t, n.convert(t, from, v)) == v
 		if !fits {
 			return nil
 		}
-		narrow = append(narrow, n.convert(t, v))
+		narrow = append(narrow, n.convert(t, from, v))
 	}
 	return narrow
 }
 
 // comparison gives the tests for NaN one form: x against itself, Ordered or Unordered.
-func (n *normaliser) comparison(r Relations, a, b *Value) *Value {
+func (n *normaliser) comparison(r Relations, t number.Type, a, b *Value) *Value {
 	if r == Ordered || r == Unordered {
-		if a, b = ordered(a, b); b.Kind == Constant && !FloatOf(b.Bits).IsNaN(b.Const) {
+		a, b = ordered(a, b)
+		if b.Kind == Constant && !t.IsNaN(b.Const) {
 			b = a
 		}
 	}
 	if a == b {
-		if r &^= Less | Greater; r&Equal != 0 {
+		r &^= Less | Greater
+		if r&Equal != 0 {
 			r |= Ordered
 		}
 		for a.Op == formula.Abs || a.Op == formula.Neg || widened(a) {
+			if widened(a) {
+				t = a.From
+			}
 			a = a.Args[0]
 		}
 		b = a
 	}
-	return n.Compare(r, FloatOf(a.Bits), a, b)
+	return n.Compare(r, t, a, b)
 }

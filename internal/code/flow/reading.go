@@ -167,7 +167,7 @@ func (c *comparer) irregularity(root *Value) string {
 		case Constant, Operand, IEEE, Convert, Sequence, Call:
 		case Merge:
 			return branches
-		default:
+		case Undefined, Opaque, Address, Approximate, Allowance, Auxiliary, Integer, Compare, Select, Concat, Extract:
 			return "the result comes from selections or bit operations that are not a recognised form of the reference"
 		}
 	}
@@ -272,8 +272,13 @@ func (c *comparer) meetsSubnormals(v *Value) bool {
 	for i, a := range v.Args {
 		args[i] = c.done[a]
 	}
-	return v.Type == number.F16 || c.narrowed(v.Type-1, args) == nil
+	narrow, ok := normalIn[v.Type]
+	return !ok || c.narrowed(narrow, v.Type, args) == nil
 }
+
+// normalIn gives, for a format, the widest one whose numbers and their products
+// and quotients are all normal in it.
+var normalIn = map[number.Type]number.Type{number.F32: number.F16, number.F64: number.F32}
 
 // onlySetsErrno reports whether a call is the side branch of a square root
 // instruction, which compilers take after a comparison, for negative operands.

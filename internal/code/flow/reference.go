@@ -45,7 +45,7 @@ func (n *normaliser) stepwise(node *formula.Node) *Value {
 		v, _ := n.literal(node.Args[0].Value, t)
 		return v
 	case node.Op == formula.Convert && t.IsFloat() && node.Args[0].Op == formula.IsNaN:
-		return n.isNaN(t, n.stepwise(node.Args[0].Args[0]))
+		return n.isNaN(t, node.Args[0].Args[0].Type, n.stepwise(node.Args[0].Args[0]))
 	case !t.IsFloat():
 		return nil
 	}
@@ -54,20 +54,21 @@ func (n *normaliser) stepwise(node *formula.Node) *Value {
 	case args == nil:
 		return nil
 	case node.Op == formula.Convert:
-		return n.convert(t, args[0])
+		return n.convert(t, node.Args[0].Type, args[0])
 	case node.Op == formula.IsNaN:
-		return n.isNaN(t, args[0])
+		return n.isNaN(t, node.Args[0].Type, args[0])
 	case arities[node.Op] == len(args):
 		return n.operation(node.Op, t, args...)
 	}
 	return nil
 }
 
-func (n *normaliser) isNaN(t number.Type, v *Value) *Value {
+// isNaN is 1 or 0 in the type t, for a value of the type from.
+func (n *normaliser) isNaN(t, from number.Type, v *Value) *Value {
 	if v == nil {
 		return nil
 	}
-	return n.Select(n.comparison(Unordered, v, v), n.Float(t, 1), n.Float(t, 0))
+	return n.Select(n.comparison(Unordered, from, v, v), n.Float(t, 1), n.Float(t, 0))
 }
 
 // literal is the constant nearest to r, or nil, and whether it equals r.
@@ -77,7 +78,7 @@ func (n *normaliser) literal(r *big.Rat, t number.Type) (*Value, bool) {
 		narrow, exact := r.Float32()
 		return n.Float(t, float64(narrow)), exact
 	}
-	if t == number.F16 && !exact {
+	if t != number.F64 && !exact {
 		return nil, false // it would be rounded twice
 	}
 	v := n.Float(t, wide)
@@ -133,16 +134,17 @@ func (n *normaliser) roundedOnce(node *formula.Node, t number.Type) *Value {
 
 // unrounded is the value of a node that t always holds exactly, or nil.
 func (n *normaliser) unrounded(node *formula.Node, t number.Type) *Value {
-	switch node = unconverted(node); node.Op {
-	case formula.Operand:
+	node = unconverted(node)
+	switch op := node.Op; {
+	case op == formula.Operand:
 		return n.operand(node.Index)
-	case formula.Literal:
+	case op == formula.Literal:
 		if v, exact := n.literal(node.Value, t); exact {
 			return v
 		}
-	case formula.IsNaN:
-		return n.isNaN(t, n.unrounded(node.Args[0], t))
-	case formula.Neg, formula.Abs, formula.Floor:
+	case op == formula.IsNaN:
+		return n.isNaN(t, t, n.unrounded(node.Args[0], t))
+	case op == formula.Neg, op == formula.Abs, op == formula.Floor:
 		if v := n.unrounded(node.Args[0], t); v != nil && node.Type.IsFloat() {
 			return n.operation(node.Op, t, v)
 		}

@@ -130,7 +130,8 @@ func lower(name string, parts []*parser) ir.Instruction {
 		return ir.Instruction{Op: ir.Load, Type: parts[0].layout().Type, Args: operandsOf(parts[1:min(len(parts), 2)])}
 	case "store":
 		args := operandsOf(parts[:min(len(parts), 2)])
-		if slices.Reverse(args); args[len(args)-1].Type.Width() == 0 {
+		slices.Reverse(args)
+		if args[len(args)-1].Type.Width() == 0 {
 			return ir.Instruction{}
 		}
 		return ir.Instruction{Op: ir.Store, Args: args}
@@ -173,7 +174,7 @@ func operation(in ir.Instruction, parts []*parser) ir.Instruction {
 		in.Args = append(in.Args, part.value(t))
 	}
 	if compares {
-		in.Type.Bits = 1
+		in.Type = ir.Type{Bits: 1, Lanes: t.Lanes}
 	}
 	return in
 }
@@ -269,14 +270,17 @@ func part(name string, parts []*parser) ir.Instruction {
 		if inner == nil {
 			return ir.Instruction{}
 		}
-		if offset *= 8; t.Lanes > 1 {
+		offset *= 8
+		if t.Lanes > 1 {
 			offset = int64(i) * int64(t.Bits)
 		}
-		if t, in.Offset = inner, in.Offset+offset; err != nil {
+		t, in.Offset = inner, in.Offset+offset
+		if err != nil {
 			in.Op = ir.Opaque
 		}
 	}
-	if in.Type = t.Type; strings.HasPrefix(name, "insert") {
+	in.Type = t.Type
+	if strings.HasPrefix(name, "insert") {
 		in.Type = whole.Type
 	}
 	return in

@@ -134,7 +134,8 @@ func defaultsOf(attributes string) ir.Defaults {
 	// Attributes are printed in order of name, so that of f32 comes last and wins.
 	for _, match := range denormalAttribute.FindAllStringSubmatch(attributes, -1) {
 		flushes := flushing.MatchString(match[2])
-		if d.Flush[number.F32] = flushes; match[1] == "" {
+		d.Flush[number.F32] = flushes
+		if match[1] == "" {
 			d.Flush[number.F16], d.Flush[number.F64] = flushes, flushes
 		}
 	}

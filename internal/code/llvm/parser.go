@@ -214,8 +214,8 @@ func (p *parser) sequence(vector bool) *layout {
 		return &layout{}
 	}
 	t := scalar(int(count) * element.Bits)
-	t.Type, t.Align = ir.Type{Bits: element.Bits, Lanes: int(count)}, t.Size
-	t.Element, t.Float, t.Detail.pointer = element, element.Float, element.Detail.pointer
+	t.Type, t.Align = ir.Type{Bits: element.Bits, Lanes: int(count), Float: element.Float}, t.Size
+	t.Element, t.Detail.pointer = element, element.Detail.pointer
 	return t
 }
 
@@ -296,7 +296,8 @@ func literal(token string, t *layout) ir.Operand {
 	case t.Float == 0:
 		var n int64
 		n, err = strconv.ParseInt(token, 10, 64)
-		if o.Value = uint64(n); n < 0 && t.Bits > 64 {
+		o.Value = uint64(n)
+		if n < 0 && t.Bits > 64 {
 			o.Source = ir.Unread
 		}
 	case strings.HasPrefix(token, "0xH"):

@@ -33,6 +33,10 @@ func (r *reader) function(body []instruction) *ir.Function {
 	return f
 }
 
+var floating = map[ir.Op]bool{
+	ir.Float: true, ir.CompareFloat: true, ir.FloatToFloat: true, ir.FloatToInt: true, ir.IntToFloat: true, ir.Builtin: true,
+}
+
 func (r *reader) lower(in instruction) ir.Instruction {
 	code, known := opcodes[in.opcode]
 	if !known {
@@ -52,10 +56,7 @@ func (r *reader) lower(in instruction) ir.Instruction {
 	if len(ids) > 0 || in.opcode == opUndef {
 		r.adapt(&out, in, ids)
 	}
-	switch out.Op {
-	case ir.Float, ir.CompareFloat, ir.FloatToFloat, ir.FloatToInt, ir.IntToFloat, ir.Builtin:
-		out.Floating = true
-	}
+	out.Floating = out.Floating || floating[out.Op]
 	if notes.unread != "" || notes.saturated {
 		out.Op = ir.Unknown
 	}
@@ -76,11 +77,13 @@ func (r *reader) adapt(out *ir.Instruction, in instruction, ids []uint32) {
 	case opLoad:
 		out.Args = args[:1]
 	case opStore:
-		if out.Args = args[:min(len(args), 2)]; out.Args[len(out.Args)-1].Type.Width() == 0 {
+		out.Args = args[:min(len(args), 2)]
+		if out.Args[len(out.Args)-1].Type.Width() == 0 {
 			out.Op = ir.Unknown
 		}
 	case opVariable:
-		if out.Args = nil; len(ids) > 1 {
+		out.Args = nil
+		if len(ids) > 1 {
 			out.Op = ir.Unknown // it has an initialiser
 		}
 	case opCopyMemory:
@@ -166,7 +169,8 @@ func (r *reader) selectPart(out *ir.Instruction, whole uint32, indexes []uint32)
 			out.Op = ir.Opaque
 			return
 		}
-		if offset *= 8; t.Lanes > 1 {
+		offset *= 8
+		if t.Lanes > 1 {
 			offset = int64(i) * int64(t.Bits)
 		}
 		t, out.Offset = inner, out.Offset+offset

@@ -62,7 +62,7 @@ func (r *reader) declareType(in instruction) {
 			return
 		}
 		if t = scalar(fmt.Sprint(element.Detail.name, "x", count), count*element.Bits); t.Bits > 0 {
-			t.Type, t.Element, t.Float = ir.Type{Bits: element.Bits, Lanes: count}, element, element.Float
+			t.Type, t.Element = ir.Type{Bits: element.Bits, Lanes: count, Float: element.Float}, element
 		}
 	case opTypeArray:
 		t = ir.Array(r.layout(in.word(1)), int64(r.constants[in.word(2)].Value))

@@ -158,6 +158,7 @@ func (s *step) binary(name string, op flow.IntOp, bits int) {
 			result = s.Const(bits, 0)
 		case flow.And, flow.Or:
 			result = a
+		case flow.Add, flow.Mul, flow.Shl, flow.Shr, flow.Sar:
 		}
 	}
 	if name != "cmp" && name != "test" {

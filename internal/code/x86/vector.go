@@ -165,7 +165,8 @@ func (s *step) move() bool {
 	if bits := maskedMove[s.name]; bits != 0 && len(s.operands) == 3 {
 		lanes, signs := s.Lanes(s.read(from, s.width()), bits), s.Lanes(s.read(s.operands[1], s.width()), bits)
 		for i := range lanes {
-			if signs[i] = s.Extract(signs[i], bits-1, 1); to.kind != memory {
+			signs[i] = s.Extract(signs[i], bits-1, 1)
+			if to.kind != memory {
 				lanes[i] = s.under(signs[i], lanes[i], s.Const(bits, 0))
 			}
 		}
@@ -219,7 +220,8 @@ func (s *step) packedInteger() bool {
 		from, to := laneSizes[match[2]], laneSizes[match[3]]
 		lanes := s.Lanes(s.read(pair[1], s.width()/to*from), from)
 		for i, v := range lanes {
-			if lanes[i] = s.Resize(v, to); match[1] == "s" {
+			lanes[i] = s.Resize(v, to)
+			if match[1] == "s" {
 				lanes[i] = s.SignExtend(v, to)
 			}
 		}

@@ -128,6 +128,7 @@ func (p *parser) define(name string) {
 		case !strings.HasPrefix(name, ".L") && !strings.HasSuffix(name, "$local"):
 			m.Functions = append(m.Functions, Function{Name: name, Start: len(m.Code), End: len(m.Code)})
 		}
+	case otherSection:
 	}
 }
 

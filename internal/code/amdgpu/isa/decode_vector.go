@@ -49,7 +49,8 @@ func (d *decoder) vector() *Instruction {
 // indexed decodes a move to or from an array that is kept in registers.
 func (d *decoder) indexed(toArray bool) *Instruction {
 	in := &Instruction{Kind: Indexed, Dst: d.destination(B32, Vectors)}
-	if in.Dst.Relative = toArray; toArray {
+	in.Dst.Relative = toArray
+	if toArray {
 		in.Src = []Operand{d.source(B32)}
 	} else {
 		in.Src = []Operand{d.destination(B32, Vectors)}
@@ -129,7 +130,8 @@ var subDwords = map[string][2]uint8{
 func (d *decoder) subDword(in *Instruction) {
 	field := func(name string, o *Operand) (shift, width uint8, ok bool) {
 		f, ok := subDwords[d.modifiers[name]]
-		if ok = ok && o.Type.Bits() <= 32 && o.Type != Mask; ok {
+		ok = ok && o.Type.Bits() <= 32 && o.Type != Mask
+		if ok {
 			d.modifier(name)
 		}
 		return f[0], f[1], ok

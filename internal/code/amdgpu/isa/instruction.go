@@ -107,6 +107,7 @@ func (s Space) Locate(sum uint64) uint64 {
 		return PrivateAperture | sum&Ones(32)
 	case Shared:
 		return SharedAperture | sum&Ones(32)
+	case Flat:
 	}
 	return sum
 }

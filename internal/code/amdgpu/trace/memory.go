@@ -81,7 +81,8 @@ func (w *walker) load(address uint64, bits int) *flow.Value {
 }
 
 func (w *walker) store(place *flow.Value, from isa.Operand, word, bits int) {
-	if from.Register += word; bits == 64 {
+	from.Register += word
+	if bits == 64 {
 		from.Type, from.Width = isa.B64, 64
 	}
 	v := w.Resize(w.read(from), bits)

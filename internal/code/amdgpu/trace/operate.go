@@ -40,7 +40,8 @@ func (w *walker) commit(in *isa.Instruction, value, flag *flow.Value) {
 func (w *walker) compute(in *isa.Instruction) (value, flag *flow.Value) {
 	args := make([]*flow.Value, len(in.Src))
 	for i, o := range in.Src {
-		if args[i] = w.read(o); o.Type == isa.Mask {
+		args[i] = w.read(o)
+		if o.Type == isa.Mask {
 			args[i] = w.whileActive(args[i])
 		}
 	}

@@ -108,6 +108,7 @@ func (w *walker) step(index int) {
 	}
 	w.at(index, &w.program.Module.Code[index])
 	switch in.Kind {
+	case isa.Nop:
 	case isa.Unknown:
 		w.giveUp(in.Problem)
 	case isa.End:

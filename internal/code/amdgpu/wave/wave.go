@@ -67,6 +67,7 @@ func (m *machine) run() error {
 		}
 		next++
 		switch in.Kind {
+		case isa.Nop:
 		case isa.Unknown:
 			return emu.Refuse("%s", in.Problem)
 		case isa.End:
@@ -83,7 +84,8 @@ func (m *machine) run() error {
 			m.setScalar(&in.Dst, asm.Address(next))
 			next = target
 		case isa.Scalar:
-			if m.scalar(in); !m.mode().Usual() {
+			m.scalar(in)
+			if !m.mode().Usual() {
 				return emu.Refuse("%s sets a mode that is not supported", m.Module.Code[at].Text)
 			}
 		case isa.Vector:

@@ -48,7 +48,7 @@ var looseningFlags = map[formula.Op]Flags{
 
 // arithmetic is an IEEE operation, unless something allows it a larger error.
 func (w *walk) arithmetic(in *Instruction, op formula.Op, args []*flow.Value) *flow.Value {
-	t := flow.FloatOf(in.Type.Bits)
+	t := in.Type.Float
 	if t == 0 {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (w *walk) compare(in *Instruction, r flow.Relations, a, b *flow.Value) *flo
 	if flag := w.permit(in, NoNaN|NoInf); flag != "" {
 		return w.Opaque(in.Mnemonic+" under "+flag, 1, a, b)
 	}
-	return w.Compare(r, flow.FloatOf(a.Bits), a, b)
+	return w.Compare(r, in.Args[0].Type.Float, a, b)
 }
 
 var (
@@ -104,7 +104,7 @@ func isLoose(name string) bool {
 
 // builtin is one lane of OpenCL's function of a name, or nil if that is not modelled.
 func (w *walk) builtin(in *Instruction, name string, args []*flow.Value) *flow.Value {
-	t := flow.FloatOf(in.Type.Bits)
+	t := in.Type.Float
 	switch {
 	case len(args) == 0:
 	case name == "isnan" && in.Type.Lanes == 1:

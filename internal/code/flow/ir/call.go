@@ -81,7 +81,7 @@ const isNaNClass = 3
 
 // function is one lane of a function without a body, or nil if it is not known.
 func (w *walk) function(in *Instruction, name string, args []*flow.Value) *flow.Value {
-	t := flow.FloatOf(in.Type.Bits)
+	t := in.Type.Float
 	if intrinsic, ok := strings.CutPrefix(name, "llvm."); ok {
 		intrinsic, annotated := strings.CutPrefix(intrinsic, "fpbuiltin.")
 		switch stem, _, _ := strings.Cut(intrinsic, "."); {

@@ -6,6 +6,7 @@ package ir
 import (
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
 // Module is a program. It is safe for concurrent use.
@@ -50,7 +51,10 @@ type Parameter struct {
 const MaxBits = 4096
 
 // Type is a scalar, or a vector of Lanes scalars. An aggregate is one wide scalar.
-type Type struct{ Bits, Lanes int }
+type Type struct {
+	Bits, Lanes int
+	Float       number.Type // of a lane, or zero if that is declared as anything else
+}
 
 // Width is the number of bits in all.
 func (t Type) Width() int { return t.Bits * t.Lanes }

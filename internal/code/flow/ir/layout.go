@@ -1,13 +1,10 @@
 package ir
 
-import "github.com/flagmatrix/flagmatrix/internal/number"
-
 // Layout is a type as it lies in memory. Its width is zero if it is not known, or
 // too large to follow. Detail is what only one format knows of it.
 type Layout[Detail any] struct {
 	Type
 	Detail      Detail
-	Float       number.Type
 	Size, Align int64
 	Element     *Layout[Detail] // of an array or a vector
 	fields      []*Layout[Detail]

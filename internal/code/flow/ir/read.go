@@ -235,8 +235,6 @@ func (w *walk) enterBlock(code []Instruction, from string) {
 func (w *walk) compute(in *Instruction, args []*flow.Value) *flow.Value {
 	bits := in.Type.Width()
 	switch in.Op {
-	case Opaque:
-		return nil
 	case Copy:
 		return args[0]
 	case Extract:
@@ -257,8 +255,11 @@ func (w *walk) compute(in *Instruction, args []*flow.Value) *flow.Value {
 			address = w.Int(flow.Add, address, w.Int(flow.Mul, w.SignExtend(args[i+1], 64), w.Const(64, uint64(stride))))
 		}
 		return address
+	case Float, Builtin, Integer, IntegerOther, CompareFloat, CompareInt, Select, Resize, FloatToFloat, FloatToInt, IntToFloat:
+		return w.lanewise(in, args, func(a []*flow.Value) *flow.Value { return w.lane(in, a) })
+	case Opaque, Unknown, Nothing, Allocate, Store, Phi, Jump, Branch, Return, Stop, Call:
 	}
-	return w.lanewise(in, args, func(a []*flow.Value) *flow.Value { return w.lane(in, a) })
+	return nil
 }
 
 // lanewise applies f to each lane. A scalar argument serves for all lanes.
@@ -270,7 +271,8 @@ func (w *walk) lanewise(in *Instruction, args []*flow.Value, f func([]*flow.Valu
 	for i := range lanes {
 		parts := make([]*flow.Value, len(args))
 		for j, v := range args {
-			if parts[j] = v; in.Args[j].Type.Lanes > 1 {
+			parts[j] = v
+			if in.Args[j].Type.Lanes > 1 {
 				parts[j] = w.Extract(v, i*in.Args[j].Type.Bits, in.Args[j].Type.Bits)
 			}
 		}
@@ -309,12 +311,14 @@ func (w *walk) lane(in *Instruction, a []*flow.Value) *flow.Value {
 		}
 		return w.Resize(a[0], bits)
 	case FloatToFloat:
-		to, from := flow.FloatOf(bits), flow.FloatOf(a[0].Bits)
-		return w.Convert(to, from, w.mode(in, min(to, from)), a[0])
+		to, from := in.Type.Float, in.Args[0].Type.Float
+		return w.Convert(to, from, w.mode(in, flow.Narrowest(to, from)), a[0])
 	case FloatToInt:
-		return w.Convert(integers[bits], flow.FloatOf(a[0].Bits), flow.Mode{Rounding: flow.TowardZero}, a[0])
+		return w.Convert(integers[bits], in.Args[0].Type.Float, flow.Mode{Rounding: flow.TowardZero}, a[0])
 	case IntToFloat:
-		return w.Convert(flow.FloatOf(bits), number.I64, flow.Mode{Rounding: in.Rounding}, w.SignExtend(a[0], 64))
+		return w.Convert(in.Type.Float, number.I64, flow.Mode{Rounding: in.Rounding}, w.SignExtend(a[0], 64))
+	case Opaque, Unknown, Nothing, Copy, Extract, Insert, Allocate, Load, Store, Element, Phi, Jump, Branch, Return, Stop, Call:
+		// These do not work lane by lane.
 	}
 	return nil
 }
