@@ -27,8 +27,10 @@ var bounds = map[string]float64{
 // No hardware checks the emulator, so the vendor's library does: a mistake in any
 // instruction would take its functions far outside their bounds.
 func TestCatalogueEmulatesWithinItsBounds(t *testing.T) {
+	t.Parallel()
 	for _, b := range []build{hipcc, "hipcc gfx90a", "hipcc gfx1030", "hipcc gfx906 -O0", "clang-19 gfx942 -O3", "clang-19 gfx1100 -O3", "clang-19 gfx1100 -O0", icpxPrecise} {
 		t.Run(string(b), func(t *testing.T) {
+			t.Parallel()
 			m := parse(t, b.catalogue(t))
 			for _, p := range probes.Catalogue() {
 				if _, ok := p.Spelling(b.language()); !ok {
@@ -61,8 +63,10 @@ func TestCatalogueEmulatesWithinItsBounds(t *testing.T) {
 }
 
 func TestFastMathCatalogueEmulates(t *testing.T) {
+	t.Parallel()
 	for _, b := range []build{"hipcc gfx906 -ffast-math", icpxFast} {
 		t.Run(string(b), func(t *testing.T) {
+			t.Parallel()
 			m := parse(t, b.catalogue(t))
 			for _, p := range probes.Catalogue() {
 				if _, ok := p.Spelling(b.language()); !ok {
@@ -81,6 +85,7 @@ func TestFastMathCatalogueEmulates(t *testing.T) {
 // to a multiple of π/2. The expected bits are those of the same product, worked
 // out in rational arithmetic.
 func TestHardestArgumentReduction(t *testing.T) {
+	t.Parallel()
 	tally := judge(t, parse(t, hipcc.catalogue(t)), probe(t, "cos.f64"), probes.Inputs{At: []string{"0x7506ac5b262ca1ff"}})
 	if got := tally.Worst.Got; got != "0xbc214ae72e6ba09a" {
 		t.Errorf("got %s", got)
@@ -88,6 +93,7 @@ func TestHardestArgumentReduction(t *testing.T) {
 }
 
 func TestVerdicts(t *testing.T) {
+	t.Parallel()
 	const flushing = "hipcc gfx1030 -fgpu-flush-denormals-to-zero"
 	for _, c := range []struct {
 		build    build
@@ -133,6 +139,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestReadingListsTheCode(t *testing.T) {
+	t.Parallel()
 	reading := read(t, parse(t, build("hipcc gfx906 -O0").catalogue(t)), probe(t, "sqrt.f32"))
 	if !slices.Contains(reading.Instructions, "v_sqrt_f32") || slices.Contains(reading.Instructions, "v_mov_b32") {
 		t.Errorf("instructions: %v", reading.Instructions)
@@ -146,6 +153,7 @@ func TestReadingListsTheCode(t *testing.T) {
 }
 
 func TestOnlyOneDivisorOfABinadeIsOpen(t *testing.T) {
+	t.Parallel()
 	m, p := parse(t, hipcc.catalogue(t)), probe(t, "recip.f32")
 	top := judge(t, m, p, probes.Inputs{Size: "65536", Domain: "x=0x3fff0000:0x3fffffff"})
 	last := judge(t, m, p, probes.Inputs{At: []string{"0x3fffffff"}})
@@ -156,6 +164,7 @@ func TestOnlyOneDivisorOfABinadeIsOpen(t *testing.T) {
 
 // Each branch of v_div_scale is met where these exponents cross.
 func TestDivisionAtTheEdgesOfScaling(t *testing.T) {
+	t.Parallel()
 	m := parse(t, hipcc.catalogue(t))
 	for name, edges := range map[string][]string{
 		"div.f32": {"0:0x1p-125", "0x1p-105:0x1p-101", "0x1p-32:0x1p-28", "0.25:4", "0x1p21:0x1p26", "0x1p94:0x1p98", "0x1p124:0x1.fffffep127"},
@@ -174,6 +183,7 @@ func TestDivisionAtTheEdgesOfScaling(t *testing.T) {
 
 // Where the guides leave the rounding of a division in doubt, the input is open.
 func TestDoubtfulQuotientsAreOpen(t *testing.T) {
+	t.Parallel()
 	m := parse(t, hipcc.catalogue(t))
 	for name, at := range map[string]string{
 		"div.f32": "0x0c033a8e,0x3f83d479",                 // hard to round, with a numerator just above those that are scaled

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu"
@@ -26,9 +27,12 @@ func (b build) language() kernel.Language {
 	return kernel.HIP
 }
 
-// compile returns the device assembly of a translation unit.
+// compile returns the device assembly of a translation unit. The quick run has only one build.
 func (b build) compile(tb testing.TB, source string) string {
 	tb.Helper()
+	if b != hipcc {
+		testenv.Slow(tb)
+	}
 	words := strings.Fields(string(b))
 	compiler, arch := words[0], "--offload-arch="+words[1]
 	bitcode := func() string {
@@ -63,16 +67,25 @@ func (b build) compile(tb testing.TB, source string) string {
 	return assembly.String()
 }
 
-// catalogues saves each test from compiling what another has.
-var catalogues = map[build]string{}
+// catalogues holds a *shared for each build, so that no test compiles what another has.
+var catalogues sync.Map
+
+type shared struct {
+	sync.Mutex
+	assembly string
+}
 
 // catalogue is the assembly of every probe.
 func (b build) catalogue(tb testing.TB) string {
 	tb.Helper()
-	if catalogues[b] == "" {
-		catalogues[b] = b.compile(tb, probes.Source(b.language(), probes.Catalogue()).Main)
+	entry, _ := catalogues.LoadOrStore(b, &shared{})
+	s := entry.(*shared)
+	s.Lock()
+	defer s.Unlock()
+	if s.assembly == "" {
+		s.assembly = b.compile(tb, probes.Source(b.language(), probes.Catalogue()).Main)
 	}
-	return catalogues[b]
+	return s.assembly
 }
 
 func parse(tb testing.TB, text string) *amdgpu.Module {

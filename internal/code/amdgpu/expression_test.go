@@ -130,6 +130,7 @@ func userKernels() (all []userKernel) {
 }
 
 func TestUsersExpressionsAgreeWithGo(t *testing.T) {
+	t.Parallel()
 	const inputs = 200
 	names := map[number.Type]string{number.F16: "_Float16", number.F32: "float", number.F64: "double", number.I32: "int", number.I64: "long long"}
 	kernels := userKernels()
@@ -145,6 +146,7 @@ func TestUsersExpressionsAgreeWithGo(t *testing.T) {
 		"hipcc gfx1030 -O1 -fwrapv -mwavefrontsize64 -U__AMDGCN_WAVEFRONT_SIZE -D__AMDGCN_WAVEFRONT_SIZE=32",
 	} {
 		t.Run(string(b), func(t *testing.T) {
+			t.Parallel()
 			m := parse(t, b.compile(t, source.String()))
 			for i, k := range kernels {
 				worker := open(t, m, kernel.Signature{Symbol: fmt.Sprint("user", i), Type: k.t, Arity: 3})

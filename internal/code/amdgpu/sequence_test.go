@@ -43,6 +43,7 @@ var alterations = []struct {
 }
 
 func TestAlteredSequenceIsNotRecognised(t *testing.T) {
+	t.Parallel()
 	const flushing = "hipcc gfx1030 -fgpu-flush-denormals-to-zero"
 	// Only constants, arithmetic and the switch that keeps subnormals count. Some of
 	// the moves and sums form addresses.
@@ -85,6 +86,7 @@ func TestAlteredSequenceIsNotRecognised(t *testing.T) {
 
 // The fix-up's residuals can be subnormal, so a kernel that flushes breaks it.
 func TestFixUpNeedsSubnormals(t *testing.T) {
+	t.Parallel()
 	p := probe(t, "sqrt.f32")
 	before, code, after := alone(t, hipcc.catalogue(t), p.Symbol)
 	m := parse(t, before+strings.Join(code, "")+strings.Replace(after, "denorm_mode_32 3", "denorm_mode_32 0", 1))
@@ -95,6 +97,7 @@ func TestFixUpNeedsSubnormals(t *testing.T) {
 }
 
 func TestHalfReciprocalIsCorrectEverywhere(t *testing.T) {
+	t.Parallel()
 	tally := judge(t, parse(t, hipcc.catalogue(t)), probe(t, "recip.f16"), probes.Inputs{Size: "exhaustive"})
 	if !tally.Exhaustive || tally.Open+tally.Misrounded+tally.Special+tally.Flushed > 0 {
 		t.Errorf("%+v", tally)

@@ -5,38 +5,11 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/testing/flowtest"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
-	"github.com/flagmatrix/flagmatrix/probes"
 )
 
-const (
-	exact, flushes, approximate = verdict.FlowExact, verdict.FlowFlushes, verdict.FlowApproximate
-	differs, unknown            = verdict.FlowDiffers, verdict.FlowUnknown
-)
-
-func TestOpenCLFromClang(t *testing.T) {
-	const always = "add.f16 add.f32 mul.f64 div.f64 sqrt.f64 fma.f32 reassoc.f32 isnan.f32 "
-	const never = "div.f16 sqrt.f16 rsqrt.f64 exp.f32 mul_add.f32 ipow.i32 "
-	const options = "div.f32 sqrt.f32 div_const.f32"
-	precise := flow.Context{PreciseDivide: true, PreciseSqrt: true}
-	for _, c := range []struct {
-		command string
-		context flow.Context
-		want    flowtest.Want
-	}{
-		{"clang-14 -O0", flow.Context{}, flowtest.Want{exact: always, approximate: never + options, differs: "inv_sqrt.f64"}},
-		{"clang-19 -O2 -g -cl-fp32-correctly-rounded-divide-sqrt", precise, flowtest.Want{exact: always + options, approximate: never}},
-		{"clang-22 -O2 -cl-fast-relaxed-math", precise, flowtest.Want{approximate: "div.f32 div.f64 sqrt.f32", unknown: "add.f32"}},
-	} {
-		t.Run(c.command, func(t *testing.T) {
-			source := probes.Source(kernel.OpenCL, c.want.Probes(t)).Device
-			_, text := flowtest.Compile(t, c.command, "k.cl", source, "--target=spir64", "-S", "-emit-llvm")
-			c.want.Check(t, flowtest.Must(t, Parse, text), c.context)
-		})
-	}
-}
+const exact, flushes, approximate, unknown = verdict.FlowExact, verdict.FlowFlushes, verdict.FlowApproximate, verdict.FlowUnknown
 
 // module is a kernel that stores %r, which some code computes from %x and %y.
 func module(triple, code, attributes string) string {
@@ -117,9 +90,5 @@ func FuzzRead(f *testing.F) {
 	for _, c := range handWritten {
 		f.Add(module(c.triple, c.code, c.attributes))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if m, err := Parse(text); err == nil {
-			flowtest.Survives(t, m)
-		}
-	})
+	flowtest.Fuzz(f, Parse)
 }

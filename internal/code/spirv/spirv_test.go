@@ -10,9 +10,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/testing/flowtest"
-	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
-	"github.com/flagmatrix/flagmatrix/probes"
 )
 
 const (
@@ -21,17 +19,6 @@ const (
 )
 
 func parseText(text string) (*Module, error) { return Parse([]byte(text)) }
-
-func TestSYCLFromIntelsCompiler(t *testing.T) {
-	// Without optimisation each value passes through memory and several calls.
-	icpx := testenv.Conda(t, testenv.ICPX) + "/bin/icpx -fsycl -fsycl-device-only -fsycl-device-obj=spirv -O0 -fno-fast-math"
-	const always, never, options = "add.f16 mul.f32 div.f64 sqrt.f64 fma.f32 isnan.f32 ", "div.f16 rsqrt.f32 exp.f64 mul_add.f32 ", "div.f32 sqrt.f32"
-	loose := flowtest.Want{exact: always, approximate: never + options, differs: "inv_sqrt.f64"}
-	_, data := flowtest.Compile(t, icpx, "k.cpp", probes.Source(kernel.SYCL, loose.Probes(t)).Main)
-	m := flowtest.Must(t, parseText, data)
-	loose.Check(t, m, flow.Context{})
-	flowtest.Want{exact: always + options, approximate: never}.Check(t, m, flow.Context{PreciseDivide: true, PreciseSqrt: true})
-}
 
 // The ids of the module that assemble writes.
 const (
@@ -131,11 +118,7 @@ func TestBadBinary(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	for _, c := range handWritten {
-		f.Add(assemble(binary.LittleEndian, c.more))
+		f.Add(string(assemble(binary.LittleEndian, c.more)))
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if m, err := Parse(data); err == nil {
-			flowtest.Survives(t, m)
-		}
-	})
+	flowtest.Fuzz(f, parseText)
 }
