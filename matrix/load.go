@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/textfile"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/tomlfile"
 	"github.com/flagmatrix/flagmatrix/probes"
@@ -153,18 +153,19 @@ func readToolchain(t tomlfile.Table, name, dir string) Toolchain {
 		Flags: t.Words("flags"), CompileFlags: t.Words("compile_flags"), LinkFlags: t.Words("link_flags"),
 		Env: readEnv(t.Table("env")), Launcher: t.Words("launcher"),
 	}
-	language, err := c.language()
+	named, err := c.language()
 	if err != nil {
 		t.Failf("language", "%v", err)
 	}
-	if c.Compiler == "" && language != kernel.OpenCL && err == nil {
+	onDevice := named != "" && language.Of(named).OnDevice()
+	if c.Compiler == "" && !onDevice && err == nil {
 		t.Failf("compiler", "the toolchain %s needs a compiler: a name on PATH, or a path", name)
 	}
-	if c.Platform != "" && language != kernel.OpenCL && err == nil {
+	if c.Platform != "" && !onDevice && err == nil {
 		t.Failf("platform", "platform picks an OpenCL platform, so it needs language = \"opencl\"")
 	}
 	for _, target := range c.Targets {
-		if err := toolchains.CheckTarget(language, target); err != nil {
+		if err := toolchains.CheckTarget(named, target); err != nil {
 			t.FailItem("targets", target, err)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
@@ -56,7 +57,7 @@ func (t *Toolchain) language() (kernel.Language, error) {
 	if t.Language == "" {
 		return "", nil
 	}
-	return kernel.ParseLanguage(t.Language)
+	return language.Parse(t.Language)
 }
 
 func (t *Toolchain) launcherEmulates() bool {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
 	"github.com/flagmatrix/flagmatrix/probes"
@@ -49,7 +49,7 @@ func (c *cellRun) writeReproducer(result *reports.Result, p probes.Probe) (scrip
 	}
 	flags := slices.Concat(result.Flags, result.CompileFlags, result.LinkFlags)
 	options := probes.ReproOptions{Target: result.Target, Platform: result.Platform}
-	if c.plan.Language == kernel.OpenCL {
+	if language.Of(c.plan.Language).OnDevice() {
 		options.BuildOptions = flags
 	}
 	source, err := probes.Reproducer(c.plan.Language, p, *example, options)

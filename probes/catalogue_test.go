@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 )
 
@@ -81,7 +82,7 @@ func FuzzSelect(f *testing.F) {
 }
 
 func TestSpelling(t *testing.T) {
-	// In the order of kernel.Languages. An empty one is unsupported.
+	// In the order of language.Names. An empty one is unsupported.
 	for name, want := range map[string][6]string{
 		"sqrt.f32":      {"sqrtf(x)", "sqrtf(x)", "sqrtf(x)", "sqrtf(x)", "sycl::sqrt(x)", "sqrt(x)"},
 		"sqrt.f16":      {"", "", "hsqrt(x)", "hsqrt(x)", "sycl::sqrt(x)", "sqrt(x)"},
@@ -90,9 +91,9 @@ func TestSpelling(t *testing.T) {
 		"div.f16":       {"x / y", "x / y", "__hdiv(x, y)", "__hdiv(x, y)", "x / y", "x / y"},
 		"div_const.f32": {"x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f"},
 	} {
-		for i, language := range kernel.Languages {
-			if got, ok := selectProbes(t, name)[0].Spelling(language); got != want[i] || ok != (got != "") {
-				t.Errorf("%s in %s: got %q, %t; want %q", name, language, got, ok, want[i])
+		for i, l := range language.Names() {
+			if got, ok := selectProbes(t, name)[0].Spelling(l); got != want[i] || ok != (got != "") {
+				t.Errorf("%s in %s: got %q, %t; want %q", name, l, got, ok, want[i])
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/harness"
@@ -81,7 +82,7 @@ func Connect(ctx context.Context, program kernel.Program, options DeviceOptions)
 		language:  program.Language,
 		client:    client,
 	}
-	if program.Language == kernel.OpenCL {
+	if language.Of(program.Language).Harness == language.OpenCL {
 		d.OpenCL = openCLFacts(client.Facts)
 	}
 	return d, nil

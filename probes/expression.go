@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
@@ -95,10 +96,10 @@ func (d Definition) read(p *Probe) (err error) {
 	return nil
 }
 
-// In returns p as language reads it. That differs from p only where a stepwise
+// In returns p as a language reads it. That differs from p only where a stepwise
 // reference is the user's code in C, whose sqrt(x) works in double for any x.
-func (p Probe) In(language kernel.Language) Probe {
-	if language != kernel.C || p.Code != p.Exact || !p.Reference.Stepwise {
+func (p Probe) In(name kernel.Language) Probe {
+	if l := language.Of(name); l == nil || !l.DoubleMaths || p.Code != p.Exact || !p.Reference.Stepwise {
 		return p
 	}
 	if reference, err := expr.Parse(p.Code, expr.Options{Type: p.Type, Stepwise: true, PlainC: true}); err == nil {

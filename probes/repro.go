@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/harness"
@@ -22,10 +23,10 @@ type ReproOptions struct {
 // Reproducer returns a small stand-alone program, all of it in Main, that runs
 // p's kernel on example's operands. It is built as Source is. It prints the bits
 // that it gets and wants, and exits 1 if they differ or 2 if it cannot run.
-func Reproducer(language kernel.Language, p Probe, example verdict.Example, options ReproOptions) (kernel.Source, error) {
-	k, ok := p.kernel(language)
+func Reproducer(name kernel.Language, p Probe, example verdict.Example, options ReproOptions) (kernel.Source, error) {
+	k, ok := p.kernel(name)
 	if !ok {
-		return kernel.Source{}, fmt.Errorf("%s has no function for %s", language, p.Name)
+		return kernel.Source{}, fmt.Errorf("%s has no function for %s", name, p.Name)
 	}
 	if len(example.Inputs) != p.Arity {
 		return kernel.Source{}, fmt.Errorf("%s takes %d operands, and the example has %d", p.Name, p.Arity, len(example.Inputs))
@@ -44,7 +45,7 @@ func Reproducer(language kernel.Language, p Probe, example verdict.Example, opti
 	} else if !p.Type.IsFloat() {
 		title = fmt.Sprintf("%s, against %s computed exactly", p.Name, p.Exact)
 	}
-	return kernel.Source{Main: harness.Reproducer(language, harness.Case{
+	return kernel.Source{Main: harness.Reproducer(language.Of(name), harness.Case{
 		Kernel: k, Title: title, Got: values[0], Want: values[1], Operands: values[2:],
 		Target: options.Target, Platform: options.Platform, BuildOptions: options.BuildOptions,
 	})}, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -55,9 +56,9 @@ func listProbes(w io.Writer, format reports.Format, selected []probes.Probe) err
 		if p.Reference.Stepwise {
 			entry.Reference = "stepwise"
 		}
-		for _, language := range kernel.Languages {
-			if code, ok := p.Spelling(language); ok {
-				entry.Spellings[language] = code
+		for _, name := range language.Names() {
+			if code, ok := p.Spelling(name); ok {
+				entry.Spellings[name] = code
 			}
 		}
 		list = append(list, entry)

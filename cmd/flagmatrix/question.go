@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
@@ -23,13 +23,13 @@ type toolchainOptions struct {
 
 func (k *toolchainOptions) register(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringVar(&k.Language, "language", "", "the kernels' `LANGUAGE`: c, c++, cuda, hip, sycl or opencl (default: by compiler and flags)")
+	f.StringVar(&k.Language, "language", "", "the kernels' `LANGUAGE`: "+language.Choices()+" (default: by compiler and flags)")
 	f.StringSliceVar(&k.Targets, "target", nil, "the `TARGET`, such as cpu, sm_90 or gfx906 (default: by flags or device)")
 	f.StringArrayVar(&k.Conda, "conda", nil, "take the compiler from the conda package `SPEC`; repeatable")
 	f.StringVar(&k.Platform, "platform", "", "use the OpenCL platform with `TEXT` in its name")
 	f.StringVar(&k.launcher, "launcher", "", "start the kernels through `COMMAND`, such as qemu-aarch64 or srun")
 	var languages []string
-	for _, l := range kernel.Languages {
+	for _, l := range language.Names() {
 		languages = append(languages, string(l))
 	}
 	complete(cmd, "language", languages...)

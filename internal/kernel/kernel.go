@@ -15,10 +15,6 @@
 package kernel
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -42,10 +38,10 @@ type Signature struct {
 	binding *Binding // see Bind
 }
 
-// Language is the language that kernels are written in.
+// Language names the language that kernels are written in. Package language describes each.
 type Language string
 
-// The languages.
+// The languages that other code names.
 const (
 	C      Language = "c"
 	CXX    Language = "c++"
@@ -54,21 +50,6 @@ const (
 	SYCL   Language = "sycl"
 	OpenCL Language = "opencl"
 )
-
-// Languages lists every language.
-var Languages = []Language{C, CXX, CUDA, HIP, SYCL, OpenCL}
-
-// ParseLanguage reads a language's name, in any case.
-func ParseLanguage(name string) (Language, error) {
-	l := Language(strings.ToLower(name))
-	if l == "cpp" || l == "cxx" {
-		l = CXX
-	}
-	if !slices.Contains(Languages, l) {
-		return "", fmt.Errorf("unknown language %q: use c, c++, cuda, hip, sycl or opencl", name)
-	}
-	return l, nil
-}
 
 // Source is the text of one cell's program.
 type Source struct {

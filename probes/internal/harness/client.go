@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 )
 
 // Client runs the kernels of one program. It starts processes as requests need
@@ -72,7 +73,7 @@ func Connect(ctx context.Context, program kernel.Program, timeout time.Duration,
 	return c, nil
 }
 
-func (c *Client) onHost() bool { return backends[c.program.Language].name == cpuBackend.name }
+func (c *Client) onHost() bool { return language.Of(c.program.Language).Harness == language.Host }
 
 // absentDevice recognises the failures to start that only mean "not on this machine".
 func (c *Client) absentDevice(err error) error {
@@ -237,7 +238,7 @@ func (c *Client) request(ctx context.Context, slot int, kind frameKind, write fu
 
 // Binary returns what an OpenCL run time made of the program.
 func (c *Client) Binary(ctx context.Context) (binary []byte, err error) {
-	if c.program.Language != kernel.OpenCL {
+	if !language.Of(c.program.Language).OnDevice() {
 		return nil, fmt.Errorf("a %s program is not compiled at run time", c.program.Language)
 	}
 	err = c.request(ctx, 0, askBinary, func(b []byte) []byte { return b }, func(payload []byte) error {

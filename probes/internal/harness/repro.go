@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
@@ -37,16 +38,16 @@ type reproView struct {
 
 // Reproducer returns a stand-alone program that runs the harness's own kernel on
 // one input, prints the bits, and exits 1 if they are not the wanted ones.
-func Reproducer(language kernel.Language, c Case) string {
+func Reproducer(l *language.Row, c Case) string {
 	t := c.Kernel.Type
-	u := newUnit(language, []Kernel{c.Kernel})
+	u := newUnit(l, []Kernel{c.Kernel})
 	k := u.Kernels[0]
 	k.Alone = true
 	if u.Host() && k.Half {
 		k.T = "_Float16"
 	}
 	view := reproView{
-		unit: u, K: k, Text: u.kernelText(k), Plane: kernel.Plane, OnCPU: c.Target == "cpu",
+		unit: u, K: k, Text: u.execute("kernel", k), Plane: kernel.Plane, OnCPU: c.Target == "cpu",
 		Title: strings.NewReplacer("*/", "* /", "/*", "/ *").Replace(oneLine(c.Title)), Seen: t.Format(c.Got),
 		Bits: fmt.Sprintf("int%d_t", t.Bits()), Format: fmt.Sprintf(`%%" PRId%d "`, t.Bits()), Want: cLiteral(t, c.Want),
 		Platform: cString(strings.ToLower(c.Platform)), Options: cString(joinOptions(c.BuildOptions)),
@@ -58,14 +59,14 @@ func Reproducer(language kernel.Language, c Case) string {
 		view.Bits, view.Format = "u"+view.Bits, fmt.Sprintf(`0x%%0%d" PRIx%d "`, t.Bits()/4, t.Bits())
 		view.Magnitude, view.Infinity = cLiteral(t, t.Sign()-1), cLiteral(t, t.Inf())
 	}
-	if language == kernel.OpenCL {
+	if l.OnDevice() {
 		var lines []string
 		for line := range strings.Lines(u.render("headers") + view.Text) {
 			lines = append(lines, "    "+cString(line))
 		}
 		view.Text = strings.Join(lines, "\n")
 	}
-	return execute("repro-"+backends[language].name, view)
+	return u.execute("repro-"+string(l.Harness), view)
 }
 
 func cLiteral(t number.Type, bits uint64) string {

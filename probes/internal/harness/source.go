@@ -11,13 +11,24 @@ import (
 	"text/template"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
 //go:embed c
 var assets embed.FS
 
-var templates = template.Must(template.ParseFS(assets, "c/*.tmpl"))
+// templates holds, for each language, the shared templates with its own "headers" and "kernel".
+var templates = func() map[*language.Row]*template.Template {
+	shared := template.Must(template.ParseFS(assets, "c/*.tmpl"))
+	all := map[*language.Row]*template.Template{}
+	for _, l := range language.All() {
+		all[l] = template.Must(shared.Clone())
+		template.Must(all[l].New("headers").Parse(l.Headers))
+		template.Must(all[l].New("kernel").Parse(l.Kernel))
+	}
+	return all
+}()
 
 // Kernel is one kernel to write.
 type Kernel struct {
@@ -30,38 +41,26 @@ type Kernel struct {
 	Double bool
 }
 
-// backend is the code that runs one kind of kernel.
-type backend struct {
-	name  string   // of its file, and of its templates
-	needs []string // the files that go before it
+// harnessNeeds lists the files of c/ that go before each harness's own.
+var harnessNeeds = map[language.Harness][]string{
+	language.Host: {"find", "clock"}, language.GPU: {"find", "clock"}, language.SYCL: {"find"}, language.OpenCL: nil,
 }
 
-var (
-	cpuBackend = backend{"cpu", []string{"find", "clock"}}
-	gpuBackend = backend{"gpu", []string{"find", "clock"}}
-
-	backends = map[kernel.Language]backend{
-		kernel.C: cpuBackend, kernel.CXX: cpuBackend, kernel.CUDA: gpuBackend, kernel.HIP: gpuBackend,
-		kernel.SYCL: {"sycl", []string{"find"}}, kernel.OpenCL: {"opencl", nil},
-	}
-)
-
 // Source returns the program for kernels.
-func Source(language kernel.Language, kernels []Kernel) kernel.Source {
-	u := newUnit(language, kernels)
+func Source(l *language.Row, kernels []Kernel) kernel.Source {
+	u := newUnit(l, kernels)
 	var source kernel.Source
 	var main strings.Builder
-	if language == kernel.OpenCL {
+	if l.OnDevice() {
 		source.Device = u.render("headers") + u.markedKernels()
 		main.WriteString(u.render("features"))
 	} else {
 		main.WriteString(u.render("features") + u.render("headers") + u.render("attributes") + u.markedKernels() + u.render("table"))
 	}
-	b := backends[language]
-	for _, name := range slices.Concat([]string{"wire"}, b.needs, []string{b.name, "serve"}) {
+	for _, name := range slices.Concat([]string{"wire"}, harnessNeeds[l.Harness], []string{string(l.Harness), "serve"}) {
 		text, err := assets.ReadFile("c/" + name + ".h")
 		if err != nil {
-			panic(fmt.Sprintf("no harness for the language %q", language))
+			panic(fmt.Sprintf("no harness for the language %q", l.Name))
 		}
 		fmt.Fprintf(&main, "\n#line 1 \"harness-%s\"\n%s", name, text)
 	}
@@ -71,7 +70,7 @@ func Source(language kernel.Language, kernels []Kernel) kernel.Source {
 
 // unit is what the templates see of a translation unit.
 type unit struct {
-	Language kernel.Language
+	Language *language.Row
 	Kernels  []kernelView
 	Half     bool
 }
@@ -91,10 +90,10 @@ type operand struct {
 	Offset int
 }
 
-func newUnit(language kernel.Language, kernels []Kernel) unit {
-	u := unit{Language: language}
+func newUnit(l *language.Row, kernels []Kernel) unit {
+	u := unit{Language: l}
 	for _, k := range kernels {
-		view := kernelView{Kernel: k, T: typeName(language, k.Type), Result: kernel.ResultPlane * kernel.Plane, Half: k.Type == number.F16}
+		view := kernelView{Kernel: k, T: l.Types[k.Type], Result: kernel.ResultPlane * kernel.Plane, Half: k.Type == number.F16}
 		for i, name := range []string{"x", "y", "z"}[:k.Arity] {
 			view.Operands = append(view.Operands, operand{name, i * kernel.Plane})
 		}
@@ -107,11 +106,11 @@ func newUnit(language kernel.Language, kernels []Kernel) unit {
 	return u
 }
 
-// Host reports whether the kernels are plain C or C++ functions.
-func (u unit) Host() bool { return u.Language == kernel.C || u.Language == kernel.CXX }
+// Host reports whether the kernels are plain functions.
+func (u unit) Host() bool { return u.Language.Harness == language.Host }
 
-// Is reports whether the language is one of names.
-func (u unit) Is(names ...string) bool { return slices.Contains(names, string(u.Language)) }
+// Queue reports whether the kernels are submitted to a SYCL queue.
+func (u unit) Queue() bool { return u.Language.Harness == language.SYCL }
 
 // Stem is the symbol less its prefix. Helpers are named after it, so that the
 // symbol itself names nothing but the kernel.
@@ -124,44 +123,22 @@ var classifier = regexp.MustCompile(`isnan|isinf|isfinite|isnormal|fpclassify`)
 // a value that it has just loaded, so a test in the loop would hide the assumption.
 func (k kernelView) Classifies() bool { return classifier.MatchString(k.Code) }
 
-func (u unit) render(name string) string { return execute(name, u) }
+func (u unit) render(name string) string { return u.execute(name, u) }
 
 // markedKernels gives each kernel its symbol for a file name, so that a
 // diagnostic shows which probe broke the build.
 func (u unit) markedKernels() string {
 	var text strings.Builder
 	for _, k := range u.Kernels {
-		fmt.Fprintf(&text, "\n#line 1 %q\n%s#line 1 \"harness\"\n", k.Symbol, u.kernelText(k))
+		fmt.Fprintf(&text, "\n#line 1 %q\n%s#line 1 \"harness\"\n", k.Symbol, u.execute("kernel", k))
 	}
 	return text.String()
 }
 
-func (u unit) kernelText(k kernelView) string {
-	return execute("kernel-"+backends[u.Language].name, k)
-}
-
-func execute(name string, data any) string {
+func (u unit) execute(name string, data any) string {
 	var text strings.Builder
-	if err := templates.ExecuteTemplate(&text, name, data); err != nil {
+	if err := templates[u.Language].ExecuteTemplate(&text, name, data); err != nil {
 		panic(err) // the templates are embedded, and their data is ours
 	}
 	return text.String()
-}
-
-func typeName(language kernel.Language, t number.Type) string {
-	switch {
-	case t == number.F32:
-		return "float"
-	case t == number.F64:
-		return "double"
-	case language == kernel.OpenCL:
-		return map[number.Type]string{number.F16: "half", number.I32: "int", number.I64: "long"}[t]
-	case t != number.F16:
-		return fmt.Sprintf("int%d_t", t.Bits())
-	case language == kernel.SYCL:
-		return "sycl::half"
-	case language == kernel.CUDA || language == kernel.HIP:
-		return "__half"
-	}
-	return "fmh_half"
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
@@ -42,7 +42,7 @@ func toolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolch
 	t.Language = cmp.Or(t.Language, string(pasted.Language))
 	t.Flags, t.CompileFlags = pasted.Flags, pasted.CompileFlags
 	// OpenCL's host side is built by a compiler on PATH, whatever the environment holds.
-	if language, _ := kernel.ParseLanguage(t.Language); language == kernel.OpenCL && t.Compiler == "cc" {
+	if name, err := language.Parse(t.Language); err == nil && language.Of(name).OnDevice() && t.Compiler == "cc" {
 		t.Compiler = ""
 	}
 	return t

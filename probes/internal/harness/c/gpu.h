@@ -1,5 +1,5 @@
 /* The backend of CUDA and HIP, whose run times differ in little but their prefix. */
-#ifdef FMH_HIP
+#ifdef FMH_API_hip
 #define FMH_API(name) hip##name
 #define FMH_API_NAME "hip"
 typedef hipDeviceProp_t fmh_properties;
@@ -35,7 +35,7 @@ static int fmh_call_failed(int status, const char *call, FMH_API(Error_t) error)
 
 /* fmh_architecture writes a device's name as a target: sm_90, gfx906. */
 static void fmh_architecture(const fmh_properties *device, char *name, size_t size) {
-#ifdef FMH_HIP
+#ifdef FMH_API_hip
   snprintf(name, size, "%.*s", (int)strcspn(device->gcnArchName, ":"), device->gcnArchName);
 #else
   snprintf(name, size, "sm_%d%d", device->major, device->minor);
@@ -47,7 +47,7 @@ static int fmh_is_target(const char *target, const char *architecture) {
   size_t length = strlen(architecture);
   if (strncmp(target, architecture, length) != 0) return 0;
   target += length;
-#ifdef FMH_HIP
+#ifdef FMH_API_hip
   return *target == 0 || *target == ':';
 #else
   return *target == 0 || strcmp(target, "a") == 0 || strcmp(target, "f") == 0;
@@ -67,7 +67,7 @@ static int fmh_use_device(int index, const fmh_properties *device) {
     FMH_CHECK(FMH_NO_DEVICE, FuncGetAttributes, (&attributes, fmh_table[0].kernel));
   }
   FMH_CHECK(FMH_FAILED, DriverGetVersion, (&driver));
-#ifdef FMH_HIP
+#ifdef FMH_API_hip
   snprintf(text, sizeof text, "HIP %d", driver);
 #else
   snprintf(text, sizeof text, "CUDA %d.%d", driver / 1000, driver % 1000 / 10);

@@ -1,0 +1,73 @@
+package language
+
+// The text/template sources that rows share. Package harness executes them, and
+// defines the templates that they call. C and C++ must pass as C89 and as C++98.
+
+const cHeaders = `#include <float.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+`
+
+const cxxHeaders = "#include <cmath>\n" + cHeaders
+
+const openCLHeaders = `#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+{{if .Half -}}
+#ifdef cl_khr_fp16
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+#endif
+{{end}}`
+
+const hostKernel = `{{if .Classifies}}static {{template "function" .}}{{end -}}
+{{if not .Alone}}FMH_KERNEL void {{.Symbol}}({{.T}} *data, size_t n);
+{{end -}}
+void {{.Symbol}}({{.T}} *data, size_t n) {
+  typedef {{.T}} T;
+  size_t i;
+  for (i = 0; i < n; i++) {
+    T{{range $i, $o := .Operands}}{{if $i}},{{end}} {{.Name}} = data[{{if $i}}{{.Offset}} + {{end}}i]{{end}};{{template "unused" .}}
+    data[{{.Result}} + i] = {{template "code" .}};
+  }
+}
+`
+
+const gpuKernel = `{{if .Classifies}}static __device__ {{template "function" .}}{{end -}}
+extern "C" __global__ void {{.Symbol}}({{.T}} *data) {
+  typedef {{.T}} T;
+  T *element = data + (blockIdx.x * blockDim.x + threadIdx.x);
+  {{template "operands" .}}
+  element[{{.Result}}] = {{template "code" .}};
+}
+`
+
+// With a plain range, DPC++ would also emit a wrapper that rounds the range up.
+const syclKernel = `{{if .Classifies}}static {{template "function" .}}{{end -}}
+class {{.Symbol}};
+static sycl::event fmh_start_{{.Stem}}(sycl::queue &queue, sycl::nd_range<1> range, void *memory) {
+  typedef {{.T}} T;
+  T *data = static_cast<T *>(memory);
+  return queue.parallel_for<{{.Symbol}}>(range, [=](sycl::nd_item<1> item) {
+    T *element = data + (item.get_group(0) * item.get_local_range(0) + item.get_local_id(0));
+    {{template "operands" .}}
+    element[{{.Result}}] = {{template "code" .}};
+  });
+}
+`
+
+// A device that lacks a type leaves the kernel out, and builds the others.
+const openCLKernel = `{{if .Half}}#ifdef cl_khr_fp16
+{{else if .Double}}#if defined(cl_khr_fp64) || defined(__opencl_c_fp64)
+{{end -}}
+{{if .Classifies}}{{template "function" .}}{{end -}}
+__kernel void {{.Symbol}}(__global {{.T}} *data) {
+  typedef {{.T}} T;
+  __global T *element = data + get_global_id(0);
+  {{template "operands" .}}
+  element[{{.Result}}] = {{template "code" .}};
+}
+{{if or .Half .Double}}#endif
+{{end -}}
+`
