@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
+	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/audit"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -25,7 +25,7 @@ answers for each group. It runs the compilers that the file names.`,
 			if err != nil {
 				return err
 			}
-			project, err := triage.ReadProject(args[0], given)
+			project, err := audit.Read(args[0], given)
 			if err != nil {
 				return err
 			}
@@ -33,7 +33,7 @@ answers for each group. It runs the compilers that the file names.`,
 				return err
 			}
 			return s.answer(cmd, &project.Matrix, func(o matrix.Options) (*reports.Report, error) {
-				return project.Audit(cmd.Context(), o)
+				return project.Run(cmd.Context(), o)
 			}, s.runExit)
 		},
 	}

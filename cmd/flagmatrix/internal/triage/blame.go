@@ -29,7 +29,7 @@ func Blame(ctx context.Context, q *Question, o matrix.Options) (*reports.Report,
 	} else if len(cells) != 1 || len(cells[0].Probes) != 1 {
 		return nil, errors.New("blame takes one probe, such as sqrt.f32, and one target")
 	}
-	b := &blame{Question: q, options: searching(o), units: toolchains.Units(q.flags()), built: map[string]*reports.Report{}}
+	b := &blame{Question: q, options: searchOptions(o), units: toolchains.Units(q.flags()), built: map[string]*reports.Report{}}
 	for i, unit := range b.units {
 		if !unit.Target {
 			b.suspects = append(b.suspects, i)
@@ -96,8 +96,9 @@ func (b *blame) build(ctx context.Context, subset []int) (*reports.Report, error
 	return report, err
 }
 
-// gives takes a refusal for a no, since one flag may need another. A crash or a
-// time-out says nothing either way, so it ends the search.
+// gives reports whether subset has the verdict want. A list that the compiler
+// rejects does not, since one flag may need another. A crash or a time-out says
+// nothing either way, so it ends the search.
 func (b *blame) gives(ctx context.Context, subset []int, want reports.Verdict) (bool, error) {
 	report, err := b.build(ctx, subset)
 	if err != nil {
@@ -110,7 +111,7 @@ func (b *blame) gives(ctx context.Context, subset []int, want reports.Verdict) (
 	return result.Verdict == want, nil
 }
 
-func (b *blame) explain(culprits []int, want reports.Verdict, same test) (string, error) {
+func (b *blame) explain(culprits []int, want reports.Verdict, same predicate) (string, error) {
 	if len(culprits) == 0 {
 		return fmt.Sprintf("The compiler's default is to blame: the verdict is %q with none of these flags too.", want), nil
 	}

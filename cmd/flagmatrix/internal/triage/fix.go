@@ -16,12 +16,12 @@ import (
 const (
 	// maxAppended is the longest list that is built up one flag at a time.
 	maxAppended = 5
-	// beam is how many of the lists of one length are made longer, beyond pairs.
-	beam = 2
+	// beamWidth is how many lists of each length are extended. Single flags all are.
+	beamWidth = 2
 )
 
-// lowersLevel holds the candidates that cost the whole program its speed.
-var lowersLevel = []string{"-O2", "-O1", "-O0", "-cl-opt-disable"}
+// optimisationLevels are tried last, since they slow the whole program.
+var optimisationLevels = []string{"-O2", "-O1", "-O0", "-cl-opt-disable"}
 
 // fix is a search for flags to append.
 type fix struct {
@@ -34,7 +34,7 @@ type fix struct {
 
 // Fix finds the fewest flags to append that make every probe correct.
 func Fix(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, error) {
-	f := &fix{Question: q, trials: newTrials(q, searching(o)), seen: map[string]bool{}}
+	f := &fix{Question: q, trials: newTrials(q, searchOptions(o)), seen: map[string]bool{}}
 	tried, err := f.try(ctx, [][]int{nil})
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (f *fix) listCandidates(ctx context.Context, r reports.Result) ([][]string,
 func (f *fix) search(ctx context.Context, start *trial) (*trial, error) {
 	var usual, lastResort []int
 	for i, words := range f.candidates {
-		if slices.Contains(lowersLevel, words[0]) {
+		if slices.Contains(optimisationLevels, words[0]) {
 			lastResort = append(lastResort, i)
 		} else {
 			usual = append(usual, i)
@@ -85,7 +85,7 @@ func (f *fix) search(ctx context.Context, start *trial) (*trial, error) {
 	}
 	found, err := f.grow(ctx, start, usual)
 	if found == nil && err == nil {
-		// Some flags show nothing until they are all there.
+		// Some flags have no effect one by one, so try all of them together.
 		found, err = f.first(ctx, [][]int{f.accepted(usual)})
 	}
 	for _, base := range [][]int{nil, f.best.appended} {
@@ -117,8 +117,9 @@ func (f *fix) grow(ctx context.Context, start *trial, choices []int) (*trial, er
 			}
 		}
 		slices.SortStableFunc(next, compareTrials)
-		if frontier = next; length > 1 {
-			frontier = next[:min(len(next), beam)]
+		frontier = next
+		if length > 1 {
+			frontier = next[:min(len(next), beamWidth)]
 		}
 	}
 	return nil, nil
@@ -206,7 +207,7 @@ func (f *fix) conclude(ctx context.Context, o matrix.Options, start, found *tria
 	summary := lead + "\n" + sentences(report.Results)
 	if o.Cost || o.Repro != "" {
 		lines := [][]string{f.line(shown.appended)}
-		if shown != start { // the price and the fault are those against the line as it was
+		if shown != start { // the original line is the baseline of the cost, and has the fault to reproduce
 			lines = append(lines, f.flags())
 		}
 		var err error

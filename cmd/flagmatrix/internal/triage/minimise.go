@@ -2,14 +2,14 @@ package triage
 
 import "slices"
 
-// test says whether a subset, given as rising indexes, has the property sought.
-type test func(subset []int) (bool, error)
+// predicate says whether a subset, given as rising indexes, has the property sought.
+type predicate func(subset []int) (bool, error)
 
-// minimise returns a subset of all that passes, and that no longer does without
-// any one of its members. all must pass. Each member is found by bisection, so
+// minimise returns a subset of all that passes, and that fails without any one
+// of its members. all must pass. Each member is found by bisection, so
 // k members among n cost about k log n tests. Flags can undo each other, so it
 // never assumes that a superset of a passing set passes: its answer was tested.
-func minimise(all []int, passes test) ([]int, error) {
+func minimise(all []int, passes predicate) ([]int, error) {
 	var kept []int
 	for rest := all; len(rest) > 0; {
 		if enough, err := passes(kept); err != nil {
@@ -36,7 +36,7 @@ func minimise(all []int, passes test) ([]int, error) {
 	return dropNeedless(kept, passes)
 }
 
-func dropNeedless(kept []int, passes test) ([]int, error) {
+func dropNeedless(kept []int, passes predicate) ([]int, error) {
 	for _, member := range kept {
 		if ok, err := passes(without(kept, member)); err != nil {
 			return nil, err
@@ -47,9 +47,10 @@ func dropNeedless(kept []int, passes test) ([]int, error) {
 	return kept, nil
 }
 
-// smallest looks for a smaller subset than minimise found. One must lack some
-// member of the first, so it searches again wherever a member can be spared.
-func smallest(all []int, passes test) ([]int, error) {
+// smallest tries to improve on minimise, whose answer need not be the shortest.
+// A shorter one must lack some member of that answer, so the search is repeated
+// without each member in turn.
+func smallest(all []int, passes predicate) ([]int, error) {
 	best, err := minimise(all, passes)
 	if err != nil {
 		return nil, err

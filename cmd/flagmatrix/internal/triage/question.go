@@ -1,5 +1,5 @@
-// Package triage answers questions about pasted command lines and whole
-// projects, by running small matrices: ask, blame, fix and audit.
+// Package triage answers questions about a pasted command line, by running small
+// matrices: ask, blame and fix.
 package triage
 
 import (
@@ -30,13 +30,14 @@ func Paste(argv []string, given matrix.Toolchain) (*Question, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := toolchainOf(pasted, given)
+	t := ToolchainOf(pasted, given)
 	return &Question{
 		Matrix: matrix.Matrix{Toolchains: []matrix.Toolchain{t}}, compileOnly: len(pasted.CompileFlags) > 0, notes: pasted.Notes,
 	}, nil
 }
 
-func toolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolchain {
+// ToolchainOf completes given, which holds the keys set by options, from a command line.
+func ToolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolchain {
 	t := given
 	t.Name, t.Compiler, t.Dir, t.Env = filepath.Base(pasted.Spec.Compiler), pasted.Spec.Compiler, pasted.Spec.Dir, pasted.Spec.Env
 	t.Language = cmp.Or(t.Language, string(pasted.Language))
@@ -48,7 +49,7 @@ func toolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolch
 	return t
 }
 
-// flags are the line's own.
+// flags are those of the line as it was pasted.
 func (q *Question) flags() []string {
 	t := q.Matrix.Toolchains[0]
 	return slices.Concat(t.Flags, t.CompileFlags)
@@ -60,8 +61,10 @@ func (q *Question) run(ctx context.Context, o matrix.Options, inputs string, lis
 	m.Inputs, m.Toolchains = inputs, nil
 	for _, flags := range lists {
 		t := q.Matrix.Toolchains[0]
-		if t.Flags = flags; q.compileOnly {
+		if q.compileOnly {
 			t.Flags, t.CompileFlags = nil, flags
+		} else {
+			t.Flags = flags
 		}
 		m.Toolchains = append(m.Toolchains, t)
 	}
@@ -91,8 +94,8 @@ func sentences(results []reports.Result) string {
 	return strings.Join(lines, "\n")
 }
 
-// searching leaves out what only the final answer needs.
-func searching(o matrix.Options) matrix.Options {
+// searchOptions leaves out timing and reproducers, which only the final answer needs.
+func searchOptions(o matrix.Options) matrix.Options {
 	o.Cost, o.Repro = false, ""
 	return o
 }

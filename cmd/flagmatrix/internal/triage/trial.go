@@ -31,7 +31,8 @@ type trials struct {
 	done       map[string]*trial
 }
 
-// newTrials has the standard inputs confirm a smaller set, and screen for a larger one.
+// newTrials makes a fix pass both the inputs asked for and the standard ones. The
+// smaller set comes first, so that most lists fail cheaply.
 func newTrials(q *Question, o matrix.Options) trials {
 	asked, standard := stage{strings.ToLower(q.Matrix.Inputs), o.At}, stage{inputs: "standard"}
 	stages := []stage{asked, standard}
@@ -95,7 +96,8 @@ func (ts *trials) try(ctx context.Context, lists [][]int) ([]*trial, error) {
 			own := *report
 			own.Results = slices.Clip(report.Results[i*each : (i+1)*each])
 			own.Findings = reports.Findings(own.Results)
-			if t.report = &own; t.correct() {
+			t.report = &own
+			if t.correct() {
 				t.passed++
 			}
 		}
@@ -124,26 +126,26 @@ func (t *trial) promised() bool {
 func (t *trial) outcome() string {
 	var text strings.Builder
 	for _, r := range t.report.Results {
-		fmt.Fprintln(&text, r.Verdict, r.Promise, r.Instructions, notRight(r))
+		fmt.Fprintln(&text, r.Verdict, r.Promise, r.Instructions, inputsNotCorrect(r))
 	}
 	return text.String()
 }
 
-func notRight(r reports.Result) uint64 {
+func inputsNotCorrect(r reports.Result) uint64 {
 	if r.Measured == nil {
 		return 0
 	}
 	return r.Misrounded + r.Flushed + r.Special + r.Open
 }
 
-// nearness orders the verdicts by how little is left to mend.
-var nearness = []reports.Verdict{verdict.Correct, verdict.Flushes, verdict.Approximate, verdict.Misrounds, verdict.Unknown}
+// bestToWorst orders the verdicts by how much is left to fix.
+var bestToWorst = []reports.Verdict{verdict.Correct, verdict.Flushes, verdict.Approximate, verdict.Misrounds, verdict.Unknown}
 
 // compareTrials puts first the trial that is nearer to correct.
 func compareTrials(a, b *trial) int {
 	distance := func(t *trial) (verdicts int, inputs uint64) {
 		for _, r := range t.report.Results {
-			verdicts, inputs = verdicts+slices.Index(nearness, r.Verdict), inputs+notRight(r)
+			verdicts, inputs = verdicts+slices.Index(bestToWorst, r.Verdict), inputs+inputsNotCorrect(r)
 		}
 		return verdicts, inputs
 	}

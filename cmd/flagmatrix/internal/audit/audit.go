@@ -1,4 +1,5 @@
-package triage
+// Package audit groups the commands of a compilation database, and answers for each group.
+package audit
 
 import (
 	"bytes"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
 	"github.com/flagmatrix/flagmatrix/internal/textfile"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
@@ -20,8 +22,8 @@ import (
 
 const maxDatabase = 1 << 30
 
-// auditProbes show each of the liberties that a compiler may take.
-var auditProbes = []string{
+// defaultProbes show each of the liberties that a compiler may take.
+var defaultProbes = []string{
 	"sqrt.f32", "div.f32", "mul.f32", "div_const.f32", "mul_add.f32", "reassoc.f32", "isnan.f32", "div_const.f64",
 }
 
@@ -42,9 +44,9 @@ type Project struct {
 	skipped []string
 }
 
-// ReadProject reads compile_commands.json, or a folder that holds it. given holds
+// Read reads compile_commands.json, or a folder that holds it. given holds
 // the keys that were set by options.
-func ReadProject(path string, given matrix.Toolchain) (*Project, error) {
+func Read(path string, given matrix.Toolchain) (*Project, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "compile_commands.json")
 	}
@@ -52,7 +54,7 @@ func ReadProject(path string, given matrix.Toolchain) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Path: path, Matrix: matrix.Matrix{Probes: auditProbes}, groups: map[string]int{}}
+	p := &Project{Path: path, Matrix: matrix.Matrix{Probes: defaultProbes}, groups: map[string]int{}}
 	for i, e := range entries {
 		if err := p.add(e, given); err != nil {
 			return nil, fmt.Errorf("%s: entry %d (%s): %w", path, i+1, cmp.Or(e.File, "no file"), err)
@@ -91,9 +93,10 @@ func readEntries(path string) ([]entry, error) {
 func (p *Project) add(e entry, given matrix.Toolchain) error {
 	argv := e.Arguments
 	if len(argv) == 0 {
-		if argv = []string{e.Command}; strings.TrimSpace(e.Command) == "" {
+		if strings.TrimSpace(e.Command) == "" {
 			return errors.New("it has neither a command nor arguments")
 		}
+		argv = []string{e.Command}
 	}
 	// Bear also records the compiler's own sub-commands.
 	if slices.Contains(argv, "-cc1") || slices.Contains(argv, "-cc1as") {
@@ -109,7 +112,7 @@ func (p *Project) add(e entry, given matrix.Toolchain) error {
 	} else if err != nil {
 		return err
 	}
-	t := toolchainOf(pasted, given)
+	t := triage.ToolchainOf(pasted, given)
 	t.Flags, t.CompileFlags = nil, withoutIncludes(slices.Concat(t.Flags, t.CompileFlags))
 	if strings.Contains(t.Compiler, "/") && !filepath.IsAbs(t.Compiler) {
 		t.Compiler = filepath.Join(t.Dir, t.Compiler)
@@ -122,7 +125,7 @@ func (p *Project) add(e entry, given matrix.Toolchain) error {
 	}
 	group, ok := p.groups[key]
 	if !ok {
-		// A forced header is looked for on the include paths.
+		// A header named by -include is looked for on the include paths, so they must stay.
 		if forcesHeader(t.CompileFlags) {
 			t.CompileFlags = slices.Concat(pasted.Flags, pasted.CompileFlags)
 		}
@@ -164,7 +167,8 @@ func namesFiles(flags []string, dir string) bool {
 	})
 }
 
-// nameGroups tells apart, by a number, groups that their results would not.
+// nameGroups numbers the groups whose results would look alike, such as those of
+// two compilers with one base name.
 func (p *Project) nameGroups() {
 	counts := map[string]int{}
 	for i := range p.Matrix.Toolchains {
@@ -180,8 +184,8 @@ func groupLabel(name string, env map[string]string, flags []string) string {
 	return fmt.Sprintf("%q %q %q", name, env, flags)
 }
 
-// Audit answers for each group of files.
-func (p *Project) Audit(ctx context.Context, o matrix.Options) (*reports.Report, error) {
+// Run answers for each group of files.
+func (p *Project) Run(ctx context.Context, o matrix.Options) (*reports.Report, error) {
 	report, err := matrix.Run(ctx, &p.Matrix, o)
 	if report == nil {
 		return nil, err
