@@ -36,9 +36,15 @@ func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Readi
 	return trace.Read(m.code, k, sig, context), nil
 }
 
-// Emulate returns a runner for a kernel. Its error, or later that of a run, is a
-// *kernel.NotEmulatedError if the kernel does what the emulator does not know.
+// Emulate is EmulateWith the envelope.
 func (m *Module) Emulate(sig kernel.Signature) (kernel.Runner, error) {
+	return m.EmulateWith(sig, isa.Envelope)
+}
+
+// EmulateWith returns a runner for a kernel. An approximate instruction gives what
+// the model says, or else what the envelope allows. The error, or later that of a
+// run, is a *kernel.NotEmulatedError if the kernel does what the emulator does not know.
+func (m *Module) EmulateWith(sig kernel.Signature, model emu.Model) (kernel.Runner, error) {
 	k, err := m.code.Kernel(sig.Symbol)
 	if err != nil {
 		return nil, emu.Refuse("%v", err)
@@ -47,5 +53,5 @@ func (m *Module) Emulate(sig kernel.Signature) (kernel.Runner, error) {
 	if err != nil {
 		return nil, emu.Refuse("%v", err)
 	}
-	return emu.NewRunner(sig, func() emu.Machine { return wave.New(program) }), nil
+	return emu.NewRunner(sig, func() emu.Machine { return wave.New(program, model.Or(isa.Envelope)) }), nil
 }

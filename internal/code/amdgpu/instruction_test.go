@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu"
+	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/isa"
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -52,7 +54,11 @@ var threeWords = kernel.Signature{Symbol: "fm_add_f32", Type: number.F32, Arity:
 
 // runOnce runs a written kernel on one input.
 func runOnce(tb testing.TB, m *amdgpu.Module, in [3]uint64) (uint64, []kernel.Outcome, error) {
-	runner, err := m.Emulate(threeWords)
+	return runWith(tb, m, isa.Envelope, in)
+}
+
+func runWith(tb testing.TB, m *amdgpu.Module, model emu.Model, in [3]uint64) (uint64, []kernel.Outcome, error) {
+	runner, err := m.EmulateWith(threeWords, model)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -136,6 +142,21 @@ func TestEstimatesAreOpen(t *testing.T) {
 		if err != nil || len(open) != 1 || open[0] != want {
 			t.Errorf("%s: got %+v, want %+v (error: %v)", code, open, want, err)
 		}
+	}
+}
+
+func TestAModelGivesRealBits(t *testing.T) {
+	model := func(in emu.Instruction) emu.Estimate {
+		if in != (emu.Instruction{Name: "sqrt", Type: number.F32, Flush: true}) {
+			return nil
+		}
+		return func(a, _ uint64) emu.Set { return emu.Only(in.Type, a+7) }
+	}
+	if got, open, err := runWith(t, parse(t, written("gfx906", "v_sqrt_f32 v4, v1")), model, [3]uint64{two}); err != nil || got != two+7 || len(open) > 0 {
+		t.Errorf("got %#x, want the model's result (open: %v, error: %v)", got, open, err)
+	}
+	if _, open, err := runWith(t, parse(t, written("gfx906", "v_exp_f32 v4, v1")), model, [3]uint64{two}); err != nil || len(open) != 1 {
+		t.Errorf("got %v, %v, want the envelope's range", open, err)
 	}
 }
 

@@ -25,7 +25,7 @@ const cornerChoices = 4
 // choices is what one lane has met in one trial.
 type choices struct {
 	keys      [cornerChoices]Key
-	options   [cornerChoices]uint8 // how many a sweep tries of each
+	options   [cornerChoices]uint8 // for each key, how many members a sweep tries
 	count     uint8                // of keys
 	interior  bool                 // a Set had members other than its Low, Near and High
 	unbounded bool
@@ -45,7 +45,7 @@ func (c *choices) meet(key Key, options uint64) int {
 	return int(c.count) - 1
 }
 
-// combinations counts those of the options of the first n choices.
+// combinations is the number of ways in which a sweep can make the first n choices.
 func (c *choices) combinations(n int) uint64 {
 	product := uint64(1)
 	for _, options := range c.options[:n] {
@@ -67,7 +67,7 @@ const (
 type plan struct {
 	strategy strategy
 	pattern  uint64
-	// needs is the number of choices that a lane must have for a corner to be new.
+	// needs is the fewest choices that a lane must meet for this corner to differ from the earlier ones.
 	needs uint8
 }
 
@@ -124,6 +124,9 @@ func (p plan) option(met *choices, position int, key Key, n uint64) uint64 {
 
 // Pick returns the member of s that this trial gives the lane.
 func (b *Batch) Pick(lane Lane, key Key, s Set) uint64 {
+	if s.Sparse {
+		return b.PickOf(lane, key, s.Near, s.Low, s.High)
+	}
 	if s.Low == s.High {
 		return s.Near
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
-// Set is the results that a guide allows an approximate instruction: every float
+// Set is the results that a Model allows an approximate instruction: every float
 // from Low to High in numeric order. Near, the nearest to the true value, is
 // always among them.
 //
@@ -20,6 +20,8 @@ type Set struct {
 	// Unbounded says that the guide states no bound here, so Low and High are
 	// only samples.
 	Unbounded bool
+	// Sparse says that Low, Near and High are the only members, and that they are in order of magnitude.
+	Sparse bool
 }
 
 // Only is the Set of one result.

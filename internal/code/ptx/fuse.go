@@ -219,7 +219,7 @@ func (t *translator) fusibleScaling(f *format, n int, dst, source register) oper
 // newSite is the key of a choice that ptxas makes once for an instruction, whatever its operands.
 func (t *translator) newSite() emu.Key {
 	t.sites++
-	return emu.NewKey(kindOf("fusing"), t.sites, 0)
+	return emu.NewKey(choiceOf("fusing"), t.sites, 0)
 }
 
 // MayFuse reports whether a kernel or a callee has a product and a sum that ptxas is free to fuse.

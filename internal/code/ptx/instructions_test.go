@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -41,8 +42,10 @@ type span struct {
 	unbounded bool
 }
 
-func emulate(m *Module, inputs ...[3]uint64) ([]span, error) {
-	runner, err := m.Emulate(wrapped)
+func emulate(m *Module, inputs ...in) ([]span, error) { return emulateWith(m, Envelope, inputs...) }
+
+func emulateWith(m *Module, model emu.Model, inputs ...in) ([]span, error) {
+	runner, err := m.EmulateWith(wrapped, model)
 	if err != nil {
 		return nil, err
 	}
@@ -247,6 +250,34 @@ func TestApproximateInstructions(t *testing.T) {
 		{"div.u32 r, a, b", in{1, 0}, span{1, ones32, true}},
 	} {
 		check(t, c.body, c.in, c.want)
+	}
+}
+
+func TestAModelGivesRealBits(t *testing.T) {
+	for _, c := range []struct {
+		body  string
+		in    in
+		known emu.Instruction
+		want  span
+	}{
+		{"div.full.ftz.f32 r, a, b", in{one, 1}, emu.Instruction{Name: "div.full", Type: f32, Flush: true}, span{one + 7, one + 7, false}},
+		{"div.approx.f32 r, a, 0f00000002", in{one}, emu.Instruction{Name: "div.approx", Type: f32, Constant: [2]bool{1: true}}, span{one + 9, one + 9, false}},
+		{"{ .reg .f32 k; mov.f32 k, 0f00000002; sin.approx.f32 r, k; }", in{}, emu.Instruction{Name: "sin.approx", Type: f32, Constant: [2]bool{true}}, span{9, 9, false}},
+		{"mov.f32 a, 0f00000002; @p mov.f32 a, b; sin.approx.f32 r, a", in{}, emu.Instruction{Name: "sin.approx", Type: f32}, span{9, 9, false}},
+		{"ex2.approx.f16x2 r, a", in{0x0002_0001}, emu.Instruction{Name: "ex2.approx", Type: f16}, span{0x0009_0008, 0x0009_0008, false}},
+		{"rcp.approx.ftz.f64 d, x", in{1<<62 | 1}, emu.Instruction{Name: "rcp.approx", Type: f64, Flush: true}, span{1<<62 | 7, 1<<62 | 7, false}},
+		// What the model does not know is left to the envelope.
+		{"rcp.approx.f32 r, a", in{0x40400000}, emu.Instruction{Name: "rcp.approx", Type: f32, Flush: true}, span{0x3eaaaaaa, 0x3eaaaaab, false}},
+	} {
+		model := func(asked emu.Instruction) emu.Estimate {
+			if asked != c.known {
+				return nil
+			}
+			return func(a, b uint64) emu.Set { return emu.Only(asked.Type, a+b+7) }
+		}
+		if got, err := emulateWith(parse(t, wrap(c.body)), model, c.in); err != nil || got[0] != c.want {
+			t.Errorf("%s: got %#v, %v, want %#v", c.body, got, err, c.want)
+		}
 	}
 }
 

@@ -67,14 +67,20 @@ func (m *Module) entry(sig kernel.Signature) (*syntax.Function, error) {
 	return f, nil
 }
 
-// Emulate returns a Runner that executes a kernel. Its error, like those of the
-// Runner's workers, is a *kernel.NotEmulatedError.
+// Emulate is EmulateWith the envelope.
 func (m *Module) Emulate(sig kernel.Signature) (kernel.Runner, error) {
+	return m.EmulateWith(sig, Envelope)
+}
+
+// EmulateWith returns a Runner that executes a kernel. An approximate instruction
+// gives what the model says, or else what the envelope allows. The error, like
+// those of the Runner's workers, is a *kernel.NotEmulatedError.
+func (m *Module) EmulateWith(sig kernel.Signature, model emu.Model) (kernel.Runner, error) {
 	f, err := m.entry(sig)
 	if err != nil {
 		return nil, emu.Refuse("%v", err)
 	}
-	p, err := translate(m, f)
+	p, err := translate(m, model.Or(Envelope), f)
 	if err != nil {
 		return nil, err
 	}

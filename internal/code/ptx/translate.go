@@ -13,25 +13,28 @@ const maxRegisters = 1 << 16
 
 // translator turns decoded instructions into a program for the emulator.
 type translator struct {
-	module    *Module
-	program   *program
-	routines  map[*syntax.Function]*routine // nil while its function is being translated
-	registers map[*syntax.Variable]register
-	addresses map[*syntax.Variable]uint64
-	products  map[register]product
-	sites     uint64   // instructions that may be fused
-	discard   register // takes what is written to _
-	err       error
+	module     *Module
+	model      emu.Model
+	program    *program
+	routines   map[*syntax.Function]*routine // nil while its function is being translated
+	registers  map[*syntax.Variable]register
+	addresses  map[*syntax.Variable]uint64
+	products   map[register]product
+	isConstant map[*syntax.Variable]bool
+	sites      uint64   // instructions that may be fused
+	discard    register // takes what is written to _
+	err        error
 }
 
-func translate(m *Module, entry *syntax.Function) (*program, error) {
+func translate(m *Module, model emu.Model, entry *syntax.Function) (*program, error) {
 	p := &program{constants: map[uint64]register{}}
 	t := &translator{
-		module: m, program: p,
-		routines:  map[*syntax.Function]*routine{},
-		registers: map[*syntax.Variable]register{},
-		addresses: map[*syntax.Variable]uint64{},
-		products:  map[register]product{},
+		module: m, model: model, program: p,
+		routines:   map[*syntax.Function]*routine{},
+		registers:  map[*syntax.Variable]register{},
+		addresses:  map[*syntax.Variable]uint64{},
+		products:   map[register]product{},
+		isConstant: map[*syntax.Variable]bool{},
 	}
 	p.laneNumber, t.discard = t.newRegister(), t.newRegister()
 	p.argument = t.address(entry.Params[0])
@@ -100,6 +103,7 @@ func (t *translator) routine(f *syntax.Function) *routine {
 	}
 	t.routines[f] = nil
 	body := t.module.body(f)
+	t.findConstants(body)
 	if !t.module.NoFusing {
 		t.trackProducts(body)
 	}
@@ -194,13 +198,13 @@ func repack(width int, results, sources []register) operation {
 
 // divide runs an integer div or rem. The guide leaves the result of a division by zero to the machine.
 func divide(in *instruction, dst, dividend, divisor register) operation {
-	kind := kindOf(in.Opcode)
+	choice := choiceOf(in.Opcode)
 	anything := emu.Set{Type: number.I64, Low: math.MaxUint64, Near: math.MaxUint64, High: 1, Unbounded: true}
 	return func(m *machine, lanes []emu.Lane) {
 		for _, lane := range lanes {
 			a, b := m.registers[dividend][lane], m.registers[divisor][lane]
 			if b == 0 {
-				m.registers[dst][lane] = m.batch.Pick(lane, emu.NewKey(kind, extend(in.typ, a), 0), anything) & in.typ.Mask()
+				m.registers[dst][lane] = m.batch.Pick(lane, emu.NewKey(choice, extend(in.typ, a), 0), anything) & in.typ.Mask()
 			} else {
 				m.registers[dst][lane] = in.eval(a, b, 0)
 			}

@@ -11,6 +11,21 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
+// Envelope is the model of all that AMD's guides allow.
+func Envelope(in emu.Instruction) emu.Estimate {
+	return envelopes[emu.Instruction{Name: in.Name, Type: in.Type}]
+}
+
+var envelopes = map[emu.Instruction]emu.Estimate{}
+
+// approximate defines an approximate instruction, with its envelope.
+func approximate(name string, t Type, envelope emu.Estimate) *Op {
+	envelopes[emu.Instruction{Name: name, Type: t.Float()}] = envelope
+	op := float(name, t, 1, nil)
+	op.Approximate = true
+	return op
+}
+
 // estimates lists the approximate instructions that have a bound. For the
 // operand in example, the guides give the result, which is exact.
 var estimates = []struct {
@@ -31,33 +46,32 @@ func defineEstimates() {
 	for _, e := range estimates {
 		for _, t := range e.types {
 			f, bound := t.Float(), int64(1)
-			op := float(e.name, t, 1, nil)
-			switch t {
-			case F32:
-				op.Denormals = AlwaysFlush
-			case F64:
+			if t == F64 {
 				bound = 1 << 29
 			}
-			op.Estimate = func(a uint64) emu.Set {
+			op := approximate(e.name, t, func(a, _ uint64) emu.Set {
 				x := f.Float64(a)
 				if x == e.example && t != F64 {
 					return emu.Only(f, f.Round(e.value(x).Near))
 				}
 				return emu.ULPs(f, e.value(x), bound)
+			})
+			if t == F32 {
+				op.Denormals = AlwaysFlush
 			}
 		}
 	}
 	for _, t := range []Type{F16, F32} {
-		float("sin", t, 1, nil).Estimate = circular(t.Float(), math.Sin, 0, 0.25)
-		float("cos", t, 1, nil).Estimate = circular(t.Float(), math.Cos, 0)
+		approximate("sin", t, circular(t.Float(), math.Sin, 0, 0.25))
+		approximate("cos", t, circular(t.Float(), math.Cos, 0))
 	}
 	define(Op{Name: "trig_preop", Result: F64, Sources: []Type{F64, B32}, Eval: trigPreop}, "v_trig_preop_f64")
 }
 
 // circular is the sine or cosine of a number of turns. The guides give a few
 // examples, and no bound.
-func circular(f number.Type, function func(float64) float64, examples ...float64) func(uint64) emu.Set {
-	return func(a uint64) emu.Set {
+func circular(f number.Type, function func(float64) float64, examples ...float64) emu.Estimate {
+	return func(a, _ uint64) emu.Set {
 		turns := f.Float64(a)
 		value := function(2 * math.Pi * math.Mod(turns, 1))
 		if math.IsNaN(value) || slices.Contains(examples, turns) {

@@ -4,7 +4,6 @@
 package isa
 
 import (
-	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -68,8 +67,8 @@ type Op struct {
 	Eval function
 	// Flag is the second result: a carry for each lane, or SCC.
 	Flag function
-	// Estimate is the results that an approximate instruction may give.
-	Estimate func(a uint64) emu.Set
+	// Approximate says that an emu.Model gives the result.
+	Approximate bool
 	// Other is a second result that the guide leaves room for. With IfVCC, it
 	// applies in the same lanes.
 	Other function

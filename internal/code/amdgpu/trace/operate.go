@@ -159,9 +159,9 @@ func (w *walker) float(op *isa.Op, args []*flow.Value) *flow.Value {
 	switch {
 	case op.Name == "rcp_iflag":
 		return w.Opaque(w.mnemonic, bits, args...) // it only seeds integer divisions
-	case op.Estimate != nil && t == number.F64:
+	case op.Approximate && t == number.F64:
 		return w.Approximate(w.mnemonic, t, 52-29, args...)
-	case op.Estimate != nil:
+	case op.Approximate:
 		return w.Approximate(w.mnemonic, t, 0, args...)
 	case op.Name == "mad":
 		return w.IEEE(formula.Add, t, m, w.IEEE(formula.Mul, t, m, args[0], args[1]), args[2])

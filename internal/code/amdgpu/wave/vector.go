@@ -37,8 +37,8 @@ func (m *machine) compute(in *isa.Instruction, exec uint64, r *result) {
 	a, b, c, out := &m.operands[0], &m.operands[1], &m.operands[2], &r.values
 	rounding := mode.Rounding(op.Result)
 	switch {
-	case op.Estimate != nil:
-		m.estimate(op, exec&m.launched(), out)
+	case op.Approximate:
+		m.estimate(in, exec&m.launched(), out)
 	case in.Clamp && op.Saturated != nil:
 		m.apply(op.Saturated, exec, rounding, out)
 	case op.IfVCC != nil:
@@ -90,13 +90,19 @@ func kindOf(op *isa.Op) uint64 {
 	return kind
 }
 
-// estimate lets the trial pick each lane's result among those that the guide allows.
-func (m *machine) estimate(op *isa.Op, lanes uint64, out *values) {
-	kind, flushes, t := kindOf(op), m.mode().FlushesResult(op), op.Result.Float()
+// estimate lets the trial pick each lane's result among those that the model gives.
+func (m *machine) estimate(in *isa.Instruction, lanes uint64, out *values) {
+	kind, flushes, t := kindOf(in.Op), m.mode().FlushesResult(in.Op), in.Op.Result.Float()
+	asked := emu.Instruction{Name: in.Op.Name, Type: t, Flush: flushes, Constant: [2]bool{in.Src[0].File == isa.Constant}}
+	estimate := m.estimates[asked]
+	if estimate == nil {
+		estimate = m.model(asked)
+		m.estimates[asked] = estimate
+	}
 	for ; lanes != 0; lanes &= lanes - 1 {
 		i := lowest(lanes)
 		a := m.operands[0][i]
-		allowed := op.Estimate(a)
+		allowed := estimate(a, 0)
 		out[i] = m.batch.Pick(emu.Lane(m.first+i), emu.NewKey(kind, a, 0), allowed)
 		if flushes && t.IsSubnormal(out[i]) && t.Abs(allowed.Near) >= t.MinNormal() && !allowed.Unbounded {
 			out[i] = allowed.Near // zero would be far outside the bound of a normal number

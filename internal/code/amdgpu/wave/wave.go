@@ -20,8 +20,10 @@ type (
 
 type machine struct {
 	*isa.Program
-	batch *emu.Batch
-	first int // the batch's lane that is the wave's lane 0
+	batch     *emu.Batch
+	model     emu.Model
+	estimates map[emu.Instruction]emu.Estimate // what the model has answered
+	first     int                              // the batch's lane that is the wave's lane 0
 
 	scalars [isa.ScalarCount]uint32
 	vectors []register
@@ -33,8 +35,8 @@ type machine struct {
 }
 
 // New returns a machine that runs p.
-func New(p *isa.Program) emu.Machine {
-	return &machine{Program: p, vectors: make([]register, p.VectorCount)}
+func New(p *isa.Program, model emu.Model) emu.Machine {
+	return &machine{Program: p, model: model, estimates: map[emu.Instruction]emu.Estimate{}, vectors: make([]register, p.VectorCount)}
 }
 
 func (m *machine) Execute(b *emu.Batch) error {
