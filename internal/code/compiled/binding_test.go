@@ -9,6 +9,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu"
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/code/llvm"
+	"github.com/flagmatrix/flagmatrix/internal/code/ptx"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/testing/flowtest"
@@ -82,7 +83,10 @@ func emulate(t *testing.T, module emulator, p probes.Probe) *verdict.Tally {
 func TestOtherBindings(t *testing.T) {
 	const gpu = "clang-19 --cuda-device-only -nogpuinc -nogpulib "
 	parseAMDGPU := func(text string) (flowtest.Reader, error) { return amdgpu.Parse(text) }
+	parsePTX := func(text string) (flowtest.Reader, error) { return ptx.Parse(text) }
 	for command, parse := range map[string]parser{
+		gpu + "-O2 -x cuda --offload-arch=sm_80":  parsePTX,
+		gpu + "-O0 -x cuda --offload-arch=sm_80":  parsePTX,
 		gpu + "-O2 -x hip --offload-arch=gfx906":  parseAMDGPU,
 		gpu + "-O0 -x hip --offload-arch=gfx1100": parseAMDGPU,
 		"clang-19 -O0 --target=x86_64-linux-gnu":  parseX86,

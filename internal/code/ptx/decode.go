@@ -165,21 +165,25 @@ func (d *decoder) read(o syntax.Operand, t syntax.Type) {
 
 func (d *decoder) checkSource(o syntax.Operand, t syntax.Type) operand {
 	_, literal := o.Constant(t)
-	_, launch := launchRegisters[o.Name]
 	d.require(literal ||
 		o.Kind == syntax.Register && o.Variable.Type.Width == t.Width && !o.Negated ||
 		o.Kind == syntax.Memory && t.Width >= 32 ||
-		o.Kind == syntax.Name && (launch || o.Name == "%tid.x"))
+		o.Kind == syntax.Name && isLaunchRegister(o.Name))
 	if o.Kind == syntax.Memory {
 		d.checkVariable(o.Variable)
 	}
 	return operand{o, t}
 }
 
-// launchRegisters describe the launch that an emu.Batch stands for.
+func isLaunchRegister(name string) bool {
+	_, fixed := launchRegisters[name]
+	return fixed || name == "%tid.x" || name == "%ntid.x"
+}
+
+// launchRegisters are the same in every kernel.Launch.
 var launchRegisters = map[string]uint64{
 	"%tid.y": 0, "%tid.z": 0,
-	"%ntid.x": emu.Lanes, "%ntid.y": 1, "%ntid.z": 1,
+	"%ntid.y": 1, "%ntid.z": 1,
 	"%ctaid.x": 0, "%ctaid.y": 0, "%ctaid.z": 0,
 	"%nctaid.x": 1, "%nctaid.y": 1, "%nctaid.z": 1,
 }

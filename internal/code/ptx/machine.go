@@ -12,7 +12,7 @@ type program struct {
 	registers  int
 	constants  map[uint64]register
 	laneNumber register
-	argument   uint64 // the address of the kernel's parameter
+	arguments  map[uint64]uint64 // the value of each of the kernel's parameters, by its address
 	localSize  uint64
 	tables     []byte
 }
@@ -74,9 +74,12 @@ func newMachine(p *program) *machine {
 
 func (m *machine) Execute(b *emu.Batch) error {
 	m.batch, m.err = b, nil
-	lanes, argument := m.lanes[:b.Len()], m.localWord(m.program.argument)
-	for _, lane := range lanes {
-		argument[lane] = emu.DataAddress
+	lanes := m.lanes[:b.Len()]
+	for address, value := range m.program.arguments {
+		parameter := m.localWord(address)
+		for _, lane := range lanes {
+			parameter[lane] = value
+		}
 	}
 	m.call(m.program.entry, lanes)
 	return m.err

@@ -54,17 +54,21 @@ func (m *Module) Entry(sig kernel.Signature) (string, error) {
 	return "", fmt.Errorf("the PTX has no kernel %s", sig.Symbol)
 }
 
-// entry finds a kernel, and checks that it takes the one pointer.
+// entry finds a kernel, and checks its parameters against its binding.
 func (m *Module) entry(sig kernel.Signature) (*syntax.Function, error) {
 	name, err := m.Entry(sig)
 	if err != nil {
 		return nil, err
 	}
 	f := m.code.Function(name)
-	if len(f.Params) != 1 || f.Params[0].Space != "param" || f.Params[0].Size != 8 {
-		return nil, fmt.Errorf("the kernel %s does not take one 64-bit pointer", name)
+	sizes := make([]int, len(f.Params))
+	for i, p := range f.Params {
+		if p.Space != "param" {
+			return nil, fmt.Errorf("parameter %d of the kernel %s is in the %s space", i+1, name, p.Space)
+		}
+		sizes[i] = p.Size
 	}
-	return f, nil
+	return f, kernel.BindingOf(sig).Match(name, sizes)
 }
 
 // Emulate is EmulateWith the envelope.
@@ -80,7 +84,7 @@ func (m *Module) EmulateWith(sig kernel.Signature, model emu.Model) (kernel.Runn
 	if err != nil {
 		return nil, emu.Refuse("%v", err)
 	}
-	p, err := translate(m, model.Or(Envelope), f)
+	p, err := translate(m, model.Or(Envelope), f, kernel.BindingOf(sig))
 	if err != nil {
 		return nil, err
 	}

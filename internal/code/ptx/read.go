@@ -26,7 +26,10 @@ func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Readi
 	}
 	r.layOut(entry)
 	r.Static = r.tableBytes
-	r.Store(r.addressOf(entry.Params[0]), r.Argument(0, 64))
+	for i, p := range entry.Params {
+		// Only an unused parameter can have more than 8 bytes.
+		r.Store(r.addressOf(p), r.Argument(i, 8*min(max(p.Size, 1), 8)))
+	}
 	r.Walk(0, r.step)
 	reading := r.Reading(r.code)
 	if reading.Flow != verdict.FlowExact && reading.Flow != verdict.FlowFlushes && m.exactOnEveryHalf(sig) {
@@ -227,14 +230,14 @@ func (r *reader) value(o syntax.Operand, t syntax.Type) *flow.Value {
 	if bits, ok := o.Constant(t); ok {
 		return r.Const(t.Width, bits)
 	}
-	switch _, launch := launchRegisters[o.Name]; {
+	switch {
 	case o.Kind == syntax.Register && o.Negated:
 		return r.Not(r.Get(r.name(o.Variable), t.Width))
 	case o.Kind == syntax.Register:
 		return r.Get(r.name(o.Variable), t.Width)
 	case o.Kind == syntax.Memory:
 		return r.Resize(r.Offset(r.addressOf(o.Variable), int64(o.Value)), t.Width)
-	case launch || o.Name == "%tid.x":
+	case isLaunchRegister(o.Name):
 		return r.Index(t.Width)
 	}
 	return r.Opaque("an operand of an unknown form", t.Width)

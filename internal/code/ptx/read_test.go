@@ -66,7 +66,7 @@ func TestBadText(t *testing.T) {
 		".version 8.0\n.entry k() {\nret;":    "line 3: the text ends",
 		".version 8.0\n\n.global .b8 t[n];":   `line 3: found "n", want a count`,
 		".version 8.0\n.entry other() {}":     "no kernel k",
-		".version 8.0\n.entry k() { ret; }\n": "one 64-bit pointer",
+		".version 8.0\n.entry k() { ret; }\n": "takes 0 parameters",
 	} {
 		m, err := Parse(text)
 		if err == nil {

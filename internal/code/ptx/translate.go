@@ -5,6 +5,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
@@ -15,6 +16,7 @@ const maxRegisters = 1 << 16
 type translator struct {
 	module     *Module
 	model      emu.Model
+	launch     kernel.Launch
 	program    *program
 	routines   map[*syntax.Function]*routine // nil while its function is being translated
 	registers  map[*syntax.Variable]register
@@ -26,10 +28,10 @@ type translator struct {
 	err        error
 }
 
-func translate(m *Module, model emu.Model, entry *syntax.Function) (*program, error) {
-	p := &program{constants: map[uint64]register{}}
+func translate(m *Module, model emu.Model, entry *syntax.Function, b *kernel.Binding) (*program, error) {
+	p := &program{constants: map[uint64]register{}, arguments: map[uint64]uint64{}}
 	t := &translator{
-		module: m, model: model, program: p,
+		module: m, model: model, launch: b.Launch, program: p,
 		routines:   map[*syntax.Function]*routine{},
 		registers:  map[*syntax.Variable]register{},
 		addresses:  map[*syntax.Variable]uint64{},
@@ -37,7 +39,11 @@ func translate(m *Module, model emu.Model, entry *syntax.Function) (*program, er
 		isConstant: map[*syntax.Variable]bool{},
 	}
 	p.laneNumber, t.discard = t.newRegister(), t.newRegister()
-	p.argument = t.address(entry.Params[0])
+	for i, v := range entry.Params {
+		if v.Size > 0 {
+			p.arguments[t.address(v)] = emu.Argument(b, i)
+		}
+	}
 	p.entry = t.routine(entry)
 	if p.registers > maxRegisters {
 		t.fail(emu.Refuse("the kernel has more than %d registers", maxRegisters))
@@ -79,6 +85,8 @@ func (t *translator) register(o operand) register {
 		return t.discard
 	case o.Name == "%tid.x":
 		return t.program.laneNumber
+	case o.Name == "%ntid.x":
+		return t.constant(uint64(t.launch.Threads))
 	case o.Kind == syntax.Name:
 		return t.constant(launchRegisters[o.Name])
 	}
