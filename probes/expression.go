@@ -53,7 +53,7 @@ func (d Definition) named() (Probe, error) {
 		return Probe{}, fmt.Errorf("%.80q cannot name an expression: use up to 64 letters, digits, _ and -, with no - first", name)
 	}
 	if d.Type == "" {
-		return Probe{}, fmt.Errorf("%s: an expression needs a type: f16, f32, f64, i32 or i64", name)
+		return Probe{}, fmt.Errorf("%s: an expression needs a type: %s", name, number.Choices())
 	}
 	t, err := number.ParseType(d.Type)
 	if err != nil {

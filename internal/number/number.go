@@ -6,6 +6,7 @@ package number
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -22,52 +23,64 @@ const (
 	I64
 )
 
-var layouts = [...]struct {
-	name                    string
-	bits, precision, maxExp int
-}{
-	F16: {"f16", 16, 11, 15},
-	F32: {"f32", 32, 24, 127},
-	F64: {"f64", 64, 53, 1023},
-	I32: {"i32", 32, 0, 0},
-	I64: {"i64", 64, 0, 0},
+// format is all that is particular to one type. A float of less than 32 bits
+// needs nothing else: its conversions follow from its precision and exponents.
+type format struct {
+	name      string
+	bits      int
+	precision int // zero for an integer
+	maxExp    int
+	aliases   []string
 }
 
-var spellings = map[string]Type{
-	"f16": F16, "half": F16, "fp16": F16, "float16": F16, "_float16": F16, "binary16": F16,
-	"f32": F32, "float": F32, "fp32": F32, "float32": F32, "single": F32, "binary32": F32,
-	"f64": F64, "double": F64, "fp64": F64, "float64": F64, "binary64": F64,
-	"i32": I32, "int": I32, "int32": I32, "int32_t": I32,
-	"i64": I64, "int64": I64, "int64_t": I64,
+var formats = [...]format{
+	F16: {"f16", 16, 11, 15, []string{"half", "fp16", "float16", "_float16", "binary16"}},
+	F32: {"f32", 32, 24, 127, []string{"float", "fp32", "float32", "single", "binary32"}},
+	F64: {"f64", 64, 53, 1023, []string{"double", "fp64", "float64", "binary64"}},
+	I32: {"i32", 32, 0, 0, []string{"int", "int32", "int32_t"}},
+	I64: {"i64", 64, 0, 0, []string{"int64", "int64_t"}},
 }
 
 // ParseType reads a type's name or one of its common spellings, in any case.
 func ParseType(name string) (Type, error) {
-	if t, ok := spellings[strings.ToLower(name)]; ok {
-		return t, nil
+	lower := strings.ToLower(name)
+	for t := Type(1); int(t) < len(formats); t++ {
+		if lower == formats[t].name || slices.Contains(formats[t].aliases, lower) {
+			return t, nil
+		}
 	}
-	return 0, fmt.Errorf("unknown type %q: use f16, f32, f64, i32 or i64", name)
+	return 0, fmt.Errorf("unknown type %q: use %s", name, Choices())
 }
 
-func (t Type) String() string { return layouts[t].name }
+// Choices lists the types for a message, as "f16, f32 or f64".
+func Choices() string {
+	var names []string
+	for _, f := range formats[1:] {
+		names = append(names, f.name)
+	}
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}
 
-// IsFloat reports whether t is an IEEE format.
-func (t Type) IsFloat() bool { return t >= F16 && t <= F64 }
+func (t Type) String() string { return formats[t].name }
+
+// IsFloat reports whether t is a floating-point format.
+func (t Type) IsFloat() bool { return int(t) < len(formats) && formats[t].precision != 0 }
 
 // Bits is the width in bits.
-func (t Type) Bits() int { return layouts[t].bits }
+func (t Type) Bits() int { return formats[t].bits }
 
 // Size is the width in bytes.
-func (t Type) Size() int { return layouts[t].bits / 8 }
+func (t Type) Size() int { return formats[t].bits / 8 }
 
 // Precision is the number of significand bits, the hidden one included.
-func (t Type) Precision() int { return layouts[t].precision }
+func (t Type) Precision() int { return formats[t].precision }
 
 // MaxExp is the exponent of the highest binade, and also the bias.
-func (t Type) MaxExp() int { return layouts[t].maxExp }
+func (t Type) MaxExp() int { return formats[t].maxExp }
 
 // MinExp is the exponent of the smallest normal number.
-func (t Type) MinExp() int { return 1 - layouts[t].maxExp }
+func (t Type) MinExp() int { return 1 - formats[t].maxExp }
 
 // Mask has all of the type's bits set.
 func (t Type) Mask() uint64 { return math.MaxUint64 >> (64 - t.Bits()) }

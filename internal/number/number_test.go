@@ -2,6 +2,7 @@ package number
 
 import (
 	"math"
+	"math/rand/v2"
 	"testing"
 )
 
@@ -51,5 +52,23 @@ func TestFormat(t *testing.T) {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+// The conversions that a row implies are checked on the one such format that Go has.
+func TestNarrowConversionsAgreeWithHardware(t *testing.T) {
+	single, random := newNarrow(F32.Precision(), F32.MaxExp()), rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		f := math.Ldexp(float64(random.Int64N(1<<27)-1<<26), random.IntN(300)-185)
+		want := F32.Round(f)
+		if got := single.round(f); got != want || math.Float64bits(single.value(want)) != math.Float64bits(F32.Float64(want)) {
+			t.Fatalf("%x rounds to %#x, want %#x, which is read as %x", f, got, want, single.value(want))
+		}
+	}
+}
+
+func TestIntegersRoundAsIntegers(t *testing.T) {
+	if a, b := I32.Round(-2.5), I64.Round(7); a != 0xfffffffe || b != 7 {
+		t.Errorf("got %#x and %#x", a, b)
 	}
 }

@@ -110,7 +110,7 @@ func (p *parser) parameterType(f function, args []*formula.Node) number.Type {
 	case f.plain && p.PlainC:
 		return number.F64
 	}
-	t := number.F16
+	t := args[0].Type
 	for _, arg := range args {
 		if !arg.Type.IsFloat() {
 			return number.F64

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -50,10 +51,11 @@ func (p *parser) typeOf(name string) (number.Type, error) {
 
 // common is C's usual arithmetic conversions.
 func common(a, b number.Type) number.Type {
-	if a.IsFloat() != b.IsFloat() {
-		return min(a, b)
+	// An integer has no precision, so any float outranks it.
+	if cmp.Or(cmp.Compare(a.Precision(), b.Precision()), cmp.Compare(a.Bits(), b.Bits())) < 0 {
+		return b
 	}
-	return max(a, b)
+	return a
 }
 
 // constant returns the value of a literal, with or without a minus sign.

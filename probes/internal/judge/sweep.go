@@ -116,7 +116,7 @@ func (w *worker) allAre(offset, n int, want uint64) bool {
 	if t.IsNaN(want) {
 		mask, low, high = t.Abs(mask), t.Inf()+1, t.Abs(mask)
 	}
-	if t == number.F16 {
+	if t.Size() == 2 {
 		return vector.Within(w.task.path, kernel.View[uint16](w.block, kernel.ResultPlane)[offset:][:n], uint16(mask), uint16(low), uint16(high))
 	}
 	return vector.Within(w.task.path, kernel.View[uint32](w.block, kernel.ResultPlane)[offset:][:n], uint32(mask), uint32(low), uint32(high))
