@@ -2,14 +2,18 @@ package probes
 
 import (
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
+	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 )
 
 // operation is one row of the catalogue. It gives a probe in each of its types.
@@ -17,13 +21,14 @@ type operation struct {
 	name  string
 	about string
 	types []number.Type
-	// exact is the reference as text, and build the same as a tree.
-	exact    string
-	build    func(x, y, z *formula.Node) *formula.Node
+	// code is the kernel's expression. In it $name is the language's own function
+	// or constant of that name. Without the dollars, it is read as the reference.
+	code     string
 	stepwise bool
-	// code is the kernel's expression. In it $name is the language's own
-	// function or constant of that name: see dialect.
-	code string
+	// exact is the reference as it is shown.
+	exact string
+	// function is not nil if the reference is one call of it.
+	function *function.Function
 }
 
 var (
@@ -32,116 +37,80 @@ var (
 	integers   = []number.Type{number.I32, number.I64}
 )
 
-var operations = []operation{
-	{name: "add", about: "addition", types: allFloats, exact: "x+y", code: "x + y", build: binaryOp(formula.Add)},
-	{name: "sub", about: "subtraction", types: allFloats, exact: "x-y", code: "x - y", build: binaryOp(formula.Sub)},
-	{name: "mul", about: "multiplication", types: allFloats, exact: "x*y", code: "x * y", build: binaryOp(formula.Mul)},
-	{name: "div", about: "division", types: allFloats, exact: "x/y", code: "x / y", build: binaryOp(formula.Div)},
-	{
-		name: "recip", about: "reciprocal, written as a division", types: allFloats, exact: "1/x", code: "$1 / x",
-		build: func(x, _, _ *formula.Node) *formula.Node {
-			return formula.Apply(formula.Div, formula.Int(x.Type, 1), x)
-		},
-	},
-	mathFunction(formula.Sqrt, "square root", allFloats),
-	mathFunction(formula.Rsqrt, "reciprocal square root, as one function", allFloats),
-	{
-		name: "fma", about: "fused multiply-add", types: allFloats, exact: "fma(x, y, z)", code: "$fma(x, y, z)",
-		build: func(x, y, z *formula.Node) *formula.Node { return formula.Apply(formula.FMA, x, y, z) },
-	},
-	{
-		name: "std_sqrt", about: "square root, spelt std::sqrt", types: wideFloats, exact: "sqrt(x)",
-		code: "${std::sqrt}(x)", build: unaryOp(formula.Sqrt),
-	},
-	{
-		name: "inv_sqrt", about: "a division by a square root", types: wideFloats, exact: "1/sqrt(x)", code: "$1 / $sqrt(x)",
-		build: func(x, _, _ *formula.Node) *formula.Node {
-			return formula.Apply(formula.Div, formula.Int(x.Type, 1), formula.Apply(formula.Sqrt, x))
-		},
-	},
-	{
-		name: "div_const", about: "division by a constant", types: wideFloats, exact: "x/13", code: "x / ${13}",
-		build: func(x, _, _ *formula.Node) *formula.Node {
-			return formula.Apply(formula.Div, x, formula.Int(x.Type, 13))
-		},
-	},
-	mathFunction(formula.Exp, "exponential", wideFloats),
-	mathFunction(formula.Exp2, "base-2 exponential", wideFloats),
-	mathFunction(formula.Log, "natural logarithm", wideFloats),
-	mathFunction(formula.Log2, "base-2 logarithm", wideFloats),
-	mathFunction(formula.Sin, "sine", wideFloats),
-	mathFunction(formula.Cos, "cosine", wideFloats),
-	mathFunction(formula.Tanh, "hyperbolic tangent", wideFloats),
-	mathFunction(formula.Cbrt, "cube root", wideFloats),
-	{name: "pow", about: "power", types: wideFloats, exact: "pow(x, y)", code: "$pow(x, y)", build: binaryOp(formula.Pow)},
+// operations is the catalogue, in the order that reports keep. A function needs
+// no line here: if its row has types, it comes after these.
+var operations = withOtherFunctions([]operation{
+	{name: "add", about: "addition", types: allFloats, exact: "x+y", code: "x + y"},
+	{name: "sub", about: "subtraction", types: allFloats, exact: "x-y", code: "x - y"},
+	{name: "mul", about: "multiplication", types: allFloats, exact: "x*y", code: "x * y"},
+	{name: "div", about: "division", types: allFloats, exact: "x/y", code: "x / y"},
+	{name: "recip", about: "reciprocal, written as a division", types: allFloats, exact: "1/x", code: "$1 / x"},
+	callOf(formula.Sqrt), callOf(formula.Rsqrt), callOf(formula.FMA),
+	{name: "std_sqrt", about: "square root, spelt std::sqrt", types: wideFloats, exact: "sqrt(x)", code: "${std::sqrt}(x)"},
+	{name: "inv_sqrt", about: "a division by a square root", types: wideFloats, exact: "1/sqrt(x)", code: "$1 / $sqrt(x)"},
+	{name: "div_const", about: "division by a constant", types: wideFloats, exact: "x/13", code: "x / ${13}"},
+	callOf(formula.Exp), callOf(formula.Exp2), callOf(formula.Log), callOf(formula.Log2),
+	callOf(formula.Sin), callOf(formula.Cos), callOf(formula.Tanh), callOf(formula.Cbrt), callOf(formula.Pow),
 	{
 		name: "mul_add", about: "does the compiler fuse a product and a sum?", types: wideFloats,
 		exact: "x*y+z", code: "x * y + z", stepwise: true,
-		build: func(x, y, z *formula.Node) *formula.Node {
-			return formula.Apply(formula.Add, formula.Apply(formula.Mul, x, y), z)
-		},
 	},
 	{
 		name: "reassoc", about: "does the compiler reorder sums?", types: wideFloats,
 		exact: "((x+y)-x)-y", code: "((x + y) - x) - y", stepwise: true,
-		build: func(x, y, _ *formula.Node) *formula.Node {
-			return formula.Apply(formula.Sub, formula.Apply(formula.Sub, formula.Apply(formula.Add, x, y), x), y)
-		},
 	},
-	{
-		name: "isnan", about: "does the compiler assume that there is no NaN?", types: wideFloats,
-		exact: "isnan(x)", code: "$isnan(x) ? $1 : $0", stepwise: true, build: unaryOp(formula.IsNaN),
-	},
+	callOf(formula.IsNaN),
 	{
 		name: "ipow", about: "integer power through double, truncated", types: integers,
 		exact: "pow(x, y)", code: "(T)$pow((double)x, (double)y)",
-		build: func(x, y, _ *formula.Node) *formula.Node {
-			return formula.Cast(x.Type, inDouble(formula.Pow, x, y))
-		},
 	},
 	{
 		name: "floor_div", about: "floor of the quotient in double", types: integers,
 		exact: "floor(x/y)", code: "(T)$floor((double)x / (double)y)",
-		build: func(x, y, _ *formula.Node) *formula.Node {
-			return formula.Cast(x.Type, formula.Apply(formula.Floor, inDouble(formula.Div, x, y)))
-		},
 	},
+})
+
+// callOf is the operation that calls a function on the operands.
+func callOf(op formula.Op) operation {
+	f := function.Of(op)
+	call := f.Name + "(" + strings.Join(strings.Split(formula.OperandNames[:f.Arity], ""), ", ") + ")"
+	o := operation{name: f.Name, about: f.About, types: f.Types, exact: call, code: "$" + call, function: f}
+	if f.Predicate {
+		o.code, o.stepwise = o.code+" ? $1 : $0", true
+	}
+	return o
 }
 
-// mathFunction is the row of a library function of one operand.
-func mathFunction(op formula.Op, about string, types []number.Type) operation {
-	name := string(op)
-	return operation{name: name, about: about, types: types, exact: name + "(x)", code: "$" + name + "(x)", build: unaryOp(op)}
+func withOtherFunctions(listed []operation) []operation {
+	for _, f := range function.All() {
+		if f.Types != nil && !slices.ContainsFunc(listed, func(o operation) bool { return o.function == f }) {
+			listed = append(listed, callOf(f.Op))
+		}
+	}
+	return listed
 }
 
-func unaryOp(op formula.Op) func(x, y, z *formula.Node) *formula.Node {
-	return func(x, _, _ *formula.Node) *formula.Node { return formula.Apply(op, x) }
-}
-
-func binaryOp(op formula.Op) func(x, y, z *formula.Node) *formula.Node {
-	return func(x, y, _ *formula.Node) *formula.Node { return formula.Apply(op, x, y) }
-}
-
-func inDouble(op formula.Op, x, y *formula.Node) *formula.Node {
-	return formula.Apply(op, formula.Cast(number.F64, x), formula.Cast(number.F64, y))
+func (o operation) reference(t number.Type) formula.Reference {
+	if o.function != nil {
+		return formula.Reference{Root: o.function.Call(t), Stepwise: o.stepwise}
+	}
+	text := os.Expand(o.code, func(name string) string { return name })
+	reference, err := expr.Parse(text, expr.Options{Type: t, Stepwise: o.stepwise})
+	if err != nil {
+		panic(err) // the text is part of the program
+	}
+	return reference
 }
 
 func (o operation) probe(t number.Type) Probe {
-	root := o.build(formula.Var(t, 0), formula.Var(t, 1), formula.Var(t, 2))
-	arity := 0
-	visitNodes(root, func(n *formula.Node) {
-		if n.Op == formula.Operand {
-			arity = max(arity, n.Index+1)
-		}
-	})
 	return Probe{
 		Name:  o.name + "." + t.String(),
 		Exact: o.exact,
 		Signature: kernel.Signature{
 			Symbol:    "fm_" + o.name + "_" + t.String(),
 			Type:      t,
-			Arity:     arity,
-			Reference: formula.Reference{Root: root, Stepwise: o.stepwise},
+			Arity:     expr.Arity(o.exact),
+			Reference: o.reference(t),
 		},
 	}
 }
@@ -157,7 +126,9 @@ func visitNodes(n *formula.Node, visit func(*formula.Node)) {
 }
 
 // Catalogue returns the built-in probes, by operation and then by type.
-func Catalogue() []Probe {
+func Catalogue() []Probe { return slices.Clone(catalogue()) }
+
+var catalogue = sync.OnceValue(func() []Probe {
 	var all []Probe
 	for _, o := range operations {
 		for _, t := range o.types {
@@ -165,7 +136,7 @@ func Catalogue() []Probe {
 		}
 	}
 	return all
-}
+})
 
 // operation finds the row that p came from. A user's expression has none.
 func (p Probe) operation() (operation, bool) {

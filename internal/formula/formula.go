@@ -9,10 +9,12 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
-// Op is an operation. Zeros, infinities and NaN behave as in IEEE 754.
+// Op is an operation. The set is open: each function has its row in
+// probes/internal/function, and a constant here only if other code names it.
+// Zeros, infinities and NaN behave as in IEEE 754.
 type Op string
 
-// The operations.
+// The leaves and the cast, then functions.
 const (
 	Operand Op = "operand" // x, y or z, by Node.Index
 	Literal Op = "literal" // Node.Value, which is never negative
@@ -39,6 +41,15 @@ const (
 	IsNaN   Op = "isnan" // 1 or 0
 )
 
+// MaxArgs is the most arguments that an operation takes.
+const MaxArgs = 3
+
+// OperandNames names a kernel's operands, a letter each.
+const OperandNames = "xyz"
+
+// Operands are the bit patterns of one input. Those that a kernel lacks are zero.
+type Operands = [len(OperandNames)]uint64
+
 // Node is one operation on the results of others. Nodes are never changed.
 type Node struct {
 	Op Op
@@ -49,6 +60,9 @@ type Node struct {
 	Index int
 	Value *big.Rat
 }
+
+// IsCall reports whether n applies a function or an operator: it is no leaf and no cast.
+func (n *Node) IsCall() bool { return len(n.Args) > 0 && n.Op != Convert }
 
 // Reference is what a kernel's result is compared with.
 type Reference struct {

@@ -15,9 +15,9 @@ import (
 // Evaluator evaluates one reference. It is for one goroutine, and so are the
 // Values that it returns.
 type Evaluator struct {
-	typ      number.Type
-	operands [3]number.Type // zero for an operand that the formula does not use
-	hasPow   bool
+	typ        number.Type
+	operands   [len(formula.OperandNames)]number.Type // zero for an operand that the formula does not use
+	ignoresNaN bool                                   // some function in it may
 
 	// An exact reference has the first two, and a stepwise one the last.
 	basic    basic
@@ -30,10 +30,10 @@ func New(ref formula.Reference) *Evaluator {
 	e := &Evaluator{typ: ref.Root.Type}
 	steps := flatten(ref)
 	for _, s := range steps {
-		if s.op == opOperand {
+		if s.role == operand {
 			e.operands[s.index] = s.typ
 		}
-		e.hasPow = e.hasPow || s.op == opPow
+		e.ignoresNaN = e.ignoresNaN || s.role == call && s.function.IgnoresNaN
 	}
 	if ref.Stepwise {
 		e.stepwise = newStepwise(steps)
@@ -45,7 +45,7 @@ func New(ref formula.Reference) *Evaluator {
 
 // Eval returns the reference's value for the bit patterns of x, y and z.
 // Operands that the formula does not use are ignored.
-func (e *Evaluator) Eval(in [3]uint64) Value {
+func (e *Evaluator) Eval(in formula.Operands) Value {
 	v, ok := e.quick(&in)
 	if !ok {
 		v = enclose(e.fast.steps, in, true)
@@ -53,18 +53,18 @@ func (e *Evaluator) Eval(in [3]uint64) Value {
 			v.edge = &edge{evaluator: e, in: in}
 		}
 	}
-	if e.hasPow && e.hidesSignal(&in, v) {
+	if e.ignoresNaN && e.hidesSignal(&in, v) {
 		v.State = Outside
 	}
 	return v
 }
 
 // quick is the fast path.
-func (e *Evaluator) quick(in *[3]uint64) (Value, bool) {
+func (e *Evaluator) quick(in *formula.Operands) (Value, bool) {
 	if e.stepwise != nil {
 		return e.stepwise.eval(in), true
 	}
-	if e.basic.op != opOperand {
+	if e.basic.op != notBasic {
 		if v, ok := e.basic.eval(in); ok {
 			return v, true
 		}
@@ -73,7 +73,7 @@ func (e *Evaluator) quick(in *[3]uint64) (Value, bool) {
 	if state != Decided {
 		return Value{State: state}, state == Outside
 	}
-	v, outcome := estimate.round(e.typ)
+	v, outcome := roundBall(estimate, e.typ)
 	switch outcome {
 	case atEdge:
 		v.edge = &edge{evaluator: e, in: *in}
@@ -85,14 +85,14 @@ func (e *Evaluator) quick(in *[3]uint64) (Value, bool) {
 
 // Precise is Eval without the fast path. It takes microseconds, and gives the
 // same Bits, but errors that are within 2^-50 ULP of the truth.
-func (e *Evaluator) Precise(in [3]uint64) Value {
+func (e *Evaluator) Precise(in formula.Operands) Value {
 	var v Value
 	if e.stepwise != nil {
 		v = e.stepwise.eval(&in)
 	} else {
 		v = enclose(e.fast.steps, in, false)
 	}
-	if e.hasPow && e.hidesSignal(&in, v) {
+	if e.ignoresNaN && e.hidesSignal(&in, v) {
 		v.State = Outside
 	}
 	return v
@@ -100,7 +100,7 @@ func (e *Evaluator) Precise(in [3]uint64) Value {
 
 // hidesSignal reports whether a signalling NaN gave a number, as in pow(NaN, 0).
 // C leaves that open and IEEE 754 asks for a NaN, so neither answer is wrong.
-func (e *Evaluator) hidesSignal(in *[3]uint64, v Value) bool {
+func (e *Evaluator) hidesSignal(in *formula.Operands, v Value) bool {
 	for i, t := range &e.operands {
 		if t.IsFloat() && t.IsNaN(in[i]) && in[i]&t.NaN() != t.NaN() {
 			return v.State == Decided && !e.typ.IsNaN(v.Bits)
@@ -114,7 +114,7 @@ func (e *Evaluator) hidesSignal(in *[3]uint64, v Value) bool {
 // replaced by zeros of their signs, or it is the zero of the exact value's sign
 // and that value is below the smallest normal number. Hardware may do both at
 // once. For a stepwise reference the rule applies at each step.
-func (e *Evaluator) Flushed(in [3]uint64, got uint64) bool {
+func (e *Evaluator) Flushed(in formula.Operands, got uint64) bool {
 	if e.stepwise != nil {
 		return e.stepwise.reaches(in, got)
 	}
@@ -131,7 +131,7 @@ func (e *Evaluator) Flushed(in [3]uint64, got uint64) bool {
 }
 
 // subnormals has bit i set if operand i is subnormal.
-func (e *Evaluator) subnormals(in [3]uint64) (set uint) {
+func (e *Evaluator) subnormals(in formula.Operands) (set uint) {
 	for i, t := range &e.operands {
 		if t.IsFloat() && t.IsSubnormal(in[i]) {
 			set |= 1 << i
@@ -140,12 +140,12 @@ func (e *Evaluator) subnormals(in [3]uint64) (set uint) {
 	return set
 }
 
-// maxFlushings is two results for each subset of three operands.
-const maxFlushings = 2 << 3
+// maxFlushings is two results for each subset of the operands.
+const maxFlushings = 2 << len(formula.OperandNames)
 
 // flushings appends every result that an exact reference can have when any of
 // its operands and its result may be flushed.
-func (e *Evaluator) flushings(results []uint64, in [3]uint64) []uint64 {
+func (e *Evaluator) flushings(results []uint64, in formula.Operands) []uint64 {
 	subnormals := e.subnormals(in)
 	for subset := range subnormals + 1 {
 		if subset&^subnormals != 0 {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+
+	"github.com/flagmatrix/flagmatrix/probes/internal/precise"
 )
 
 // Quick is the fast path alone.
@@ -14,36 +16,36 @@ func (e *Evaluator) Quick(in [3]uint64) (Value, bool) { return e.quick(&in) }
 func (e *Evaluator) CheckBound(in [3]uint64) (float64, error) {
 	const prec = 2560
 	b, state := e.fast.estimate(&in)
-	if state != Decided || b.special() {
+	if state != Decided || b.Special() {
 		return 0, nil
 	}
 	q := attempt(e.fast.steps, in, 256)
-	if !q.measured() || difference(q.interval(256).hi, q.interval(256).lo).BitLen() > q.interval(256).bits()-200 {
+	if !q.HasInterval() || precise.Difference(q.Interval(256).Hi, q.Interval(256).Lo).BitLen() > q.Interval(256).Bits()-200 {
 		q = attempt(e.fast.steps, in, prec)
 	}
-	if !q.measured() {
+	if !q.HasInterval() {
 		return 0, nil
 	}
-	truth := q.interval(prec).doubled(-int(b.exp))
-	if b.reach != 0 {
-		if b.reach > 0 && truth.top() <= 0 || b.reach < 0 && truth.abs().atLeast(0) || truth.sign() != int(b.hi) {
-			return 0, fmt.Errorf("%+v does not bound a number near 2^%d", b, q.interval(prec).top())
+	truth := q.Interval(prec).Doubled(-int(b.Exp))
+	if b.Reach != 0 {
+		if b.Reach > 0 && truth.Top() <= 0 || b.Reach < 0 && truth.Abs().AtLeast(0) || truth.Sign() != int(b.Hi) {
+			return 0, fmt.Errorf("%+v does not bound a number near 2^%d", b, q.Interval(prec).Top())
 		}
 		return 0, nil
 	}
-	less := func(a interval, f float64) interval {
-		return a.add(ratInterval(new(big.Rat).SetFloat64(-f), prec), prec)
+	less := func(a precise.Interval, f float64) precise.Interval {
+		return a.Add(precise.RatInterval(new(big.Rat).SetFloat64(-f), prec), prec)
 	}
-	gap := less(less(truth, b.hi), b.lo)
+	gap := less(less(truth, b.Hi), b.Lo)
 	switch {
-	case b.side != 0 && gap.sign() == -int(b.side):
+	case b.Side != 0 && gap.Sign() == -int(b.Side):
 		return 0, fmt.Errorf("%+v is on the wrong side", b)
-	case gap.sign() == 0:
+	case gap.Sign() == 0:
 		return 0, nil
 	}
-	least := math.Abs(ratio(gap.abs().lo, clamped(gap.exp)))
-	if least > b.err || b.err == 0 {
+	least := math.Abs(precise.Ratio(gap.Abs().Lo, precise.Clamped(gap.Exp)))
+	if least > b.Err || b.Err == 0 {
 		return 0, fmt.Errorf("%+v is off by %g", b, least)
 	}
-	return least / b.err, nil
+	return least / b.Err, nil
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/ball"
 )
 
 // rounding is how far a ball settles its rounding.
@@ -22,37 +23,37 @@ const (
 // maxUncertainty is the widest ball that is used, in ULP.
 const maxUncertainty = 0x1p-24
 
-// round rounds a to t.
-func (a ball) round(t number.Type) (Value, rounding) {
+// roundBall rounds a to t.
+func roundBall(a ball.Ball, t number.Type) (Value, rounding) {
 	if !t.IsFloat() {
-		x, _ := a.unscaled()
-		n := uint64(math.Abs(x.hi))
-		if x.hi < 0 {
+		x, _ := a.Unscaled()
+		n := uint64(math.Abs(x.Hi))
+		if x.Hi < 0 {
 			n = -n
 		}
-		return represented(t, (n+uint64(int64(x.lo)))&t.Mask()), settled
+		return represented(t, (n+uint64(int64(x.Lo)))&t.Mask()), settled
 	}
-	if a.special() {
-		return represented(t, t.Round(a.hi)), settled
+	if a.Special() {
+		return represented(t, t.Round(a.Hi)), settled
 	}
-	negative, p, minExp := a.hi < 0, t.Precision(), t.MinExp()
-	a = a.abs()
-	binade := int(a.exp)
-	if a.hi == 1 && (a.lo < 0 || a.side < 0) {
+	negative, p, minExp := a.Hi < 0, t.Precision(), t.MinExp()
+	a = a.Abs()
+	binade := int(a.Exp)
+	if a.Hi == 1 && (a.Lo < 0 || a.Side < 0) {
 		binade--
 	}
 	switch {
-	case a.huge(int32(t.MaxExp() + 2)):
+	case a.Huge(int32(t.MaxExp() + 2)):
 		return overflowed(t, negative), settled
-	case a.tiny(int32(minExp - p - 64)):
+	case a.Tiny(int32(minExp - p - 64)):
 		return underflowed(t, negative), settled
-	case a.reach != 0:
+	case a.Reach != 0:
 		return Value{}, unsettled
 	}
 	binade = max(binade, minExp)
-	f := pow2(int(a.exp) - binade + p - 1)
-	count := math.RoundToEven(a.hi * f)
-	high, low, radius := a.hi*f-count, a.lo*f, a.err*f
+	f := number.Pow2(int(a.Exp) - binade + p - 1)
+	count := math.RoundToEven(a.Hi * f)
+	high, low, radius := a.Hi*f-count, a.Lo*f, a.Err*f
 	offset, outcome := high+low, settled
 	switch {
 	case radius == 0 && math.Abs(offset) == 0.5 && (high == 0 || low == 0):
@@ -67,8 +68,8 @@ func (a ball) round(t number.Type) (Value, rounding) {
 	case math.Abs(offset)+radius >= 0.5-0x1p-52:
 		outcome = nearTie
 	case math.Abs(offset) > radius:
-	case a.side != 0 && offset == 0:
-		offset = float64(a.side) * minPart
+	case a.Side != 0 && offset == 0:
+		offset = float64(a.Side) * ball.MinPart
 	default:
 		// It may be exact, and then an error of whole steps should read as such.
 		if offset = 0; uint64(int64(count))&(t.MinNormal()-1) == 0 {
@@ -76,4 +77,32 @@ func (a ball) round(t number.Type) (Value, rounding) {
 		}
 	}
 	return rounded(t, negative, binade, uint64(int64(count)), offset), outcome
+}
+
+// truncate converts to an integer type, as C does. It is Undecided if the
+// estimate is not good enough.
+func truncate(a ball.Ball, t number.Type) (int64, State) {
+	top := int32(t.Bits() - 1)
+	switch {
+	case a.Hi == 0:
+		return 0, Decided
+	case a.Special(), a.Reach >= 0 && (a.Exp > top || a.Exp == top && math.Abs(a.Hi) > 1+2*ball.MaxErr):
+		return 0, Outside
+	}
+	if n, ok := a.Whole(); ok && a.Exp < top {
+		return n, Decided
+	}
+	floor := a.Abs().Floor()
+	if floor.Failed() {
+		return 0, Undecided
+	}
+	x, _ := floor.Unscaled()
+	n, limit := uint64(x.Hi)+uint64(int64(x.Lo)), t.Sign()
+	if a.Hi < 0 && n <= limit {
+		return int64(-n), Decided
+	}
+	if n >= limit {
+		return 0, Outside
+	}
+	return int64(n), Decided
 }

@@ -1,63 +1,37 @@
 package exact
 
 import (
-	"math/big"
-
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 )
 
-// op is a formula.Op that is quick to switch on.
-type op uint8
+// role is a step's part in a formula.
+type role uint8
 
 const (
-	opOperand op = iota
-	opLiteral
-	opConvert
-	opNeg
-	opAbs
-	opFloor
-	opAdd
-	opSub
-	opMul
-	opDiv
-	opFMA
-	opSqrt
-	opRsqrt
-	opCbrt
-	opExp
-	opExp2
-	opLog
-	opLog2
-	opSin
-	opCos
-	opTanh
-	opPow
-	opIsNaN
+	operand role = iota
+	literal
+	conversion
+	call
+	// selfDifference is a - a, which is zero even where a is not known closely.
+	selfDifference
 )
-
-var ops = map[formula.Op]op{
-	formula.Operand: opOperand, formula.Literal: opLiteral, formula.Convert: opConvert,
-	formula.Neg: opNeg, formula.Abs: opAbs, formula.Floor: opFloor,
-	formula.Add: opAdd, formula.Sub: opSub, formula.Mul: opMul, formula.Div: opDiv, formula.FMA: opFMA,
-	formula.Sqrt: opSqrt, formula.Rsqrt: opRsqrt, formula.Cbrt: opCbrt,
-	formula.Exp: opExp, formula.Exp2: opExp2, formula.Log: opLog, formula.Log2: opLog2,
-	formula.Sin: opSin, formula.Cos: opCos, formula.Tanh: opTanh, formula.Pow: opPow,
-	formula.IsNaN: opIsNaN,
-}
 
 // step is a node of a formula, whose arguments are earlier steps.
 type step struct {
-	op    op
-	typ   number.Type
-	args  [3]int
-	index int
-	node  *formula.Node
+	role     role
+	basic    basicOp
+	typ      number.Type
+	function *function.Function // of a call or a selfDifference
+	args     [formula.MaxArgs]int
+	index    int
+	node     *formula.Node
 }
 
 // flatten lists a formula's nodes with the root last. Equal subexpressions
 // become one step, which is how sin(x) - sin(x) is known to be zero. In an exact
-// reference, fma and rsqrt are spelled out, since real numbers need no fusing.
+// reference, a function that equals a formula of others is replaced by that.
 func flatten(ref formula.Reference) []step {
 	f := flattener{exact: !ref.Stepwise, seen: map[*formula.Node]int{}, equal: map[stepKey]int{}}
 	f.add(ref.Root)
@@ -80,30 +54,30 @@ func (f *flattener) add(n *formula.Node) int {
 	if at, ok := f.seen[n]; ok {
 		return at
 	}
-	switch {
-	case f.exact && n.Op == formula.FMA:
-		product := formula.Apply(formula.Mul, n.Args[0], n.Args[1])
-		f.seen[n] = f.add(formula.Apply(formula.Add, product, n.Args[2]))
-	case f.exact && n.Op == formula.Rsqrt:
-		one := &formula.Node{Op: formula.Literal, Type: n.Type, Value: big.NewRat(1, 1)}
-		f.seen[n] = f.add(formula.Apply(formula.Div, one, formula.Apply(formula.Sqrt, n.Args[0])))
-	default:
+	if f.exact && n.IsCall() && function.Of(n.Op).Equals != nil {
+		f.seen[n] = f.add(function.Of(n.Op).Equals(n.Args))
+	} else {
 		f.seen[n] = f.intern(n)
 	}
 	return f.seen[n]
 }
 
 func (f *flattener) intern(n *formula.Node) int {
-	code, ok := ops[n.Op]
-	if !ok {
-		panic("exact: no such operation: " + n.Op)
-	}
-	key := stepKey{step: step{op: code, typ: n.Type, index: n.Index}}
+	key := stepKey{step: step{basic: basicOps[n.Op], typ: n.Type, index: n.Index}}
 	for i, arg := range n.Args {
 		key.args[i] = f.add(arg)
 	}
-	if code == opLiteral {
-		key.literal = n.Value.RatString()
+	switch {
+	case n.Op == formula.Operand:
+		key.role = operand
+	case n.Op == formula.Literal:
+		key.role, key.literal = literal, n.Value.RatString()
+	case n.Op == formula.Convert:
+		key.role = conversion
+	case n.Op == formula.Sub && key.args[0] == key.args[1]:
+		key.role, key.function = selfDifference, function.Of(n.Op)
+	default:
+		key.role, key.function = call, function.Of(n.Op)
 	}
 	at, ok := f.equal[key]
 	if !ok {

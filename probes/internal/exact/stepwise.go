@@ -24,12 +24,12 @@ func newStepwise(steps []step) *stepwise {
 	n := len(steps)
 	w := &stepwise{steps: steps, single: make([]*Evaluator, n), results: make([]uint64, n), sets: make([][]uint64, n)}
 	for i, s := range steps {
-		switch s.op {
-		case opOperand:
-		case opLiteral:
-			v := New(formula.Reference{Root: s.node}).Eval([3]uint64{})
+		switch s.role {
+		case operand:
+		case literal:
+			v := New(formula.Reference{Root: s.node}).Eval(formula.Operands{})
 			w.results[i], w.state = v.Bits, max(w.state, v.State)
-		default:
+		case conversion, call, selfDifference:
 			alone := &formula.Node{Op: s.node.Op, Type: s.typ}
 			for j, arg := range s.node.Args {
 				alone.Args = append(alone.Args, formula.Var(arg.Type, j))
@@ -40,21 +40,21 @@ func newStepwise(steps []step) *stepwise {
 	return w
 }
 
-func (w *stepwise) eval(in *[3]uint64) Value {
+func (w *stepwise) eval(in *formula.Operands) Value {
 	if w.state != Decided {
 		return Value{State: w.state}
 	}
 	for i := range w.steps {
 		s := &w.steps[i]
-		switch s.op {
-		case opOperand:
+		switch s.role {
+		case operand:
 			w.results[i] = in[s.index]
-		case opLiteral:
-		default:
+		case literal:
+		case conversion, call, selfDifference:
 			a, b := w.results[s.args[0]], w.results[s.args[1]]
 			result, ok := native(s, a, b)
 			if !ok {
-				v := w.single[i].Eval([3]uint64{a, b, w.results[s.args[2]]})
+				v := w.single[i].Eval(formula.Operands{a, b, w.results[s.args[2]]})
 				if v.State != Decided {
 					return Value{State: v.State}
 				}
@@ -74,7 +74,7 @@ func native(s *step, a, b uint64) (uint64, bool) {
 	if !t.IsFloat() {
 		return 0, false
 	}
-	switch s.op {
+	switch s.basic {
 	case opAdd:
 		return t.Round(t.Float64(a) + t.Float64(b)), true
 	case opSub:
@@ -85,21 +85,22 @@ func native(s *step, a, b uint64) (uint64, bool) {
 		return t.Round(t.Float64(a) / t.Float64(b)), true
 	case opSqrt:
 		return t.Round(math.Sqrt(t.Float64(a))), true
+	case notBasic, opFMA, opRsqrt:
 	}
 	return 0, false
 }
 
 // reaches reports whether some choice of flushing, at each step, ends in got.
-func (w *stepwise) reaches(in [3]uint64, got uint64) bool {
+func (w *stepwise) reaches(in formula.Operands, got uint64) bool {
 	for i := range w.steps {
 		s := &w.steps[i]
-		switch s.op {
-		case opOperand:
+		switch s.role {
+		case operand:
 			w.sets[i] = append(w.sets[i][:0], in[s.index])
-		case opLiteral:
+		case literal:
 			w.sets[i] = append(w.sets[i][:0], w.results[i])
-		default:
-			w.spread(i, 0, [3]uint64{})
+		case conversion, call, selfDifference:
+			w.spread(i, 0, formula.Operands{})
 		}
 	}
 	root := len(w.steps) - 1
@@ -110,7 +111,7 @@ func (w *stepwise) reaches(in [3]uint64, got uint64) bool {
 }
 
 // spread fills step i's set from every choice of its arguments from arg on.
-func (w *stepwise) spread(i, arg int, in [3]uint64) {
+func (w *stepwise) spread(i, arg int, in formula.Operands) {
 	s := &w.steps[i]
 	if arg == 0 {
 		w.sets[i] = w.sets[i][:0]

@@ -3,6 +3,7 @@ package exact
 import (
 	"math"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
@@ -50,7 +51,7 @@ type position struct {
 // out no sooner.
 type edge struct {
 	evaluator *Evaluator
-	in        [3]uint64
+	in        formula.Operands
 	settled   *Value
 }
 
@@ -60,11 +61,11 @@ func (v Value) settle() Value {
 		return v
 	}
 	if v.edge.settled == nil {
-		precise := v.edge.evaluator.Precise(v.edge.in)
-		if precise.State != Decided {
-			precise = represented(v.typ, v.Bits)
+		slow := v.edge.evaluator.Precise(v.edge.in)
+		if slow.State != Decided {
+			slow = represented(v.typ, v.Bits)
 		}
-		v.edge.settled = &precise
+		v.edge.settled = &slow
 	}
 	return *v.edge.settled
 }
@@ -162,8 +163,5 @@ func (v Value) belowNormal() bool {
 	return t.Abs(v.Bits) < t.MinNormal() || t.Abs(v.Bits) == t.MinNormal() && v.settle().offset < 0
 }
 
-// pow2 is 2^n, for n from -1022 to 1023.
-func pow2(n int) float64 { return math.Float64frombits(uint64(n+1023) << 52) }
-
 // scale is f * 2^n, for n of magnitude up to 2044.
-func scale(f float64, n int) float64 { return float64(f * pow2(n/2) * pow2(n-n/2)) }
+func scale(f float64, n int) float64 { return float64(f * number.Pow2(n/2) * number.Pow2(n-n/2)) }

@@ -222,7 +222,7 @@ func (p *parser) named() (*formula.Node, error) {
 	}
 	if p.peek().text == "(" {
 		return nil, p.fail(at, "a reference has no function %.40s, only %s%s",
-			name, strings.Join(functionNames, " "), nearFunction(name))
+			name, strings.Join(functionNames(), " "), nearFunction(name))
 	}
 	return nil, p.fail(at, "%.40s is not known: the operands are x, y and z", name)
 }
@@ -231,7 +231,7 @@ func (p *parser) named() (*formula.Node, error) {
 // near one of ours, such as tan and log10, are other functions.
 func nearFunction(name string) string {
 	letters := func(s string) string { return string(slices.Sorted(slices.Values([]byte(strings.ToLower(s))))) }
-	return suggest.Hint(name, slices.DeleteFunc(slices.Clone(functionNames), func(known string) bool {
+	return suggest.Hint(name, slices.DeleteFunc(functionNames(), func(known string) bool {
 		return letters(known) != letters(name) && letters(known+"f") != letters(name)
 	}))
 }
@@ -251,7 +251,7 @@ func (p *parser) cast(at token, name string, operand func() (*formula.Node, erro
 	return cast(t, n), nil
 }
 
-func (p *parser) call(at token, name string, f function) (*formula.Node, error) {
+func (p *parser) call(at token, name string, f spelling) (*formula.Node, error) {
 	if err := p.expect("("); err != nil {
 		return nil, err
 	}
@@ -267,8 +267,8 @@ func (p *parser) call(at token, name string, f function) (*formula.Node, error) 
 		return nil, err
 	}
 	switch {
-	case len(args) != f.arity():
-		return nil, p.fail(at, "%s takes %s, not %d", name, [...]string{1: "one argument", "two arguments", "three arguments"}[f.arity()], len(args))
+	case len(args) != f.arity:
+		return nil, p.fail(at, "%s takes %s, not %d", name, [...]string{1: "one argument", "two arguments", "three arguments"}[f.arity], len(args))
 	case f.long && p.Stepwise:
 		return nil, p.fail(at, "%v", errLongDouble)
 	}

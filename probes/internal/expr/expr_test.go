@@ -86,7 +86,7 @@ func TestErrors(t *testing.T) {
 		"x**2":            "write pow(a, b)",
 		"x /* y":          "this comment has no end",
 		"sqtr(x)":         `did you mean "sqrt"?`,
-		"1+tan(x)":        `at column 3 ("tan(x)"): a reference has no function tan, only sqrt`,
+		"1+tan(x)":        `at column 3 ("tan(x)"): a reference has no function tan, only cbrt`,
 		"pow(x)":          "pow takes two arguments, not 1",
 		"sqrt":            `expected "("`,
 		"(unsigned int)x": `no type "unsigned int"`,

@@ -86,7 +86,7 @@ func truncates(a, b *formula.Node) bool {
 
 // roundTo returns the float of type t nearest to value, unless that is infinite.
 func roundTo(t number.Type, value *big.Rat) (*big.Rat, bool) {
-	v := exact.New(formula.Reference{Root: constantNode(t, value)}).Eval([3]uint64{})
+	v := exact.New(formula.Reference{Root: constantNode(t, value)}).Eval(formula.Operands{})
 	rounded := new(big.Rat).SetFloat64(t.Float64(v.Bits))
 	return rounded, rounded != nil
 }

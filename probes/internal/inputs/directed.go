@@ -3,9 +3,10 @@ package inputs
 import (
 	"math"
 
-	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/draw"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 )
 
 // mostDirected keeps the directed inputs within their half of the quick set.
@@ -40,15 +41,19 @@ func directed(sig kernel.Signature, sp space) []Point {
 	combine(Point{}, 0)
 
 	for _, u := range uses(sig.Reference.Root) {
-		for _, args := range landmarks(t, u.op) {
-			d := u.bind(func(*source) draw { return two(args[0], args[1]) }, sig.Arity)(newSource(t, 0))
-			add(Point{d.x, d.y, d.z})
+		landmarks := function.Of(u.op).InputsIn(t).Landmarks
+		if landmarks == nil {
+			continue
+		}
+		for _, args := range landmarks(t) {
+			d := u.bind(func(*draw.Source) draw.Args { return args }, sig.Arity)(draw.NewSource(t, 0))
+			add(Point{d.X, d.Y, d.Z})
 		}
 	}
 
 	if t.IsFloat() && sig.Arity == 1 {
 		for _, sign := range []uint64{0, t.Sign()} {
-			for e := leastExp(t); e <= t.MaxExp(); e++ {
+			for e := draw.LeastExp(t); e <= t.MaxExp(); e++ {
 				edge := t.Round(math.Ldexp(1, e)) | sign
 				add(Point{edge})
 				add(Point{edge - 1})
@@ -86,58 +91,4 @@ func notableValues(t number.Type) []uint64 {
 		values = append(values, b, b|t.Sign())
 	}
 	return values
-}
-
-// landmarks are arguments at which one operation is known to be delicate.
-func landmarks(t number.Type, op formula.Op) []Point {
-	var points []Point
-	around := func(f float64) {
-		for step := int64(-3); step <= 3; step++ {
-			points = append(points, Point{t.FromRank(t.Rank(t.Round(f)) + step)})
-		}
-	}
-	switch {
-	case op == formula.Pow:
-		// A result just below a whole number loses a whole unit when truncated.
-		for n := int64(1); n <= 3; n++ {
-			for base := int64(-12); base <= 256; base++ {
-				points = append(points, Point{fromInt(t, base), fromInt(t, n)})
-			}
-		}
-		for n := int64(-4); n <= 64; n++ {
-			for _, base := range []int64{-3, -2, -1, 2, 3, 5, 7, 10} {
-				points = append(points, Point{fromInt(t, base), fromInt(t, n)})
-			}
-		}
-	case !t.IsFloat():
-	case op == formula.Exp:
-		for _, e := range resultEdges(t) {
-			around(e * ln2)
-		}
-	case op == formula.Exp2:
-		for _, e := range resultEdges(t) {
-			around(e)
-		}
-		fallthrough
-	case op == formula.Sqrt, op == formula.Cbrt, op == formula.Div:
-		for n := int64(1); n <= 256; n++ {
-			points = append(points, Point{fromInt(t, n), fromInt(t, n)})
-		}
-	case op == formula.Sin, op == formula.Cos:
-		for n := 1.0; n <= 16; n++ {
-			around(n * (math.Pi / 2))
-		}
-		// Of all f32 and all f64, these are the closest to a multiple of pi/2.
-		around(16367173 * 0x1p72)
-		around(6381956970095103 * 0x1p797)
-		around(1e22)
-	}
-	return points
-}
-
-func fromInt(t number.Type, n int64) uint64 {
-	if t.IsFloat() {
-		return t.Round(float64(n))
-	}
-	return t.FromRank(n)
 }

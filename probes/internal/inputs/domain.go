@@ -11,6 +11,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/draw"
 )
 
 var operandNames = []string{"x", "y", "z"}
@@ -234,4 +235,13 @@ func (s space) at(index uint64) (p Point, run uint64) {
 		}
 	}
 	return p, run
+}
+
+// random draws evenly by bit pattern.
+func (v interval) random(s *draw.Source) uint64 {
+	offset := s.Word()
+	if v.last() != math.MaxUint64 {
+		offset, _ = bits.Mul64(offset, v.last()+1)
+	}
+	return s.Type.FromRank(v.low + int64(offset))
 }

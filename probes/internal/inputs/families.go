@@ -5,72 +5,34 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/probes/internal/draw"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 )
-
-// family draws inputs of one kind. In the tables below it draws the arguments
-// of one operation, which bind turns into a kernel's operands.
-type family func(*source) draw
-
-// draw is a Point in the making. Go keeps a struct in registers, but not an array.
-type draw struct{ x, y, z uint64 }
-
-func one(x uint64) draw { return draw{x: x} }
-
-func two(x, y uint64) draw { return draw{x: x, y: y} }
-
-var floatFamilies = map[formula.Op][]family{
-	formula.Add:   sums,
-	formula.Sub:   sums,
-	formula.Mul:   {shortPair, tiedProduct, hardProduct, extremeProduct},
-	formula.Div:   {exactQuotient, tiedQuotient, hardQuotient, hardQuotient, extremeQuotient, hardReciprocal},
-	formula.FMA:   {cancellingFMA, overlappingFMA, nearHalfStepFMA, brokenTieFMA, extremeFMA},
-	formula.Sqrt:  {anyPositive, oneToFour, square, hardSquareRoot, hardReciprocalRoot},
-	formula.Rsqrt: {anyPositive, oneToFour, square, hardReciprocalRoot},
-	formula.Cbrt:  {oneToFour, cube},
-	formula.Exp:   exponentials(ln2),
-	formula.Exp2:  exponentials(1),
-	formula.Log:   logarithms,
-	formula.Log2:  logarithms,
-	formula.Sin:   angles,
-	formula.Cos:   angles,
-	formula.Tanh:  {evenly(-1, 1), evenly(-20, 20), small},
-	formula.Pow:   {everydayPower, finitePower, extremePower, powerNearOne, negativeBase, exactPower},
-	formula.Floor: {nearWhole},
-}
-
-var integerFamilies = map[formula.Op][]family{
-	formula.Pow: {fittingPower, fittingPower, fittingPower, smallPower, firstPower},
-	formula.Div: {nearMultiple, nearMultiple, nearMultiple},
-}
 
 // families lists what a kernel's sample is drawn from, in turn: about half for
 // any formula, and half for the operations in this one.
-func families(sig kernel.Signature) []family {
-	table := floatFamilies
-	if !sig.Type.IsFloat() {
-		table = integerFamilies
-	}
-	var special []family
+func families(sig kernel.Signature) []draw.Family {
+	var special []draw.Family
 	for _, u := range uses(sig.Reference.Root) {
-		for _, f := range table[u.op] {
+		for _, f := range function.Of(u.op).InputsIn(sig.Type).Families {
 			special = append(special, u.bind(f, sig.Arity))
 		}
 	}
-	general := []family{
-		each(sig.Arity, (*source).pattern), each(sig.Arity, (*source).moderate), each(sig.Arity, (*source).assorted),
+	general := []draw.Family{
+		each(sig.Arity, (*draw.Source).Pattern), each(sig.Arity, (*draw.Source).Moderate), each(sig.Arity, (*draw.Source).Assorted),
 	}
 	return append(special, slices.Repeat(general, max(1, len(special)/len(general)))...)
 }
 
-func each(arity int, value func(*source) uint64) family {
-	return func(s *source) draw {
+func each(arity int, value func(*draw.Source) uint64) draw.Family {
+	return func(s *draw.Source) draw.Args {
 		switch arity {
 		case 1:
-			return one(value(s))
+			return draw.One(value(s))
 		case 2:
-			return two(value(s), value(s))
+			return draw.Two(value(s), value(s))
 		}
-		return draw{value(s), value(s), value(s)}
+		return draw.Three(value(s), value(s), value(s))
 	}
 }
 
@@ -98,7 +60,9 @@ func uses(root *formula.Node) []use {
 	}
 	var visit func(n *formula.Node)
 	visit = func(n *formula.Node) {
-		add(n.Op, n.Args...)
+		if n.IsCall() {
+			add(n.Op, n.Args...)
+		}
 		for i, arg := range n.Args {
 			if (n.Op == formula.Add || n.Op == formula.Sub) && arg.Op == formula.Mul {
 				add(formula.FMA, arg.Args[0], arg.Args[1], n.Args[1-i])
@@ -124,22 +88,22 @@ func firstOperand(n *formula.Node) int {
 }
 
 // bind gives f's arguments to the operands that feed them, and moderate values to the others.
-func (u use) bind(f family, arity int) family {
-	pick := func(s *source, args draw, operand int) uint64 {
+func (u use) bind(f draw.Family, arity int) draw.Family {
+	pick := func(s *draw.Source, args draw.Args, operand int) uint64 {
 		switch {
 		case operand >= arity:
 			return 0
 		case u.operands[0] == operand:
-			return args.x
+			return args.X
 		case u.operands[1] == operand:
-			return args.y
+			return args.Y
 		case u.operands[2] == operand:
-			return args.z
+			return args.Z
 		}
-		return s.moderate()
+		return s.Moderate()
 	}
-	return func(s *source) draw {
+	return func(s *draw.Source) draw.Args {
 		args := f(s)
-		return draw{pick(s, args, 0), pick(s, args, 1), pick(s, args, 2)}
+		return draw.Three(pick(s, args, 0), pick(s, args, 1), pick(s, args, 2))
 	}
 }

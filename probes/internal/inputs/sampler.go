@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/flagmatrix/flagmatrix/probes/internal/draw"
 )
 
 const (
@@ -17,11 +19,11 @@ const (
 // sampler makes a sample, in order. The directed inputs alternate with drawn
 // ones until they are used up, so that even a small sample has both.
 type sampler struct {
-	draw     *source
+	source   *draw.Source
 	space    space
 	narrow   bool // the domain leaves something out
 	directed []Point
-	families []family
+	families []draw.Family
 	turn     int // in families
 	made     uint64
 
@@ -40,7 +42,7 @@ const group = 128
 
 func newSampler(s *Set) *sampler {
 	m := &sampler{
-		draw:     newSource(s.sig.Type, s.seed),
+		source:   draw.NewSource(s.sig.Type, s.seed),
 		space:    s.space,
 		narrow:   slices.ContainsFunc(s.space.ranges, func(v interval) bool { return v != everything(s.sig.Type) }),
 		directed: directed(s.sig, s.space),
@@ -61,8 +63,8 @@ func (m *sampler) next(n int) []Point {
 		if m.turn++; m.turn == len(m.families) {
 			m.turn = 0
 		}
-		d, p := m.families[m.turn](m.draw), &m.points[i]
-		if p[0], p[1], p[2] = d.x, d.y, d.z; m.narrow {
+		d, p := m.families[m.turn](m.source), &m.points[i]
+		if p[0], p[1], p[2] = d.X, d.Y, d.Z; m.narrow {
 			m.confine(p)
 		}
 		m.bits[i] = m.bitOf(p)
@@ -84,12 +86,12 @@ func (m *sampler) next(n int) []Point {
 		// A family may have few members. The space always has one more.
 		for bit := m.bits[i]; m.made <= mostDistinct && !m.fresh(bit); bit = m.bitOf(p) {
 			for operand, v := range m.space.ranges {
-				p[operand] = m.draw.within(v)
+				p[operand] = v.random(m.source)
 			}
 		}
 	}
 	// With an even number of families, the directed inputs would always displace the same ones.
-	m.turn = m.draw.between(0, len(m.families)-1)
+	m.turn = m.source.Between(0, len(m.families)-1)
 	return m.points[:n]
 }
 
@@ -100,13 +102,13 @@ func (m *sampler) confine(p *Point) {
 		if m.space.allows(i, p[i]) {
 			continue
 		}
-		if t.IsFloat() && m.draw.coin() {
+		if t.IsFloat() && m.source.Coin() {
 			low, high := t.Float64(t.FromRank(v.low)), t.Float64(t.FromRank(v.high))
-			if p[i] = m.draw.uniform(low, high); !math.IsInf(high-low, 0) && m.space.allows(i, p[i]) {
+			if p[i] = m.source.Uniform(low, high); !math.IsInf(high-low, 0) && m.space.allows(i, p[i]) {
 				continue
 			}
 		}
-		p[i] = m.draw.within(v)
+		p[i] = v.random(m.source)
 	}
 }
 
@@ -114,7 +116,7 @@ func (m *sampler) bitOf(p *Point) uint64 {
 	if m.dense {
 		return m.space.index(*p)
 	}
-	return mix(p[0]+mix(p[1])+mix(^p[2])) & uint64(len(m.seen)*64-1)
+	return draw.Mix(p[0]+draw.Mix(p[1])+draw.Mix(^p[2])) & uint64(len(m.seen)*64-1)
 }
 
 // fresh sets a bit of the filter, and reports whether it was clear.

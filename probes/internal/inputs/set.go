@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 )
 
 // Point is the bit patterns of one input's operands. Those that a kernel lacks are zero.
-type Point [3]uint64
+type Point formula.Operands
 
 // Compare orders inputs by bit pattern, the first operand first.
 func (p Point) Compare(q Point) int {

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/taylor"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
 )
 
@@ -31,10 +32,10 @@ func Measure[W uint16 | uint32](t number.Type, p *Piece, results []W, flags *vec
 	var (
 		fraction  = uint(53-t.Precision()) & 63
 		half      = int64(1) << fraction / 2
-		unit      = pow2(-int(fraction))
+		unit      = number.Pow2(-int(fraction))
 		signShift = uint(64-t.Bits()) & 63
 		sign, inf = t.Sign(), t.Inf()
-		minNormal = pow2(t.MinExp())
+		minNormal = number.Pow2(t.MinExp())
 		rebias    = int64(math.Float64bits(minNormal)) - 1<<52
 		overflow  = int64(inf<<fraction) - half
 		values    = p.Values()
@@ -57,7 +58,7 @@ func Measure[W uint16 | uint32](t number.Type, p *Piece, results []W, flags *vec
 				magnitude, position = magnitude+minNormal, position-1<<52
 			}
 			position += int64(math.Float64bits(magnitude))
-			scale := pow2(52 + 1023 - int(math.Float64bits(magnitude)>>52)) // from a value to a position
+			scale := number.Pow2(52 + 1023 - int(math.Float64bits(magnitude)>>52)) // from a value to a position
 			if p.Radius*scale > 0x1p52 {
 				continue
 			}
@@ -112,9 +113,9 @@ func (p *Piece) Clears(results []uint32, limit float64) bool {
 	}
 	// From here on, all is in steps from the start of the binade.
 	const steps = 1 << 23
-	scale := math.Copysign(pow2(23-exponent), value)
+	scale := math.Copysign(number.Pow2(23-exponent), value)
 	value, slope, curve = value*scale-steps, slope*scale, curve*scale
-	doubt := (p.Radius + rest) * math.Abs(scale) * (1 + slack)
+	doubt := (p.Radius + rest) * math.Abs(scale) * (1 + taylor.Slack)
 	bend := math.Abs(curve) * middle * middle
 	if swing := math.Abs(slope)*middle + bend + doubt + 1; value < swing || value+swing > steps {
 		return false

@@ -6,13 +6,13 @@ package sweep
 
 import (
 	"iter"
-	"math"
 	"math/bits"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/taylor"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
 )
 
@@ -39,7 +39,7 @@ type Piece struct {
 
 	// If polynomial is not nil, the values are still to be computed from it, at
 	// first, first+step and so on.
-	polynomial  *polynomial
+	polynomial  *taylor.Polynomial
 	first, step float64
 	path        vector.Path
 
@@ -62,7 +62,7 @@ type Estimator struct {
 	last   int // the operand that varies
 	path   vector.Path
 	piece  Piece
-	fitted polynomial
+	fitted taylor.Polynomial
 	values [vector.Chunk]float64
 	yield  func(*Piece) bool
 
@@ -165,7 +165,7 @@ func (e *Estimator) isNaN(run inputs.Run) bool {
 
 // spacing is at least the ULP of any value of t up to magnitude.
 func spacing(t number.Type, magnitude float64) float64 {
-	return max(magnitude, pow2(t.MinExp())) * pow2(1-t.Precision())
+	return max(magnitude, number.Pow2(t.MinExp())) * number.Pow2(1-t.Precision())
 }
 
 // padded widens a radius by the uncertainty of the exact reference's own figure
@@ -173,5 +173,3 @@ func spacing(t number.Type, magnitude float64) float64 {
 func padded(t number.Type, radius, magnitude float64) float64 {
 	return radius + 0x1p-21*spacing(t, magnitude)
 }
-
-func pow2(n int) float64 { return math.Float64frombits(uint64(n+1023) << 52) }

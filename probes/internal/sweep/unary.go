@@ -7,6 +7,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/taylor"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
 )
 
@@ -49,20 +50,20 @@ func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 		}
 		// The model's variable is i/half - 1 at element i, which is exact.
 		half := float64(int(1)<<bits.Len(uint(run.Len-1))) / 2
-		m := model{kind: notANumber}
+		m := taylor.Model{Kind: taylor.NaN}
 		if !t.IsNaN(first) {
 			reach := half * stepAt(first)
-			m = finiteModel(polynomial{t.Float64(first) + reach, reach}, 0)
+			m = taylor.New(taylor.Polynomial{t.Float64(first) + reach, reach}, 0)
 		}
 		m = fit(m)
 
-		if want, ulp, ok := m.roundsTo(t); ok {
+		if want, ulp, ok := roundsTo(m, t); ok {
 			return e.emit(Piece{Run: run, Kind: Constant, Want: want, Error: ulp})
 		}
-		if m.kind == finite && m.radius <= tolerance*spacing(t, m.greatest()) && m.greatest() < 0x1p140 {
-			e.fitted = m.c
+		if m.Kind == taylor.Finite && m.Radius <= tolerance*spacing(t, m.Greatest()) && m.Greatest() < 0x1p140 {
+			e.fitted = m.C
 			p := Piece{
-				Kind: Estimated, Radius: padded(t, m.radius+4*slack*m.greatest(), m.greatest()),
+				Kind: Estimated, Radius: padded(t, m.Radius+4*taylor.Slack*m.Greatest(), m.Greatest()),
 				polynomial: &e.fitted, step: 1 / half, path: e.path, divisor: divisor,
 			}
 			for at := 0; run.Len > 0; at += vector.Chunk {
@@ -87,23 +88,23 @@ func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 func stepAt(b uint64) float64 {
 	const t = number.F32
 	field := max(int(t.Abs(b)/t.MinNormal()), 1)
-	return math.Copysign(pow2(field-t.MaxExp()-t.Precision()+1), t.Float64(b))
+	return math.Copysign(number.Pow2(field-t.MaxExp()-t.Precision()+1), t.Float64(b))
 }
 
 // roundsTo returns the one result that all of a model's values round to, if that
 // is a NaN, an infinity or a zero, and a bound on its error in ULP.
-func (m model) roundsTo(t number.Type) (want uint64, ulp float64, ok bool) {
-	if m.sign < 0 {
+func roundsTo(m taylor.Model, t number.Type) (want uint64, ulp float64, ok bool) {
+	if m.Sign < 0 {
 		want = t.Sign()
 	}
 	switch smallest := spacing(t, 0); {
-	case m.kind == notANumber:
+	case m.Kind == taylor.NaN:
 		return t.NaN(), 0, true
-	case m.kind == unknown || m.sign == 0:
-	case m.least() > pow2(t.MaxExp()+1):
+	case m.Kind == taylor.Unknown || m.Sign == 0:
+	case m.Least() > number.Pow2(t.MaxExp()+1):
 		return want | t.Inf(), 0, true
-	case m.kind == finite && m.greatest() < 0x1p-12*smallest:
-		return want, padded(t, m.greatest(), 0) / smallest, true
+	case m.Kind == taylor.Finite && m.Greatest() < 0x1p-12*smallest:
+		return want, padded(t, m.Greatest(), 0) / smallest, true
 	}
 	return 0, 0, false
 }

@@ -1,4 +1,4 @@
-package exact
+package precise
 
 import "math/big"
 
@@ -49,7 +49,7 @@ func (a *height) pow(n int) *height {
 	return newHeight(a.twos*n, a.upper*n, a.lower*n)
 }
 
-func (a *height) root(k int) *height {
+func (a *height) Root(k int) *height {
 	if a == nil {
 		return nil
 	}
@@ -59,6 +59,6 @@ func (a *height) root(k int) *height {
 
 // vanishes reports whether a number in span, from a field of at most the given
 // degree, must be zero: otherwise the conjugates of U could not multiply to 1 or more.
-func (a *height) vanishes(span interval, degree int) bool {
-	return a != nil && degree <= maxHeight && span.top() <= a.twos-(degree-1)*a.upper-a.lower
+func (a *height) vanishes(span Interval, degree int) bool {
+	return a != nil && degree <= maxHeight && span.Top() <= a.twos-(degree-1)*a.upper-a.lower
 }

@@ -1,0 +1,167 @@
+// Package function has one row for each function that a formula can hold. The
+// catalogue, the expression reader, the reference, the sweeps and the inputs all
+// read the rows, and none of them keeps a list of functions.
+//
+// A function is right first and fast later. With only an enclosure, each input
+// takes microseconds. An Estimate makes that nanoseconds, and a Model lets an
+// exhaustive sweep clear whole runs of inputs.
+package function
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/ball"
+	"github.com/flagmatrix/flagmatrix/probes/internal/precise"
+	"github.com/flagmatrix/flagmatrix/probes/internal/taylor"
+)
+
+// Function is all that is particular to one function or operator.
+type Function struct {
+	Op    formula.Op
+	Arity int
+	// Types are those in which the catalogue has a probe of it, described as About.
+	Types []number.Type
+	About string
+
+	// Name is its name in C for doubles, and Op if left out. The usual variants,
+	// such as sqrtf, hsqrt and sycl::sqrt, follow from it.
+	Name string
+	// Operator marks a function that is written as a symbol, and has no Name.
+	Operator bool
+	// Predicate marks a test, which in C is a macro for every type and gives an int.
+	Predicate bool
+	// DeviceOnly marks a function that the C libraries in use lack.
+	DeviceOnly bool
+	// Half is its name for CUDA's __half, if that is not h followed by Name.
+	Half string
+	// Aliases are further names that an expression may use, each with the type
+	// that it works in, or zero if it is overloaded.
+	Aliases map[string]number.Type
+
+	// Special gives a function of one argument at a zero, an infinity or NaN, as
+	// package math does. See AtSpecial for the results that count. Without it,
+	// Enclose and Estimate get arguments of every kind.
+	Special func(x float64) float64
+	// Domain limits the argument of a function with Special. Beyond it the value is NaN.
+	Domain []Bound
+	// IgnoresNaN marks a function that may give a number for a NaN, as pow(NaN, 0)
+	// does. C does not say whether that holds for a signalling NaN.
+	IgnoresNaN bool
+
+	// Enclose gives the value as closely as the pass's precision allows, or the
+	// zero Quantity if that is too low to say anything. No interval can round a tie
+	// or a zero, so it should return a rational value as a rational.
+	Enclose func(p *precise.Pass, args []precise.Quantity) precise.Quantity
+	// Equals takes the place of Enclose and Estimate for a function that is a
+	// formula of others, at its special values too.
+	Equals func(args []*formula.Node) *formula.Node
+	// Algebraic marks an enclosure that sums no series, and so is cheap at a high precision.
+	Algebraic bool
+
+	// Estimate, if not nil, is a fast value with a bound on its error, or
+	// ball.Failed. It serves functions of up to two arguments.
+	Estimate func(a, b ball.Ball) ball.Ball
+	// Model, if not nil, encloses the function over a run of inputs.
+	Model func(c *taylor.Call) taylor.Model
+
+	// Inputs are the function's hard cases. Changing them changes the seeded
+	// samples of every formula that holds it. A function with Special and no
+	// Families gets everyday and small arguments, and the ends of its Domain.
+	Inputs, IntegerInputs Inputs
+}
+
+// Bound is one closed end of a domain.
+type Bound struct {
+	At float64
+	// Outside is -1 if the domain lies above At, and 1 if below.
+	Outside float64
+}
+
+func atLeast(x float64) Bound { return Bound{At: x, Outside: -1} }
+
+// AtSpecial is the value at a zero, an infinity or NaN. ok is false unless that
+// is whole, infinite or NaN: any other result of Special, such as atan(inf), has
+// been rounded, so the argument goes to Enclose.
+func (f *Function) AtSpecial(x float64) (value float64, ok bool) {
+	value = f.Special(x)
+	return value, value == math.Trunc(value) || math.IsNaN(value)
+}
+
+var (
+	allFloats  = []number.Type{number.F16, number.F32, number.F64}
+	wideFloats = []number.Type{number.F32, number.F64}
+)
+
+var rows = map[formula.Op]*Function{}
+
+// define adds a row. One that cannot give a right answer stops the program at its start.
+func define(f Function) {
+	if err := f.check(); err != nil {
+		panic(fmt.Sprintf("function %s: %v", f.Op, err))
+	}
+	if !f.Operator {
+		f.Name = cmp.Or(f.Name, string(f.Op))
+	}
+	if f.Special != nil && f.Inputs.Families == nil {
+		f.Inputs = f.Inputs.withDefaults(f.Domain)
+	}
+	rows[f.Op] = &f
+}
+
+func (f *Function) check() error {
+	switch {
+	case f.Op == "" || rows[f.Op] != nil:
+		return errors.New("it needs a name of its own")
+	case f.Arity < 1 || f.Arity > formula.MaxArgs:
+		return fmt.Errorf("it needs an Arity from 1 to %d", formula.MaxArgs)
+	case (f.Enclose == nil) == (f.Equals == nil):
+		return errors.New("it needs an enclosure: one of Enclose and Equals")
+	case f.Estimate != nil && (f.Arity > 2 || f.Equals != nil):
+		return errors.New("an Estimate needs Enclose, and at most two arguments")
+	case f.Special != nil && f.Arity > 1, f.Domain != nil && f.Special == nil:
+		return errors.New("a Domain needs Special, which is for functions of one argument")
+	case f.Types != nil && f.About == "":
+		return errors.New("its probes need About")
+	}
+	return nil
+}
+
+// Of returns the row of op. It panics if there is none, as for a leaf or a cast.
+func Of(op formula.Op) *Function {
+	f := rows[op]
+	if f == nil {
+		panic("no such function: " + op)
+	}
+	return f
+}
+
+// All returns the rows, sorted by Op.
+func All() []*Function {
+	return slices.SortedFunc(maps.Values(rows), func(a, b *Function) int { return cmp.Compare(a.Op, b.Op) })
+}
+
+// Named returns the row with that Name.
+func Named(name string) (*Function, bool) {
+	for _, f := range rows {
+		if f.Name == name && !f.Operator {
+			return f, true
+		}
+	}
+	return nil, false
+}
+
+// Call is f of the first operands, in type t.
+func (f *Function) Call(t number.Type) *formula.Node {
+	var operands []*formula.Node
+	for i := range f.Arity {
+		operands = append(operands, formula.Var(t, i))
+	}
+	return formula.Apply(f.Op, operands...)
+}
