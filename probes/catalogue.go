@@ -73,8 +73,8 @@ var operations = withOtherFunctions([]operation{
 // callOf is the operation that calls a function on the operands.
 func callOf(op formula.Op) operation {
 	f := function.Of(op)
-	call := f.Name + "(" + strings.Join(strings.Split(formula.OperandNames[:f.Arity], ""), ", ") + ")"
-	o := operation{name: f.Name, about: f.About, types: f.Types, exact: call, code: "$" + call, function: f}
+	call := f.Spelling.Name + "(" + strings.Join(strings.Split(formula.OperandNames[:f.Arity], ""), ", ") + ")"
+	o := operation{name: f.Spelling.Name, about: f.About, types: f.Types, exact: call, code: "$" + call, function: f}
 	if f.Predicate {
 		o.code, o.stepwise = o.code+" ? $1 : $0", true
 	}

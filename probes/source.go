@@ -8,6 +8,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 	"github.com/flagmatrix/flagmatrix/probes/internal/harness"
 )
 
@@ -65,9 +66,6 @@ func (p Probe) Spelling(name kernel.Language) (code string, ok bool) {
 	return l.Operator(code, float), true
 }
 
-// irregular holds the functions whose names do not follow the usual rule.
-var irregular = map[string]language.Function{"rsqrt": {NotInLibC: true}, "isnan": {Generic: true}, "fma": {Half: "__hfma"}}
-
 // spell spells a function or a whole number, or is empty if there is no such function.
 func spell(l *language.Row, word string, t number.Type) string {
 	switch {
@@ -78,7 +76,5 @@ func spell(l *language.Row, word string, t number.Type) string {
 	case strings.HasPrefix(word, "std::"):
 		return ""
 	}
-	f := irregular[word]
-	f.Name = word
-	return l.Call(f, t)
+	return l.Call(function.Named(word).Spelling, t)
 }

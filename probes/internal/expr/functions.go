@@ -30,7 +30,7 @@ type spelling struct {
 func functionNames() (names []string) {
 	for _, f := range function.All() {
 		if !f.Operator {
-			names = append(names, f.Name)
+			names = append(names, f.Spelling.Name)
 		}
 	}
 	return slices.Sorted(slices.Values(names))
@@ -50,10 +50,10 @@ var spellings = func() map[string]spelling {
 		"__float2half": f16, "__float2half_rn": f16, "__double2half": f16, "__half2float": f32,
 	})
 	for _, f := range function.All() {
-		s, name := spelling{op: f.Op, arity: f.Arity, predicate: f.Predicate}, f.Name
+		s, name := spelling{op: f.Op, arity: f.Arity, predicate: f.Predicate}, f.Spelling.Name
 		add(s, f.Aliases)
-		if f.Half != "" {
-			add(s, map[string]number.Type{f.Half: f16})
+		if f.Spelling.Half != "" {
+			add(s, map[string]number.Type{f.Spelling.Half: f16})
 		}
 		if f.Operator {
 			continue

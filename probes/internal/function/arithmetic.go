@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/ball"
 	"github.com/flagmatrix/flagmatrix/probes/internal/draw"
@@ -52,21 +53,23 @@ func init() {
 	})
 	define(Function{
 		Op: formula.FMA, Arity: 3, Types: allFloats, About: "fused multiply-add",
-		Half:    "__hfma",
-		Aliases: map[string]number.Type{"__fmaf_rn": number.F32, "__fma_rn": number.F64},
+		Spelling: language.Function{Half: "__hfma"},
+		Aliases:  map[string]number.Type{"__fmaf_rn": number.F32, "__fma_rn": number.F64},
 		Equals: func(x []*formula.Node) *formula.Node {
 			return formula.Apply(formula.Add, formula.Apply(formula.Mul, x[0], x[1]), x[2])
 		},
 		Inputs: Inputs{Families: []draw.Family{cancellingFMA, overlappingFMA, nearHalfStepFMA, brokenTieFMA, extremeFMA}},
 	})
 	define(Function{
-		Op: formula.Neg, Arity: 1, Operator: true, Algebraic: true, Half: "__hneg",
+		Op: formula.Neg, Arity: 1, Operator: true, Algebraic: true,
+		Spelling: language.Function{Half: "__hneg"},
 		Enclose:  func(_ *precise.Pass, x []precise.Quantity) precise.Quantity { return x[0].Neg() },
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Neg() },
 		Model:    func(c *taylor.Call) taylor.Model { return c.Args[0].Neg() },
 	})
 	define(Function{
-		Op: formula.Abs, Arity: 1, Name: "fabs", Algebraic: true, Half: "__habs",
+		Op: formula.Abs, Arity: 1, Algebraic: true,
+		Spelling: language.Function{Name: "fabs", Half: "__habs"},
 		Aliases:  map[string]number.Type{"labs": number.I64, "llabs": number.I64},
 		Enclose:  func(_ *precise.Pass, x []precise.Quantity) precise.Quantity { return x[0].Abs() },
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Abs() },
@@ -81,7 +84,8 @@ func init() {
 	})
 	define(Function{
 		Op: formula.IsNaN, Arity: 1, Types: wideFloats, About: "does the compiler assume that there is no NaN?",
-		Predicate: true, Algebraic: true, Half: "__hisnan",
+		Predicate: true, Algebraic: true,
+		Spelling: language.Function{Generic: true, Half: "__hisnan"},
 		Enclose: func(_ *precise.Pass, x []precise.Quantity) precise.Quantity {
 			if x[0].Kind == precise.Unknown {
 				return x[0]

@@ -16,6 +16,7 @@ import (
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/ball"
 	"github.com/flagmatrix/flagmatrix/probes/internal/precise"
@@ -30,17 +31,13 @@ type Function struct {
 	Types []number.Type
 	About string
 
-	// Name is its name in C for doubles, and Op if left out. The usual variants,
-	// such as sqrtf, hsqrt and sycl::sqrt, follow from it.
-	Name string
-	// Operator marks a function that is written as a symbol, and has no Name.
+	// Spelling holds the exceptions to the rule by which sqrtf, hsqrt, sycl::sqrt
+	// and the rest follow from Op.
+	Spelling language.Function
+	// Operator marks a function that is written as a symbol, and has no name in C.
 	Operator bool
-	// Predicate marks a test, which in C is a macro for every type and gives an int.
+	// Predicate marks a test, which in C gives an int.
 	Predicate bool
-	// DeviceOnly marks a function that the C libraries in use lack.
-	DeviceOnly bool
-	// Half is its name for CUDA's __half, if that is not h followed by Name.
-	Half string
 	// Aliases are further names that an expression may use, each with the type
 	// that it works in, or zero if it is overloaded.
 	Aliases map[string]number.Type
@@ -107,7 +104,7 @@ func define(f Function) {
 		panic(fmt.Sprintf("function %s: %v", f.Op, err))
 	}
 	if !f.Operator {
-		f.Name = cmp.Or(f.Name, string(f.Op))
+		f.Spelling.Name = cmp.Or(f.Spelling.Name, string(f.Op))
 	}
 	if f.Special != nil && f.Inputs.Families == nil {
 		f.Inputs = f.Inputs.withDefaults(f.Domain)
@@ -147,14 +144,14 @@ func All() []*Function {
 	return slices.SortedFunc(maps.Values(rows), func(a, b *Function) int { return cmp.Compare(a.Op, b.Op) })
 }
 
-// Named returns the row with that Name.
-func Named(name string) (*Function, bool) {
+// Named returns the row of a function by its name in C. It panics if there is none.
+func Named(name string) *Function {
 	for _, f := range rows {
-		if f.Name == name && !f.Operator {
-			return f, true
+		if f.Spelling.Name == name && !f.Operator {
+			return f
 		}
 	}
-	return nil, false
+	panic("no such function: " + name)
 }
 
 // Call is f of the first operands, in type t.

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/ball"
 	"github.com/flagmatrix/flagmatrix/probes/internal/draw"
@@ -28,10 +29,10 @@ func init() {
 	})
 	define(Function{
 		Op: formula.Rsqrt, Arity: 1, Types: allFloats, About: "reciprocal square root, as one function",
-		DeviceOnly: true, // C23 names it
-		Aliases:    map[string]number.Type{"__frsqrt_rn": number.F32},
-		Special:    func(x float64) float64 { return 1 / math.Sqrt(x) },
-		Domain:     []Bound{atLeast(0)},
+		Spelling: language.Function{NotInLibC: true},
+		Aliases:  map[string]number.Type{"__frsqrt_rn": number.F32},
+		Special:  func(x float64) float64 { return 1 / math.Sqrt(x) },
+		Domain:   []Bound{atLeast(0)},
 		Equals: func(x []*formula.Node) *formula.Node {
 			return formula.Apply(formula.Div, formula.Int(x[0].Type, 1), formula.Apply(formula.Sqrt, x[0]))
 		},
