@@ -30,6 +30,7 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	if evidence.Code = code; readErr != nil {
 		note("no code was read: %v", readErr)
 	}
+	settleOnEveryHalf(ctx, p, probe, code)
 	sassErr := addSASS(ctx, p, probe, result)
 
 	counted := 0.0

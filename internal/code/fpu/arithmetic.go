@@ -13,14 +13,15 @@ import (
 // Add is a + b.
 func Add(t number.Type, m Mode, a, b uint64) uint64 {
 	if m.direction() == Nearest {
-		var r uint64
+		r := unsettled
 		switch t {
 		case number.F32:
 			r = bits32(float(a) + float(b))
 		case number.F64:
 			r = bits64(double(a) + double(b))
-		default:
+		case number.F16:
 			r = t.Round(t.Float64(a) + t.Float64(b))
+		case number.I32, number.I64:
 		}
 		if settled(t, m, r) {
 			return r
@@ -40,14 +41,15 @@ func Sub(t number.Type, m Mode, a, b uint64) uint64 {
 // Mul is a * b.
 func Mul(t number.Type, m Mode, a, b uint64) uint64 {
 	if m.direction() == Nearest {
-		var r uint64
+		r := unsettled
 		switch t {
 		case number.F32:
 			r = bits32(float(a) * float(b))
 		case number.F64:
 			r = bits64(double(a) * double(b))
-		default:
+		case number.F16:
 			r = t.Round(t.Float64(a) * t.Float64(b))
+		case number.I32, number.I64:
 		}
 		if settled(t, m, r) {
 			return r
@@ -153,6 +155,9 @@ var limits = func() (table [number.F64 + 1]struct{ magnitude, infinity, minNorma
 	}
 	return table
 }()
+
+// unsettled is a NaN in every type.
+const unsettled uint64 = math.MaxUint64
 
 // settled reports whether the host's result r stands. A NaN does not, as its
 // bits vary with the host, and nor does a result that FlushTiny might change.

@@ -75,14 +75,6 @@ func ToUint(t number.Type, m Mode, a uint64, width int) uint64 {
 	return uint64(f)
 }
 
-func integral(m Mode, f float64) float64 {
-	switch m.direction() {
-	case Zero:
-		return math.Trunc(f)
-	case Down:
-		return math.Floor(f)
-	case Up:
-		return math.Ceil(f)
-	}
-	return math.RoundToEven(f)
-}
+var toWhole = [...]func(float64) float64{Nearest: math.RoundToEven, Zero: math.Trunc, Down: math.Floor, Up: math.Ceil}
+
+func integral(m Mode, f float64) float64 { return toWhole[m.direction()](f) }

@@ -89,6 +89,7 @@ func agree(t *testing.T, oracle *mpfr.Oracle, root *formula.Node, inputs [][3]ui
 }
 
 func TestArithmeticAgreesWithMPFR(t *testing.T) {
+	t.Parallel()
 	oracle := mpfr.New(t)
 	for _, typ := range floats {
 		vars := []*formula.Node{formula.Var(typ, 0), formula.Var(typ, 1), formula.Var(typ, 2)}
@@ -121,6 +122,7 @@ func TestArithmeticAgreesWithMPFR(t *testing.T) {
 }
 
 func TestConversionsAgreeWithMPFR(t *testing.T) {
+	t.Parallel()
 	oracle := mpfr.New(t)
 	for _, float := range floats {
 		for _, other := range []number.Type{number.F16, number.F32, number.F64, number.I32, number.I64} {

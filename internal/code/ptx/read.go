@@ -31,12 +31,7 @@ func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Readi
 		r.Store(r.addressOf(p), r.Argument(i, 8*min(max(p.Size, 1), 8)))
 	}
 	r.Walk(0, r.step)
-	reading := r.Reading(r.code)
-	if reading.Flow != verdict.FlowExact && reading.Flow != verdict.FlowFlushes && m.exactOnEveryHalf(sig) {
-		reading.Flow = verdict.FlowExact
-		reading.Reason = "for all 65536 inputs, the results that the code's instructions may give round to the correct one"
-	}
-	return reading, nil
+	return r.Reading(r.code), nil
 }
 
 // reader gives package flow the meaning of each instruction.

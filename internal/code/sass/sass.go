@@ -72,8 +72,8 @@ func (f *function) body() []line {
 	for len(lines) > 0 {
 		last, before := lines[len(lines)-1], lines[max(len(lines)-2, 0)]
 		target := strings.Join(last.operands, "")
-		parks := last.opcode == "BRA" && (target == fmt.Sprintf("%#x", last.address) || target == "`("+before.label+")")
-		if last.label == "" && last.opcode != "NOP" && !parks {
+		loopsForever := last.opcode == "BRA" && (target == fmt.Sprintf("%#x", last.address) || target == "`("+before.label+")")
+		if last.label == "" && last.opcode != "NOP" && !loopsForever {
 			break
 		}
 		lines = lines[:len(lines)-1]

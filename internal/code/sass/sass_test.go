@@ -67,6 +67,7 @@ func (k *Kernel) shows(s string) bool {
 }
 
 func TestFusingThatThePTXDoesNotShow(t *testing.T) {
+	t.Parallel()
 	c := newCUDA(t)
 	c.run("nvcc -arch=sm_90 -ptx k.cu")
 	c.run("ptxas -arch=sm_90 k.ptx -o built.cubin")
@@ -86,6 +87,7 @@ func TestFusingThatThePTXDoesNotShow(t *testing.T) {
 }
 
 func TestCalleesOfADebugBuild(t *testing.T) {
+	t.Parallel()
 	c := newCUDA(t)
 	c.run("nvcc -arch=sm_90 -G -cubin k.cu")
 	if k := kernelOf(t, c.run("nvdisasm -c k.cubin"), "root"); k.Incomplete || !k.shows("MUFU.RSQ") {
