@@ -24,7 +24,7 @@ func needsDebian(t *testing.T) {
 func TestCPUReports(t *testing.T) {
 	t.Parallel()
 	needsDebian(t)
-	for _, c := range []struct {
+	for i, c := range []struct {
 		name, compiler, flags string
 		controls              []string
 		probe, at, want, note string
@@ -55,6 +55,9 @@ func TestCPUReports(t *testing.T) {
 		{"glibc's integer power", "gcc", "-O2", nil, "ipow.i32", "117,1", "correct got=117", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if i >= 2 { // two rows stand for the rest in the quick run
+				testenv.Slow(t)
+			}
 			t.Parallel()
 			var toolchain Toolchain
 			if c.compiler == "icx" {
@@ -87,6 +90,7 @@ func TestTwiceRoundedInverseRoot(t *testing.T) {
 }
 
 func TestThriceRoundedHalfDivision(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	needsDebian(t)
 	m := loadReady(t, "cases/half-division.toml")
@@ -99,6 +103,7 @@ func TestThriceRoundedHalfDivision(t *testing.T) {
 }
 
 func TestOpenCLOptions(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	if _, err := os.Stat("/etc/OpenCL/vendors/pocl.icd"); err != nil {
 		testenv.Absent(t, "PoCL")

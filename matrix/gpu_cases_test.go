@@ -146,6 +146,7 @@ func TestClangCUDASquareRootIsApproximate(t *testing.T) {
 }
 
 func TestHipcc(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	const loose, finite = "-fno-hip-fp32-correctly-rounded-divide-sqrt", "-ffast-math -fno-finite-math-only"
 	hipcc := onPath(t, "hipcc", "")

@@ -15,6 +15,9 @@ import (
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
+// Where the level does not matter, these tests use -Og. It compiles in less than
+// half the time of -O2, and is enough for fast math to show.
+
 // counting is a wrapper around the real C compiler, which logs its compiles.
 type counting struct{ dir string }
 
@@ -43,7 +46,7 @@ func (c counting) compiles() int {
 
 func TestRerunCompilesNothing(t *testing.T) {
 	cc := newCounting(t)
-	toolchain := cc.toolchain("-O2")
+	toolchain := cc.toolchain("-Og")
 	toolchain.Axes = axis("", "-ffast-math", "-fno-such-flag")
 	cold := run(t, "div_const.f32 rsqrt.f32 sqrt.f64", Options{}, toolchain)
 	if cc.compiles() == 0 {
@@ -73,20 +76,20 @@ func TestCacheIsNeverStale(t *testing.T) {
 	}
 
 	t.Run("another compiler behind the name", func(t *testing.T) {
-		check(t, ask("div_const.f32", "-O2", Options{}), "correct")
+		check(t, ask("div_const.f32", "-Og", Options{}), "correct")
 		cc.rewrite(t, "-ffast-math")
-		check(t, ask("div_const.f32", "-O2", Options{}), "misrounds")
+		check(t, ask("div_const.f32", "-Og", Options{}), "misrounds")
 	})
 	t.Run("a variable that a wrapper reads", func(t *testing.T) {
 		cc.rewrite(t, "$EXTRA")
-		check(t, ask("div_const.f32", "-O2", Options{}), "correct")
+		check(t, ask("div_const.f32", "-Og", Options{}), "correct")
 		t.Setenv("EXTRA", "-ffast-math")
-		check(t, ask("div_const.f32", "-O2", Options{}), "misrounds")
+		check(t, ask("div_const.f32", "-Og", Options{}), "misrounds")
 	})
 	t.Run("a response file", func(t *testing.T) {
-		writeFile(t, filepath.Join(cc.dir, "flags"), "-O2")
+		writeFile(t, filepath.Join(cc.dir, "flags"), "-Og")
 		check(t, ask("div_const.f32", "@flags", Options{}), "correct")
-		writeFile(t, filepath.Join(cc.dir, "flags"), "-O2 -ffast-math")
+		writeFile(t, filepath.Join(cc.dir, "flags"), "-Og -ffast-math")
 		check(t, ask("div_const.f32", "@flags", Options{}), "misrounds")
 	})
 	t.Run("a header", func(t *testing.T) {
@@ -129,7 +132,7 @@ func TestCacheIsNeverStale(t *testing.T) {
 func TestOneProbeOrCellCostsOnlyItself(t *testing.T) {
 	t.Parallel()
 	cc := onPath(t, "cc", "")
-	cc.Axes = axis("-O2", "-fno-such-flag")
+	cc.Axes = axis("-Og", "-fno-such-flag")
 	report := runMatrix(t, &Matrix{
 		Probes: []string{"add.f32", "rsqrt.f32"}, Inputs: "quick",
 		Toolchains: []Toolchain{
@@ -147,7 +150,7 @@ func TestOneProbeOrCellCostsOnlyItself(t *testing.T) {
 		"add.f32": "correct", "rsqrt.f32": "unsupported", "syntax.f32": "unsupported",
 		"unlinked.f32": "unsupported", "crashes.f32": "failed", "fine.f32": "correct",
 	} {
-		check(t, find(t, report, "cc", "-O2", probe), want)
+		check(t, find(t, report, "cc", "-Og", probe), want)
 	}
 	for _, c := range []struct{ toolchain, flags, status, message string }{
 		{"cc", "-fno-such-flag", "rejected", "-fno-such-flag"},
@@ -176,7 +179,7 @@ func TestLocalIgnoresConda(t *testing.T) {
 func TestCompileFlagsStayOutOfTheLink(t *testing.T) {
 	t.Parallel()
 	needsDebian(t)
-	compiled, linked := onPath(t, "gcc", "-O2"), onPath(t, "gcc", "-O2")
+	compiled, linked := onPath(t, "gcc", "-Og"), onPath(t, "gcc", "-Og")
 	compiled.CompileFlags, linked.LinkFlags = []string{"-ffast-math"}, []string{"-ffast-math"}
 	report := run(t, "mul.f32", Options{}, compiled, linked)
 	check(t, report.Results[0], "correct !crtfastmath.o")
@@ -185,9 +188,10 @@ func TestCompileFlagsStayOutOfTheLink(t *testing.T) {
 
 // The kernel counts the blocks that it is given, in a file.
 func TestEqualProgramsAreSweptOnce(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	blocks := func(choices ...string) int {
-		cc := onPath(t, "cc", "-O2 -include stdio.h")
+		cc := onPath(t, "cc", "-Og -include stdio.h")
 		cc.Dir, cc.Axes = t.TempDir(), axis(choices...)
 		code := `({ FILE *f = fopen("calls", "a"); fputc(0, f); fclose(f); x; })`
 		m := &Matrix{Toolchains: []Toolchain{cc}, Expressions: []Expression{{Name: "counts", Type: "f32", Code: code, Exact: "x"}}}
@@ -203,6 +207,7 @@ func TestEqualProgramsAreSweptOnce(t *testing.T) {
 }
 
 func TestResultsDoNotDependOnJobsOrShards(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	cc := onPath(t, "cc", "")
 	cc.Axes = axis("-O0", "-O2", "-O3 -ffast-math")
@@ -231,7 +236,7 @@ func TestResultsDoNotDependOnJobsOrShards(t *testing.T) {
 func TestInterruptKeepsWhatIsDone(t *testing.T) {
 	cc := newCounting(t)
 	toolchain := cc.toolchain("")
-	toolchain.Axes = axis("-O0", "-O1", "-O2")
+	toolchain.Axes = axis("-O0", "-Og", "-O1")
 	m := &Matrix{Probes: []string{"add.f32"}, Inputs: "quick", Toolchains: []Toolchain{toolchain}}
 	ctx, interrupt := context.WithCancel(t.Context())
 	report, err := Run(ctx, m, Options{Jobs: 1, Progress: func(done float64, _ int) {
@@ -250,7 +255,7 @@ func TestInterruptKeepsWhatIsDone(t *testing.T) {
 }
 
 func TestCostIsTimedAnew(t *testing.T) {
-	cc := onPath(t, "cc", "-O2")
+	cc := onPath(t, "cc", "-Og")
 	for range 2 {
 		for _, r := range run(t, "add.f32 pow.f64", Options{Cost: true}, cc).Results {
 			if r.Cost == nil || r.Cost.Nanoseconds <= 0 {

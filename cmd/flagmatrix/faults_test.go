@@ -20,7 +20,8 @@ import (
 
 // site is a folder in which the real command runs, with a cache and a temporary
 // folder of its own. Its compiler is the real one, but for a fault that the
-// flag -DFAULT sets off.
+// flag -DFAULT sets off. -Og compiles in less than half the time of -O2, and is
+// enough for fast math to show.
 type site struct {
 	*testing.T
 	dir string
@@ -37,7 +38,7 @@ exec %s "$@"
 inputs = "quick"
 [toolchains.cc]
 compiler = "./cc"
-axes.flag = ["-O2", "-O2 -ffast-math -DFAULT"]
+axes.flag = ["-O0", "-Og -ffast-math -DFAULT"]
 `)
 	s.must(os.Mkdir(s.path("tmp"), 0o777))
 	return s
@@ -126,6 +127,9 @@ func TestCompilerFaults(t *testing.T) {
 		"writes nothing":     {`exit 0`, "no program"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "crashes" {
+				testenv.Slow(t)
+			}
 			s := newSite(t, "[ -e mended ] || { "+c.fault+"; }")
 			results := s.report(s.run("--timeout", "10s").stdout.String()).Results
 			if results[0].Verdict != "correct" || results[2].Status != "failed" || !strings.Contains(results[2].Message, c.message) {
@@ -148,6 +152,9 @@ func TestProbeFaults(t *testing.T) {
 		"returns short data": {`(exit(0), x)`, "exit"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "crashes" {
+				testenv.Slow(t)
+			}
 			s := newSite(t, ":")
 			p := s.finish(s.start("flagmatrix", "ask", "add.f32", "--expr", c.code, "--exact", "x", "--type", "f32", "--inputs", "quick",
 				"--timeout", "10s", "--format", "json", "--", "cc", "-include", "stdio.h", "-include", "stdlib.h", "-include", "unistd.h"), 2)
@@ -190,6 +197,7 @@ func TestKillLeavesNoChild(t *testing.T) {
 }
 
 func TestKilledRunsEndAsACleanOne(t *testing.T) {
+	testenv.Slow(t)
 	s := newSite(t, ":")
 	began := time.Now()
 	clean := s.run().stdout.String()
@@ -223,6 +231,7 @@ func TestKilledRunsEndAsACleanOne(t *testing.T) {
 }
 
 func TestTwoRunsShareACache(t *testing.T) {
+	testenv.Slow(t)
 	s := newSite(t, ":")
 	clean := s.run("--no-cache").stdout.String()
 	for _, p := range []*process{s.startRun(), s.startRun(), s.startRun()} {
@@ -266,6 +275,7 @@ func (s site) inSmallDisk(folder, options, before, args string, code int) *proce
 }
 
 func TestUnwritableCache(t *testing.T) {
+	testenv.Slow(t)
 	s := newSite(t, ":")
 	clean := s.run("--no-cache").stdout.String()
 	for cause, p := range map[error]*process{
@@ -291,6 +301,7 @@ func TestFullDiskUnderTheReport(t *testing.T) {
 
 // However little room there is to build in, a result is right or has failed.
 func TestFullDiskUnderTheBuild(t *testing.T) {
+	testenv.Slow(t)
 	s := newSite(t, ":")
 	clean, failures := s.run("--no-cache").stdout.String(), 0
 	for _, kib := range []int{4, 16, 32, 48, 64, 96, 128} {

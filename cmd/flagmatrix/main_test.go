@@ -20,8 +20,9 @@ import (
 // TestMain also puts this program on PATH, as flagmatrix.
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"flagmatrix": main}) }
 
-// TestScripts runs testdata/script, one scenario a file, with three commands of its own:
+// TestScripts runs testdata/script, one scenario a file, with four commands of its own:
 //
+//	slow                    skips unless this is the full run
 //	need NAME...            skips without these programs; conda:nvcc and conda:icpx also go on PATH
 //	exits N PROGRAM ARG...  runs a program, which must exit with N
 //	json FILE PATH=VALUE... checks values, such as results.0.verdict=correct or results.length=2
@@ -45,9 +46,11 @@ func TestScripts(t *testing.T) {
 			env.Setenv("SLURM_CONF", os.Getenv("SLURM_CONF"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"need": need, "exits": exits, "json": checkJSON},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"slow": slow, "need": need, "exits": exits, "json": checkJSON},
 	})
 }
+
+func slow(ts *testscript.TestScript, _ bool, _ []string) { testenv.Slow(ts.Value("t").(testenv.T)) }
 
 func need(ts *testscript.TestScript, _ bool, names []string) {
 	t := ts.Value("t").(testenv.T)

@@ -64,6 +64,7 @@ func TestAnswerPassesAndNeedsEveryMember(t *testing.T) {
 }
 
 func TestSixtyFlagsTakeFewBuilds(t *testing.T) {
+	testenv.Slow(t)
 	dir := t.TempDir()
 	wrapper := fmt.Sprintf("#!/bin/sh\ncase \" $* \" in *\" -### \"*) ;; *probe.c*) echo >> '%s/log' ;; esac\nexec %s \"$@\"\n",
 		dir, testenv.Program(t, "gcc"))
@@ -74,7 +75,7 @@ func TestSixtyFlagsTakeFewBuilds(t *testing.T) {
 	for i := range 58 {
 		argv = append(argv, fmt.Sprintf("-DOPTION%d", i))
 	}
-	argv = slices.Insert(slices.Insert(argv, 41, "-freciprocal-math"), 17, "-O2")
+	argv = slices.Insert(slices.Insert(argv, 41, "-freciprocal-math"), 17, "-Og")
 	q, err := Paste(argv, matrix.Toolchain{})
 	if err != nil {
 		t.Fatal(err)
