@@ -52,11 +52,7 @@ func (r *Report) outcomes() []outcome {
 
 // someFailures is as many as a reader can use, and a count of the rest.
 func (o outcome) someFailures() []string {
-	const most = 20
-	if len(o.Failures) <= most+1 {
-		return o.Failures
-	}
-	return append(o.Failures[:most:most], "and "+thousands(len(o.Failures)-most)+" more")
+	return firstFew(o.Failures, 20, func(rest int) string { return "and " + thousands(rest) + " more" })
 }
 
 // result returns nil for an index that is absent or out of range.

@@ -69,6 +69,7 @@ func adjective(v Verdict) string {
 		return "flushing subnormals"
 	case verdict.Misrounds:
 		return "not correctly rounded"
+	case verdict.Correct, verdict.Approximate, verdict.Unknown: // adjectives already
 	}
 	return string(v)
 }

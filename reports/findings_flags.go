@@ -32,14 +32,14 @@ func (s *study) effects(t trial, probe string) []effect {
 
 func (e effect) changesVerdict() bool { return e.before.Verdict != e.after.Verdict }
 
-// told is a sentence, and the number of results that it speaks of.
-type told struct {
+// sizedMessage is a sentence, and the number of results that it speaks of.
+type sizedMessage struct {
 	message string
 	size    int
 }
 
-func widestFirst(all []told) []string {
-	slices.SortStableFunc(all, func(a, b told) int { return b.size - a.size })
+func widestFirst(all []sizedMessage) []string {
+	slices.SortStableFunc(all, func(a, b sizedMessage) int { return b.size - a.size })
 	messages := make([]string, len(all))
 	for i, t := range all {
 		messages[i] = t.message
@@ -50,11 +50,11 @@ func widestFirst(all []told) []string {
 // needsAnother finds a flag that does nothing to a verdict, or stops short of
 // correct, until another flag is there too.
 func (s *study) needsAnother() []string {
-	type story struct {
+	type finding struct {
 		flag, base, partner string
 		alone, together     Verdict
 	}
-	var same groups[story, int]
+	var same groups[finding, int]
 	for _, t := range s.trials {
 		for _, probe := range t.grid.probes {
 			effects := s.effects(t, probe)
@@ -63,16 +63,16 @@ func (s *study) needsAnother() []string {
 					break
 				}
 				if partner, together := partnerOf(alone, effects); partner != "" {
-					same.add(story{t.flag, strings.Join(alone.others, " "), partner, alone.after.Verdict, together}, alone.index)
+					same.add(finding{t.flag, strings.Join(alone.others, " "), partner, alone.after.Verdict, together}, alone.index)
 				}
 			}
 		}
 	}
-	var all []told
+	var all []sizedMessage
 	for k, results := range same.all {
 		for _, b := range s.blocks(results, false) {
 			where := b.builds() + labelled(", added to ", shorten(k.base, 160))
-			all = append(all, told{fmt.Sprintf("%s alone leaves %s %s under %s; together with %s, the verdict is %q.",
+			all = append(all, sizedMessage{fmt.Sprintf("%s alone leaves %s %s under %s; together with %s, the verdict is %q.",
 				k.flag, s.probesOf(b), adjective(k.alone), where, k.partner, k.together), b.size})
 		}
 	}
@@ -114,11 +114,11 @@ func extraUnits(more, base []string) string {
 // verdictUnchanged finds a flag that looks like a cure and is none: it changes
 // the floating-point instructions, and never the verdict.
 func (s *study) verdictUnchanged() []string {
-	type story struct {
+	type finding struct {
 		flag string
 		left Verdict
 	}
-	var same groups[story, int]
+	var same groups[finding, int]
 	for _, t := range s.trials {
 		for _, probe := range t.grid.probes {
 			effects := s.effects(t, probe)
@@ -128,15 +128,15 @@ func (s *study) verdictUnchanged() []string {
 			for _, e := range effects {
 				a, b := e.before.Instructions, e.after.Instructions
 				if e.after.Verdict != verdict.Correct && len(a) > 0 && len(b) > 0 && !sameSet(a, b) {
-					same.add(story{t.flag, e.after.Verdict}, e.index)
+					same.add(finding{t.flag, e.after.Verdict}, e.index)
 				}
 			}
 		}
 	}
-	var all []told
+	var all []sizedMessage
 	for k, results := range same.all {
 		for _, b := range s.blocks(results, false) {
-			all = append(all, told{fmt.Sprintf("%s changes the code of %s under %s, but leaves %s %s.", k.flag, s.probesOf(b),
+			all = append(all, sizedMessage{fmt.Sprintf("%s changes the code of %s under %s, but leaves %s %s.", k.flag, s.probesOf(b),
 				b.builds(), agree(len(b.lists[byProbe]), "it", "them"), adjective(k.left)), b.size})
 		}
 	}
@@ -157,32 +157,33 @@ func absent(list, other []string) []string {
 }
 
 // noEffect finds a flag that left code and figures as they were: first those that
-// did so wherever they were added, then those that other flags made idle.
+// did so wherever they were added, then those that did so only beside certain flags.
 func (s *study) noEffect() []string {
-	type story struct{ flag, when string }
-	var always, sometimes groups[story, int]
+	type finding struct{ flag, when string }
+	var always, sometimes groups[finding, int]
 	for _, t := range s.trials {
 		var results []int
 		var bases []string
 		active := false
 		for _, p := range t.pairs {
-			same, idle := s.idle(p)
-			if active = active || !idle; len(same) > 0 {
+			same, unchanged := s.unchanged(p)
+			active = active || !unchanged
+			if len(same) > 0 {
 				results, bases = append(results, same...), append(bases, p.without.label)
 			}
 		}
 		if len(results) > 0 && !active {
-			always.add(story{flag: t.flag}, results...)
+			always.add(finding{flag: t.flag}, results...)
 		} else if len(results) > 0 {
 			when := ", when added to " + flagSets(bases)
 			if len(bases) == 1 && bases[0] == noFlags {
 				when = ", when given alone"
 			}
-			sometimes.add(story{t.flag, when}, results...)
+			sometimes.add(finding{t.flag, when}, results...)
 		}
 	}
 	var places groups[string, string]
-	for _, same := range []*groups[story, int]{&always, &sometimes} {
+	for _, same := range []*groups[finding, int]{&always, &sometimes} {
 		for k, results := range same.all {
 			places.add(describe(s.blocks(results, false), 3, func(b block) string {
 				return strings.Replace(s.probesOf(b), everyProbe, "any probe", 1) + " under " + b.builds()
@@ -197,8 +198,8 @@ func (s *study) noEffect() []string {
 	return messages
 }
 
-// idle returns the results that a pair shares, if no result differs.
-func (s *study) idle(p pair) (same []int, idle bool) {
+// unchanged returns the results that a pair shares, if no result differs.
+func (s *study) unchanged(p pair) (same []int, ok bool) {
 	for _, j := range p.with.results {
 		i, ok := p.without.byProbe[s.results[j].Probe]
 		if !ok {
@@ -216,9 +217,9 @@ func (s *study) idle(p pair) (same []int, idle bool) {
 	return same, true
 }
 
-// identical needs the code's digest: equal figures alone do not show equal code.
-// Where nothing ran it needs the driver to agree too, since an option may act
-// after the code that was read.
+// identical reports whether two builds gave the same code and the same figures.
+// Where nothing ran, the drivers' options must be equal too, since an option may
+// act on a later step than the code that was read.
 func identical(a, b *Result) bool {
 	digest := func(l *Listing) string { return cmp.Or(l, &Listing{}).Digest }
 	return a.Status == b.Status && a.Verdict == b.Verdict && a.Promise == b.Promise && a.Basis == b.Basis &&

@@ -25,8 +25,8 @@ func (s *study) versionChanges() []string {
 			histories.add(r.question().anyVersion(), i)
 		}
 	}
-	type story struct{ changes, earlier, later, was, is string }
-	var same groups[story, int]
+	type finding struct{ changes, earlier, later, was, is string }
+	var same groups[finding, int]
 	for _, history := range histories.all {
 		slices.SortStableFunc(history, func(i, j int) int {
 			return strings.Compare(versionOrder(s.results[i].Toolchain), versionOrder(s.results[j].Toolchain))
@@ -35,7 +35,7 @@ func (s *study) versionChanges() []string {
 		for n := 1; n < len(history); n++ {
 			a, b := &s.results[history[n-1]], &s.results[history[n]]
 			if was, is := a.answerBeside(b), b.answerBeside(a); was != is && a.Toolchain != b.Toolchain {
-				same.add(story{changes, a.Toolchain, b.Toolchain, was, is}, history[n])
+				same.add(finding{changes, a.Toolchain, b.Toolchain, was, is}, history[n])
 				changes = "changes again"
 			}
 		}
@@ -48,7 +48,8 @@ func (s *study) versionChanges() []string {
 	return messages
 }
 
-// answerBeside words a result with just the detail that tells it from another.
+// answerBeside gives a result's verdict, and adds its promise or its figures if
+// the verdict alone does not tell it from other.
 func (r *Result) answerBeside(other *Result) string {
 	var detail string
 	switch figures := strings.Join(r.errorWords(), ", "); {

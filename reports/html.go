@@ -44,17 +44,12 @@ type page struct {
 
 	Title, Caveat, Score, Settings string
 	Lead                           []string
-	Words                          []pageWord
+	Words                          []wordCount
 	Toolchains, Targets, Probes    []string
 	Grids                          []pageGrid
 	Findings, Notes                []string
 	Problems                       []pageProblem
 	Outcomes                       []outcome
-}
-
-type pageWord struct {
-	Word  string
-	Count int
 }
 
 type pageProblem struct{ Status, Scope, Message string }
@@ -139,23 +134,16 @@ func newPage(r *Report, l *layout) *page {
 		Caveat: r.caveat(), Settings: r.settings(), Findings: r.findingMessages(), Notes: r.Notes, Outcomes: r.outcomes(),
 		Lead: strings.Split(strings.TrimSpace(cmp.Or(r.Summary, tally(r.Results))), "\n"),
 	}
-	p.Score = score(p.Outcomes)
-	counts := map[string]int{}
+	p.Score, p.Words = score(p.Outcomes), countWords(r.Results)
 	var toolchains, targets, probes groups[string, bool]
 	for i := range r.Results {
 		result := &r.Results[i]
-		counts[result.word()]++
 		toolchains.add(result.Toolchain)
 		targets.add(result.Target)
 		probes.add(result.Probe)
 	}
 	p.Toolchains, p.Targets, p.Probes = toolchains.keys, targets.keys, probes.keys
 	p.Title = "flagmatrix" + labelled(": ", joinSome(p.Toolchains, "and", 3))
-	for _, word := range slices.Concat(asStrings(verdicts), asStrings(statuses)) {
-		if counts[word] > 0 {
-			p.Words = append(p.Words, pageWord{word, counts[word]})
-		}
-	}
 	for _, g := range l.grids {
 		p.Grids = append(p.Grids, l.pageGrid(g))
 	}

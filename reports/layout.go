@@ -20,7 +20,7 @@ type layout struct {
 }
 
 type grid struct {
-	name   string // the toolchain's, with what tells it from a namesake
+	name   string // the toolchain's, with its version and language if another grid has that name too
 	first  *Result
 	probes []string
 	rows   []*row
@@ -46,10 +46,10 @@ func arrange(results []Result) *layout {
 	l := &layout{results: results, rowOf: make([]*row, len(results))}
 	grids, rows := map[gridKey]*grid{}, map[within]*row{}
 	columns, probes := map[within]bool{}, map[string]bool{}
-	known := knownOf(results)
+	known := firstWithVersion(results)
 	for i := range results {
 		r := &results[i]
-		// A result that is not ok may not have learnt these.
+		// A result that is not ok may lack its version and language, so it takes its toolchain's.
 		from := cmp.Or(known[[2]string{r.Toolchain, r.Target}], r)
 		key := gridKey{r.Toolchain, cmp.Or(r.Version, from.Version), r.Target, cmp.Or(r.Language, from.Language), r.Platform}
 		g := grids[key]
@@ -76,8 +76,8 @@ func arrange(results []Result) *layout {
 	return l
 }
 
-// knownOf finds, for each toolchain and target, the first result with a version.
-func knownOf(results []Result) map[[2]string]*Result {
+// firstWithVersion finds, for each toolchain and target, the first result with a version.
+func firstWithVersion(results []Result) map[[2]string]*Result {
 	known := map[[2]string]*Result{}
 	for i := range results {
 		if r := &results[i]; r.Version != "" && known[[2]string{r.Toolchain, r.Target}] == nil {
@@ -89,12 +89,12 @@ func knownOf(results []Result) map[[2]string]*Result {
 
 // tellApart renames grids that share a toolchain and target, as an audit's may.
 func (l *layout) tellApart() {
-	namesakes := map[[2]string]int{}
+	sameName := map[[2]string]int{}
 	for _, g := range l.grids {
-		namesakes[[2]string{g.first.Toolchain, g.first.Target}]++
+		sameName[[2]string{g.first.Toolchain, g.first.Target}]++
 	}
 	for _, g := range l.grids {
-		if r := g.first; namesakes[[2]string{r.Toolchain, r.Target}] > 1 {
+		if r := g.first; sameName[[2]string{r.Toolchain, r.Target}] > 1 {
 			g.name += " (" + joinPresent(", ", r.Version, r.Language, r.Platform) + ")"
 		}
 	}
@@ -146,17 +146,31 @@ func (r *Result) name() string {
 	return fmt.Sprintf("%s, %s%s, %s", r.Probe, r.Toolchain, labelled(" on ", r.Target), r.flagLabel())
 }
 
-// tally counts the results by verdict and status: "15 results: 9 correct, 6 approximate".
-func tally(results []Result) string {
+// wordCount is how many results have one verdict or status.
+type wordCount struct {
+	Word  string
+	Count int
+}
+
+func countWords(results []Result) []wordCount {
 	counts := map[string]int{}
 	for i := range results {
 		counts[results[i].word()]++
 	}
-	var parts []string
+	var present []wordCount
 	for _, word := range slices.Concat(asStrings(verdicts), asStrings(statuses)) {
 		if counts[word] > 0 {
-			parts = append(parts, thousands(counts[word])+" "+word)
+			present = append(present, wordCount{word, counts[word]})
 		}
+	}
+	return present
+}
+
+// tally writes "15 results: 9 correct, 6 approximate".
+func tally(results []Result) string {
+	var parts []string
+	for _, c := range countWords(results) {
+		parts = append(parts, thousands(c.Count)+" "+c.Word)
 	}
 	return count(len(results), "result") + labelled(": ", strings.Join(parts, ", "))
 }

@@ -147,7 +147,8 @@ func (l *layout) markdownEvidence() []string {
 }
 
 func (l *layout) markdownRow(w *row) string {
-	// The evidence of a whole catalogue would not fit, and so would all be lost.
+	// A section that does not fit the document is dropped whole, so a build with
+	// many probes is cut short here.
 	const room = md.Limit / 4
 	var b strings.Builder
 	own, shared := l.evidenceOfRow(w)
@@ -204,8 +205,5 @@ func (c *Listing) deciding(most int) []string {
 			lines = append(lines, shorten(strings.TrimSpace(line.Text), 200))
 		}
 	}
-	if len(lines) > most+1 {
-		lines = append(lines[:most], "(and "+count(len(lines)-most, "more line")+")")
-	}
-	return lines
+	return firstFew(lines, most, moreLines)
 }

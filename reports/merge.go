@@ -55,7 +55,7 @@ func checkShards(shards []*Report) error {
 		if bad := checkReport(r); bad != nil {
 			return fmt.Errorf("report %d: %s", i+1, bad.message)
 		}
-		if what := foreign(shards[0], r); what != "" {
+		if what := runsDiffer(shards[0], r); what != "" {
 			return fmt.Errorf("reports 1 and %d are not shards of one run: they differ in %s", i+1, what)
 		}
 		if earlier := given[r.Shard.Index]; earlier != 0 {
@@ -82,8 +82,8 @@ func checkShards(shards []*Report) error {
 	return nil
 }
 
-// foreign names what shows that two shards come from different runs.
-func foreign(a, b *Report) string {
+// runsDiffer names what shows that two shards come from different runs.
+func runsDiffer(a, b *Report) string {
 	sameExpectation := func(e, f Expectation) bool { return e.statement() == f.statement() }
 	switch {
 	case a.Shard.Count != b.Shard.Count:

@@ -64,7 +64,7 @@ func made(toolchain, target, flags, probe string, v Verdict, instructions string
 		r.Misrounded, r.MaxULP, r.Worst.Got = 4260, new(1.490349), "0x3fb504f2"
 		r.Histogram = []Bucket{{UpTo: 0.5, Count: 12124}, {UpTo: 1, Count: 4000}, {UpTo: 1.490349, Count: 260}}
 		r.Binades = []Binade{{Exponent: -1, MaxULP: 0.5}, {Exponent: 0, MaxULP: 1.2}, {Exponent: 1, MaxULP: 1.490349}}
-	default:
+	case verdict.Unknown:
 		r.Measured, r.Basis, r.Promise = nil, verdict.Code, verdict.Unknown
 	}
 	return r

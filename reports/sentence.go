@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -17,7 +18,7 @@ func Sentence(r Result) string {
 		first, _, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
 		return fullStop(fmt.Sprintf("Unknown: %s has no verdict, as %s%s", r.Probe, r.statusClause(), labelled(": ", shorten(first, 300))))
 	}
-	var answer string
+	answer := "Unknown: the evidence does not show whether " + r.Probe + " is " + r.rightWord()
 	switch r.Verdict {
 	case verdict.Correct:
 		answer = "Yes: " + r.Probe + r.correctClause()
@@ -27,8 +28,7 @@ func Sentence(r Result) string {
 		answer = "No: " + r.Probe + r.approximateClause()
 	case verdict.Flushes:
 		answer = "No: " + r.Probe + r.flushesClause()
-	default:
-		answer = "Unknown: the evidence does not show whether " + r.Probe + " is " + r.rightWord()
+	case verdict.Unknown:
 	}
 	return fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()))
 }
@@ -41,8 +41,11 @@ func (r *Result) statusClause() string {
 		return "it is unsupported"
 	case verdict.Missing:
 		return "the toolchain is missing"
+	case verdict.Failed:
+		return "the build or run failed"
+	case verdict.OK:
 	}
-	return "the build or run failed"
+	return "its status is " + strconv.Quote(string(r.Status))
 }
 
 // figures is never nil: where nothing ran, all its counts are zero.
@@ -182,8 +185,8 @@ func (r *Result) basisClause() string {
 	return ""
 }
 
-// reason is the clause of the layer that explains the answer. A layer that says
-// something else explains nothing, and is left to the evidence.
+// reason says what in the driver's output or in the code explains the verdict.
+// It is empty if they point to another verdict: the evidence shows that apart.
 func (r *Result) reason() string {
 	l := cmp.Or(r.Layers, &Layers{})
 	explains := func(v Verdict) bool {

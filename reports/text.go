@@ -34,7 +34,7 @@ func (t *terminal) line(s string) {
 
 func (t *terminal) gap() { t.blank = t.started }
 
-// hang wraps text after a lead, and lines its other lines up with the first.
+// hang writes text after a lead, such as a bullet, wrapped with a hanging indent.
 func (t *terminal) hang(lead, text string, colour plain.Colour) {
 	if text == "" {
 		return
@@ -122,11 +122,7 @@ func (t *terminal) remarks(heading string, remarks []remark, most int) {
 }
 
 func firstLines(s string, most int) string {
-	lines := strings.Split(s, "\n")
-	if len(lines) > most+1 {
-		lines = append(lines[:most], "(and "+count(len(lines)-most, "more line")+")")
-	}
-	return shorten(strings.Join(lines, "\n"), 250*most)
+	return shorten(strings.Join(firstFew(strings.Split(s, "\n"), most, moreLines), "\n"), 250*most)
 }
 
 func (t *terminal) expectations(outcomes []outcome) {
@@ -214,8 +210,8 @@ func (t *terminal) grid(l *layout, g *grid) {
 	}
 	table := g.table(labels, verdictCell)
 	// Many probes under few flag sets read better down the page.
-	turned := table.Transpose().Parts(textWidth) < table.Parts(textWidth)
-	numbered := slices.ContainsFunc(labels, func(s string) bool { return len(s) > 120 || turned && len(s) > 60 }) ||
+	transposed := table.Transpose().Parts(textWidth) < table.Parts(textWidth)
+	numbered := slices.ContainsFunc(labels, func(s string) bool { return len(s) > 120 || transposed && len(s) > 60 }) ||
 		slices.ContainsFunc(g.rows, func(w *row) bool { return len(w.first.Files) > 0 })
 	if numbered {
 		for n, w := range g.rows {
@@ -225,18 +221,18 @@ func (t *terminal) grid(l *layout, g *grid) {
 			labels[n] = strings.TrimSpace(lead)
 		}
 		table = g.table(labels, verdictCell)
-		turned = table.Transpose().Parts(textWidth) < table.Parts(textWidth)
+		transposed = table.Transpose().Parts(textWidth) < table.Parts(textWidth)
 	}
-	t.table(table, turned)
+	t.table(table, transposed)
 	if l.hasCost(g) {
 		t.gap()
 		t.hang("", costCaption+":", "")
-		t.table(g.table(labels, func(i int) plain.Cell { return plain.Words(strings.Join(l.cost(i), " ")) }), turned)
+		t.table(g.table(labels, func(i int) plain.Cell { return plain.Words(strings.Join(l.cost(i), " ")) }), transposed)
 	}
 }
 
-// pieces are a cell's verdict with its basis, then its error, so that two short
-// lines hold it.
+// pieces splits a cell's text where it may wrap: after the verdict and its basis,
+// and after each comma.
 func (r *Result) pieces() []string {
 	s := r.headline()
 	if r.Status == verdict.OK && r.Basis != "" {
@@ -258,7 +254,8 @@ func (g *grid) shortLabels() (labels []string, common string) {
 		}
 		shared = shared[:n]
 	}
-	if common = strings.Join(shared, " "); len(g.rows) == 1 || len(common) < 30 {
+	common = strings.Join(shared, " ")
+	if len(g.rows) == 1 || len(common) < 30 {
 		return labels, ""
 	}
 	for i, label := range labels {
@@ -292,9 +289,9 @@ func (g *grid) table(labels []string, cell func(result int) plain.Cell) plain.Ta
 	return table
 }
 
-func (t *terminal) table(table plain.Table, turned bool) {
+func (t *terminal) table(table plain.Table, transposed bool) {
 	table[0][0] = plain.Words("flags")
-	if turned {
+	if transposed {
 		table = table.Transpose()
 		table[0][0] = plain.Words("probe")
 	}

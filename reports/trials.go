@@ -13,7 +13,7 @@ func flagUnits(flags []string) []string {
 	var units []string
 	for i := 0; i < len(flags); {
 		end := i + 1
-		if passesOn(flags[i]) && end < len(flags) {
+		if forwardsOption(flags[i]) && end < len(flags) {
 			end++
 		}
 		for end < len(flags) && !strings.HasPrefix(flags[end], "-") && !strings.HasPrefix(flags[end], "@") {
@@ -24,8 +24,8 @@ func flagUnits(flags []string) []string {
 	return units
 }
 
-// passesOn reports whether an option's argument is itself an option.
-func passesOn(flag string) bool {
+// forwardsOption reports whether an option's argument is itself an option.
+func forwardsOption(flag string) bool {
 	if strings.HasPrefix(flag, "-Xsycl-target-") || strings.HasPrefix(flag, "-Xopenmp-target") {
 		return true
 	}
@@ -56,7 +56,8 @@ type pair struct {
 	others        []string
 }
 
-// One value of an axis may be several flags, up to this many.
+// longestRun is how many flags in a row may count as one, since one choice on a
+// matrix's axis may be several flags.
 const longestRun = 4
 
 func (l *layout) trials() []trial {

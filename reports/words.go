@@ -76,11 +76,19 @@ func join(items []string, conjunction string) string {
 
 // joinSome is join, with a count in place of the items after the first few.
 func joinSome(items []string, conjunction string, most int) string {
-	if len(items) > most+1 {
-		items = append(items[:most:most], thousands(len(items)-most)+" more")
-	}
-	return join(items, conjunction)
+	return join(firstFew(items, most, func(rest int) string { return thousands(rest) + " more" }), conjunction)
 }
+
+// firstFew replaces the items after the first most by a count of them. A single
+// item stays, since its count would take as much room.
+func firstFew(items []string, most int, more func(rest int) string) []string {
+	if len(items) <= most+1 {
+		return items
+	}
+	return append(items[:most:most], more(len(items)-most))
+}
+
+func moreLines(rest int) string { return "(and " + count(rest, "more line") + ")" }
 
 // joinPresent joins the parts that are not empty.
 func joinPresent(separator string, parts ...string) string {

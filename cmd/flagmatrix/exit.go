@@ -27,8 +27,8 @@ func isOK(r reports.Result) bool { return r.Status == verdict.OK }
 // runExit is the exit status of run, audit and merge.
 func runExit(report *reports.Report, strict bool) exitCode {
 	// With more shards than cells, a shard may have nothing to do.
-	idle := report.Shard != nil && len(report.Results) == 0
-	if !idle && !slices.ContainsFunc(report.Results, isOK) {
+	emptyShard := report.Shard != nil && len(report.Results) == 0
+	if !emptyShard && !slices.ContainsFunc(report.Results, isOK) {
 		return exitUsage
 	}
 	named := map[int]bool{}

@@ -51,8 +51,8 @@ var (
 )
 
 // Prose writes text on one line, with each word that is not an ordinary one in
-// a code span. So is what the text itself has in backticks. Escapes would not do: GitHub finds @names, #numbers and
-// addresses after it has removed them.
+// a code span, as is what the text itself has in backticks. Backslashes would not
+// do: GitHub removes them before it looks for @names, #numbers and addresses.
 func Prose(s string) string {
 	var words []string
 	for _, word := range wordOrSpan.FindAllString(plain.Clean(s), -1) {
