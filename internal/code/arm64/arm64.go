@@ -68,7 +68,7 @@ func (s *step) run() {
 	}
 }
 
-// unknown spoils all that an instruction without a memory operand may write.
+// unknown clobbers all that an instruction without a memory operand may write.
 func (s *step) unknown() {
 	to := s.operands[0]
 	var args []*flow.Value
@@ -84,14 +84,14 @@ func (s *step) unknown() {
 	if !strings.HasSuffix(s.name, "cmp") && !strings.HasSuffix(s.name, "cmpe") && s.name != "ccmn" && s.name != "ptest" {
 		s.Set(to.name, v)
 	}
-	s.spoilFlags()
+	s.clobberFlags()
 }
 
 // control follows branches, calls and returns, and reports whether this is one.
 func (s *step) control() bool {
 	branch := func(operands int, bit func() *flow.Value) {
 		if len(s.operands) != operands {
-			s.Lost("the operands of " + s.name + " were not understood")
+			s.GiveUp("the operands of " + s.name + " were not understood")
 			return
 		}
 		s.BranchTo(bit(), s.read(s.operands[operands-1], 64), s.Return)
@@ -120,7 +120,7 @@ func (s *step) control() bool {
 	case isBranch && (conditions[code] != "" || strings.Contains(code, ".")):
 		branch(1, func() *flow.Value { return s.condition(strings.TrimPrefix(code, ".")) })
 	case strings.HasPrefix(name, "bra"), strings.HasPrefix(name, "blr"), strings.HasPrefix(name, "cb"):
-		s.Lost("the instruction " + name + " is not known")
+		s.GiveUp("the instruction " + name + " is not known")
 	default:
 		return false
 	}

@@ -48,9 +48,9 @@ func (s *step) floats(o operand, t number.Type, bits int) *flow.Value {
 
 // arithmetic follows operations on floats, and reports whether this is one.
 func (s *step) arithmetic() bool {
-	operands, governed := s.ungoverned(s.operands)
+	operands, governed := s.withoutPredicate(s.operands)
 	to := operands[0]
-	t := flow.FloatOf(to.lane) // bfloat16 has mnemonics of its own, which start with bf
+	t := flow.Binary(to.lane) // bfloat16 has mnemonics of its own, which start with bf
 	if !governed || to.kind != vector || t == 0 {
 		return false
 	}
@@ -137,7 +137,7 @@ func (s *step) conversion() bool {
 		return false
 	}
 	destination, source := s.operands[0], s.operands[1]
-	to, from, mode := flow.FloatOf(destination.lane), flow.FloatOf(source.lane), flow.Mode{}
+	to, from, mode := flow.Binary(destination.lane), flow.Binary(source.lane), flow.Mode{}
 	name, upper := strings.CutSuffix(s.name, "2")
 	switch match := toInteger.FindStringSubmatch(name); {
 	case match != nil:

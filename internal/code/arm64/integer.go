@@ -92,7 +92,8 @@ func (s *step) integer() bool {
 	return true
 }
 
-// The flags are kept as the conditions that test them.
+// Each flag is kept as a one-bit value in a register of its own, and so are the
+// combinations of flags that conditions test.
 var flags = []string{"eq", "hs", "mi", "vs", "hi", "ge", "gt"}
 
 // conditions gives each condition code as a flag, or after a "!", its opposite.
@@ -118,14 +119,14 @@ func (s *step) setFlags(bits ...*flow.Value) {
 	}
 }
 
-func (s *step) spoilFlags() {
+func (s *step) clobberFlags() {
 	s.setFlags(slices.Repeat([]*flow.Value{s.Opaque(s.name, 1)}, len(flags))...)
 }
 
 func (s *step) integerFlags(op flow.IntOp, a, b, result *flow.Value) {
 	zero := s.Const(a.Bits, 0)
 	if op != flow.Sub {
-		s.spoilFlags()
+		s.clobberFlags()
 		s.Set("flag eq", s.CompareInt(flow.Equal, false, result, zero))
 		return
 	}

@@ -17,7 +17,7 @@ func (s *step) memory() bool {
 	if match == nil || at < 1 {
 		return false
 	}
-	registers, governed := s.ungoverned(s.operands[:at])
+	registers, governed := s.withoutPredicate(s.operands[:at])
 	if !governed || slices.ContainsFunc(registers, func(o operand) bool { return o.name == "" }) {
 		return false
 	}
@@ -82,10 +82,10 @@ func (s *step) address(o operand) *flow.Value {
 	return s.Int(flow.Add, base, s.modified(o.parts[1:], 64))
 }
 
-// ungoverned is the operands without SVE's governing predicate. It reports false
-// if the data may decide that predicate. One that only the count decides marks
-// the end of the array, and what it turns off is no result.
-func (s *step) ungoverned(operands []operand) ([]operand, bool) {
+// withoutPredicate is the operands without SVE's governing predicate. It reports
+// false if the predicate may depend on an operand. Any other predicate only masks
+// off the lanes past the end of the array, so it can be ignored.
+func (s *step) withoutPredicate(operands []operand) ([]operand, bool) {
 	if len(operands) < 2 || operands[1].kind != predicate {
 		return operands, true
 	}

@@ -19,7 +19,7 @@ var interleavings = map[string]func(i, n int) int{
 // vectorMove follows the instructions that move or mask the bits of vector
 // registers, and reports whether this is one.
 func (s *step) vectorMove() bool {
-	operands, governed := s.ungoverned(s.operands)
+	operands, governed := s.withoutPredicate(s.operands)
 	if len(operands) < 2 || !governed || !slices.ContainsFunc(operands[:2], func(o operand) bool { return o.kind == vector }) {
 		return false
 	}

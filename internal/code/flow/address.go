@@ -24,7 +24,8 @@ const slack = kernel.Spacing / 8
 // slotSize is the room that each named stack slot gets.
 const slotSize = 1 << 32
 
-// place is an Address or a constant, ready for arithmetic.
+// place is an Address or a constant taken apart: base + offset, plus some unknown
+// index if indexed. Integer arithmetic on addresses is done in this form.
 type place struct {
 	base    Base
 	symbol  string
@@ -93,7 +94,7 @@ func placeOf(v *Value) (place, bool) {
 	case Address:
 		return place{v.Base, v.Name, v.Offset, v.Indexed}, true
 	case Merge:
-		// A counter, in the first turns of its loop.
+		// After the first turns of a loop, its counter is one of a few constants.
 		return commonPlace(v.Args)
 	case Select:
 		if !v.varying {
@@ -118,7 +119,8 @@ func placeOf(v *Value) (place, bool) {
 	return place{}, false
 }
 
-// commonPlace is the first of some places, with an index that covers the others.
+// commonPlace is one place for several that lie close together: the first of them,
+// plus an index.
 func commonPlace(values []*Value) (place, bool) {
 	var first place
 	for i, v := range values {
@@ -192,7 +194,7 @@ func combine(op IntOp, p, q place) (place, bool) {
 	case (op == Shr || op == Sar) && q.constant():
 		r.offset >>= uint64(q.offset)
 	case op == Or && q.constant() && q.offset > 0 && q.offset%kernel.Spacing == 0 && p.small():
-		r.offset += q.offset // compilers write a sum so where the bits cannot meet
+		r.offset += q.offset // compilers write a sum as an or where no bit is set in both
 	case op == Or && q.small():
 	case p.small() && (q.small() || op == And):
 		return index, true

@@ -12,8 +12,9 @@ type influence struct {
 	onlyTests bool // it only steers selections
 }
 
-// decides reports whether the approximation a settles the accuracy of root. The
-// values are those that root is made of, arguments first.
+// decides reports whether root keeps the error of the approximation a: too few
+// Newton steps follow it, and nothing else that might repair it. The values are
+// those that root is made of, arguments first.
 func decides(a, root *Value, values []*Value, precision int) bool {
 	reach := map[*Value]influence{a: {}}
 	for _, v := range values {
@@ -44,7 +45,7 @@ func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
 		found = true
 		out.hidden = out.hidden || in.hidden
 		if v.Kind == Select && i == 0 {
-			// Choosing by a residual is how a last bit is put right.
+			// A selection by the sign of a residual may be correcting the last bit.
 			out.hidden = out.hidden || in.sums > 0
 			continue
 		}

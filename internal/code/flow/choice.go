@@ -109,7 +109,7 @@ func (g *Graph) choice(v *Value) (bit *Value, yes, no uint64, ok bool) {
 const (
 	// maxAlternatives bounds a Merge, so that every loop reaches a fixed point.
 	maxAlternatives = 12
-	unsettled       = "a value that a loop or many paths change"
+	notConverged    = "a value that a loop or many paths change"
 )
 
 // Merge is any one of some values of the first one's width. Addresses that lie
@@ -140,8 +140,8 @@ func (g *Graph) Merge(values ...*Value) *Value {
 	}
 	slices.SortFunc(all, byAge)
 	all = slices.Compact(all)
-	if len(all) > maxAlternatives || slices.ContainsFunc(all, func(v *Value) bool { return v.Name == unsettled }) {
-		return g.intern(Node{Kind: Opaque, Bits: bits, Name: unsettled})
+	if len(all) > maxAlternatives || slices.ContainsFunc(all, func(v *Value) bool { return v.Name == notConverged }) {
+		return g.intern(Node{Kind: Opaque, Bits: bits, Name: notConverged})
 	}
 	return g.intern(Node{Kind: Merge, Bits: bits}, all...)
 }

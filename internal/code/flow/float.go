@@ -38,16 +38,16 @@ func (g *Graph) inContext(t number.Type, m Mode) Mode {
 	return m
 }
 
-// FloatOf is IEEE 754's binary format of a width, or zero if there is none. It is
+// Binary is IEEE 754's binary format of a width, or zero if there is none. It is
 // for a reader whose instruction set says that a value has such a format: a width
 // alone does not, since bfloat16 has 16 bits too.
-func FloatOf(bits int) number.Type { return binaryFormats[bits] }
+func Binary(bits int) number.Type { return binaryFormats[bits] }
 
 var binaryFormats = map[int]number.Type{16: number.F16, 32: number.F32, 64: number.F64}
 
 // hasSignBit reports whether a value of some width may be a float. Every float
 // format has its sign in the top bit, so negation needs no more than the width.
-func hasSignBit(bits int) bool { return FloatOf(bits) != 0 }
+func hasSignBit(bits int) bool { return Binary(bits) != 0 }
 
 // narrower reports whether the float format a has fewer bits than b.
 func narrower(a, b number.Type) bool { return a.Bits() < b.Bits() }

@@ -40,9 +40,9 @@ func (b builder) element(plane int) *Value {
 
 func (b builder) with(m Mode) builder { b.mode = m; return b }
 func (b builder) do(op formula.Op, args ...*Value) *Value {
-	return b.IEEE(op, FloatOf(args[0].Bits), b.mode, args...)
+	return b.IEEE(op, Binary(args[0].Bits), b.mode, args...)
 }
-func (b builder) to(t number.Type, v *Value) *Value { return b.Convert(t, FloatOf(v.Bits), b.mode, v) }
+func (b builder) to(t number.Type, v *Value) *Value { return b.Convert(t, Binary(v.Bits), b.mode, v) }
 func (b builder) f(f float64) *Value                { return b.Float(b.signature.Type, f) }
 
 // newton refines an estimate of 1/x.

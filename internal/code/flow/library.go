@@ -83,8 +83,8 @@ func (g *Graph) External(name string, bits int, args ...*Value) *Value {
 	return g.compute(Node{Kind: Call, Bits: bits, Name: name}, args...)
 }
 
-// standsFor is the operation that a Sequence or an exact library call equals, or nil.
-func (v *Value) standsFor() *Value {
+// equivalent is the operation that a Sequence or an exact library call equals, or nil.
+func (v *Value) equivalent() *Value {
 	if v.Kind == Sequence || v.Kind == Call && v.Const == 1 {
 		return v.Args[0]
 	}

@@ -126,6 +126,12 @@ func (m *Machine) ReturnIf() {
 // Stop ends the path for good, as a trap or the end of a thread does.
 func (m *Machine) Stop() { m.frame.ended = true }
 
+// GiveUp ends a path that cannot be followed, which makes the flow unknown.
+func (m *Machine) GiveUp(reason string) {
+	m.Fail(reason)
+	m.Stop()
+}
+
 // Call follows a function with the caller's registers, and comes back with the
 // merged state of its returns. If it never returns, the caller's path ends.
 func (m *Machine) Call(entry int) {
@@ -162,7 +168,7 @@ func (m *Machine) CallWith(entry int, own Registers) Registers {
 // drain runs the waiting paths, the earliest first, so that the two sides of a
 // branch usually meet before either goes on.
 func (m *Machine) drain(f *frame) {
-	for len(f.pending) > 0 && m.afford(len(f.pending)) {
+	for len(f.pending) > 0 && m.spend(len(f.pending)) {
 		pc := slices.Min(slices.Collect(maps.Keys(f.pending)))
 		s := f.pending[pc]
 		delete(f.pending, pc)
@@ -174,7 +180,7 @@ func (m *Machine) drain(f *frame) {
 		}
 		f.seen[pc] = s
 		m.state, f.ended = m.clone(s), false
-		for !f.ended && m.afford(4) {
+		for !f.ended && m.spend(4) {
 			m.step(pc)
 			pc++
 			_, waiting := f.pending[pc]
@@ -185,7 +191,8 @@ func (m *Machine) drain(f *frame) {
 	}
 }
 
-func (m *Machine) afford(work int) bool {
+// spend counts some work, and reports whether the walk is still within its limits.
+func (m *Machine) spend(work int) bool {
 	m.work += work
 	if m.work > maxWork || len(m.all) > maxValues {
 		m.Fail("the code is too long to follow")
@@ -196,7 +203,7 @@ func (m *Machine) afford(work int) bool {
 
 func (m *Machine) clone(s state) state {
 	m.work += (len(s.registers) + len(s.stack.cells)) / 8
-	return state{maps.Clone(s.registers), stack{slices.Clone(s.stack.cells), s.stack.spoiled}}
+	return state{maps.Clone(s.registers), stack{slices.Clone(s.stack.cells), s.stack.clobbered}}
 }
 
 // join merges next into old, which it may change, and reports whether it did.

@@ -39,7 +39,7 @@ func (m *Machine) Store(address, v *Value) {
 	case ok && p.base == StackBase && !p.indexed && v.Bits%8 == 0:
 		m.stack.store(m.Graph, p.offset, v)
 	case ok && p.base == StackBase, !ok && inStack(address):
-		m.stack = stack{spoiled: true}
+		m.stack = stack{clobbered: true}
 	case ok && p.base == SymbolBase:
 		// Static gives only data that cannot be written.
 	case ok && p.base == DataBase:
@@ -99,9 +99,9 @@ func inStack(v *Value) bool {
 // stack is private memory.
 type stack struct {
 	cells []cell // in order, and apart
-	// spoiled says that a store went to an unknown place, so that memory outside
+	// clobbered says that a store went to an unknown place, so that memory outside
 	// the cells is opaque and not just undefined.
-	spoiled bool
+	clobbered bool
 }
 
 type cell struct {
@@ -109,7 +109,7 @@ type cell struct {
 	value  *Value
 }
 
-const spoiledStack = "a local array with a computed index"
+const clobberedStack = "a local array with a computed index"
 
 func (c cell) end() int64 { return c.offset + int64(c.value.Bits/8) }
 
@@ -124,8 +124,8 @@ func (s *stack) overlap(offset, end int64) (from, to int) {
 
 func (s *stack) load(g *Graph, offset int64, bits int) *Value {
 	v := g.Undefined(bits)
-	if s.spoiled {
-		v = g.Opaque(spoiledStack, bits)
+	if s.clobbered {
+		v = g.Opaque(clobberedStack, bits)
 	}
 	end := offset + int64(bits/8)
 	from, to := s.overlap(offset, end)
@@ -154,10 +154,10 @@ func (s *stack) store(g *Graph, offset int64, v *Value) {
 
 // join merges next into s, and reports whether s changed.
 func (s *stack) join(g *Graph, next stack) bool {
-	if s.spoiled == next.spoiled && slices.Equal(s.cells, next.cells) {
+	if s.clobbered == next.clobbered && slices.Equal(s.cells, next.cells) {
 		return false
 	}
-	changed := next.spoiled && !s.spoiled
+	changed := next.clobbered && !s.clobbered
 	for _, c := range slices.Concat(next.cells, s.cells) {
 		before := s.load(g, c.offset, c.value.Bits)
 		if v := g.Merge(before, next.load(g, c.offset, c.value.Bits)); v != before {
@@ -165,6 +165,6 @@ func (s *stack) join(g *Graph, next stack) bool {
 			changed = true
 		}
 	}
-	s.spoiled = s.spoiled || next.spoiled
+	s.clobbered = s.clobbered || next.clobbered
 	return changed
 }

@@ -27,7 +27,7 @@ func (n *normaliser) normalise(roots ...*Value) {
 
 // meaningfulArgs are the arguments that v's value follows from.
 func meaningfulArgs(v *Value) []*Value {
-	if v.standsFor() != nil {
+	if v.equivalent() != nil {
 		return v.Args[:1]
 	}
 	return v.Args
@@ -39,7 +39,7 @@ func (n *normaliser) rewrite(v *Value) *Value {
 		args[i] = n.done[v.Args[i]]
 	}
 	switch {
-	case v.standsFor() != nil:
+	case v.equivalent() != nil:
 		return args[0]
 	case v.Kind == IEEE && v.Mode.Rounding == Nearest:
 		return n.operation(v.Op, v.Type, args...)
@@ -58,7 +58,7 @@ func (n *normaliser) rewrite(v *Value) *Value {
 // selection drops an inner choice that the outer one has made already.
 func (n *normaliser) selection(bit, yes, no *Value) *Value {
 	v := n.Select(bit, yes, no)
-	if v.Kind != Select || v.Args[0].several {
+	if v.Kind != Select || v.Args[0].ambiguous {
 		return v
 	}
 	args := slices.Clone(v.Args)
@@ -107,7 +107,8 @@ func (n *normaliser) sign(op formula.Op, v *Value) *Value {
 
 func (n *normaliser) negated(v *Value) *Value { return n.sign(formula.Neg, v) }
 
-// product normalises the operations whose first two arguments' signs only count together.
+// product normalises Mul, Div and FMA. Only the product of the first two arguments'
+// signs matters to them, so (-a)*b and a*(-b) get one form.
 func (n *normaliser) product(op formula.Op, t number.Type, args []*Value) *Value {
 	a, negativeA := n.unsigned(args[0])
 	b, negativeB := n.unsigned(args[1])

@@ -2,26 +2,26 @@ package flow
 
 import "github.com/flagmatrix/flagmatrix/internal/formula"
 
-// Bindings are the values that a match gave names to.
-type Bindings map[string]*Value
+// Captures are the values that a match gave names to.
+type Captures map[string]*Value
 
 // Pattern describes a Value, for recognising a vendor's sequence. It calls rest
 // for each way in which v matches, until rest is content, so that a wrong guess
 // at the order of commuted operands is taken back.
-type Pattern func(v *Value, b Bindings, rest func() bool) bool
+type Pattern func(v *Value, b Captures, rest func() bool) bool
 
-// Match returns what p binds in v, and whether it matches.
-func Match(p Pattern, v *Value) (Bindings, bool) {
-	b := Bindings{}
+// Match returns what p captures in v, and whether it matches.
+func Match(p Pattern, v *Value) (Captures, bool) {
+	b := Captures{}
 	return b, p(v, b, func() bool { return true })
 }
 
 // Any matches every value, but the same one wherever the name recurs.
-func Any(name string) Pattern { return Bind(name, Where(func(*Value) bool { return true })) }
+func Any(name string) Pattern { return Capture(name, Where(func(*Value) bool { return true })) }
 
-// Bind is p, with a name for its value. Where the name recurs, so must the value.
-func Bind(name string, p Pattern) Pattern {
-	return func(v *Value, b Bindings, rest func() bool) bool {
+// Capture is p, with a name for its value. Where the name recurs, so must the value.
+func Capture(name string, p Pattern) Pattern {
+	return func(v *Value, b Captures, rest func() bool) bool {
 		if bound, ok := b[name]; ok {
 			return bound == v && p(v, b, rest)
 		}
@@ -36,7 +36,7 @@ func Bind(name string, p Pattern) Pattern {
 
 // Where matches a value that passes a test, and whose first arguments match args.
 func Where(test func(*Value) bool, args ...Pattern) Pattern {
-	return func(v *Value, b Bindings, rest func() bool) bool {
+	return func(v *Value, b Captures, rest func() bool) bool {
 		if !test(v) || len(v.Args) < len(args) {
 			return false
 		}
@@ -50,7 +50,7 @@ func Where(test func(*Value) bool, args ...Pattern) Pattern {
 	}
 }
 
-func matchAll(patterns []Pattern, values []*Value, b Bindings, rest func() bool) bool {
+func matchAll(patterns []Pattern, values []*Value, b Captures, rest func() bool) bool {
 	if len(patterns) == 0 {
 		return rest()
 	}
@@ -67,7 +67,7 @@ func commutes(v *Value) bool {
 
 // OneOf matches what any of the patterns does.
 func OneOf(patterns ...Pattern) Pattern {
-	return func(v *Value, b Bindings, rest func() bool) bool {
+	return func(v *Value, b Captures, rest func() bool) bool {
 		for _, p := range patterns {
 			if p(v, b, rest) {
 				return true
@@ -81,7 +81,7 @@ func OneOf(patterns ...Pattern) Pattern {
 func IsConst(c uint64) Pattern { return Where(func(v *Value) bool { return v.Is(c) }) }
 
 // IsOp matches an IEEE operation that rounds to nearest, whether or not it
-// flushes: bind it to see its Mode.
+// flushes: capture it to see its Mode.
 func IsOp(op formula.Op, args ...Pattern) Pattern {
 	return Where(func(v *Value) bool { return v.Kind == IEEE && v.Op == op && v.Mode.Rounding == Nearest }, args...)
 }

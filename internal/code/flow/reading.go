@@ -29,7 +29,8 @@ type finding struct {
 	provisional bool
 }
 
-// precedence lists the flows so that the last one found speaks for the kernel.
+// precedence orders the flows from best to worst. A kernel has the worst flow of
+// any value that it stores.
 var precedence = []verdict.Flow{verdict.FlowExact, verdict.FlowFlushes, verdict.FlowDiffers, verdict.FlowUnknown, verdict.FlowApproximate}
 
 // Reading compares all that was stored to the result's array with the reference.
@@ -144,7 +145,7 @@ func obstacle(values []*Value) string {
 	for _, kind := range []Kind{Call, Opaque, Undefined, Approximate, Allowance} {
 		for _, v := range slices.Backward(values) {
 			switch {
-			case v.Kind != kind || v.standsFor() != nil:
+			case v.Kind != kind || v.equivalent() != nil:
 			case kind == Call:
 				return "the result comes from a call of " + v.Name + ", whose code was not read"
 			case kind == Opaque:
@@ -203,7 +204,8 @@ func steps(values []*Value) string {
 	return strings.Join(names, "")
 }
 
-// caveats judges values whose normal form is the reference's, by what that form leaves out.
+// caveats judges a result whose normal form is the reference's. That form ignores
+// flushing, fast-math flags and library calls, so they are looked for here.
 func (c *comparer) caveats(values []*Value) finding {
 	f := finding{flow: verdict.FlowExact, reason: "the data flow is the reference itself"}
 	if names := steps(values); names != "" {
@@ -217,7 +219,7 @@ func (c *comparer) caveats(values []*Value) finding {
 		case v.Kind == Call && !c.onlySetsErrno(v):
 			f.provisional, f.reason = true, "the result is the reference if the library's "+v.Name+" does as specified"
 		}
-		if reason := regrouping(v); reason != "" {
+		if reason := reassociation(v); reason != "" {
 			return finding{flow: verdict.FlowApproximate, reason: reason}
 		}
 		if v.Mode.Flush && flushing == nil && c.meetsSubnormals(v) {
@@ -239,8 +241,8 @@ func (c *comparer) caveats(values []*Value) finding {
 	return f
 }
 
-// regrouping says how a later stage may change v together with an argument, if it may.
-func regrouping(v *Value) string {
+// reassociation says how a later stage may change v together with an argument, if it may.
+func reassociation(v *Value) string {
 	if !v.Mode.Fusable && !v.Mode.Reorderable {
 		return ""
 	}
@@ -283,7 +285,7 @@ var normalIn = map[number.Type]number.Type{number.F32: number.F16, number.F64: n
 // onlySetsErrno reports whether a call is the side branch of a square root
 // instruction, which compilers take after a comparison, for negative operands.
 func (c *comparer) onlySetsErrno(call *Value) bool {
-	root := call.standsFor()
+	root := call.equivalent()
 	if root.Op != formula.Sqrt {
 		return false
 	}

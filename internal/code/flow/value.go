@@ -52,11 +52,11 @@ type Value struct {
 	Node
 	Args []*Value
 
-	id      int
-	varying bool   // it may depend on an operand
-	several bool   // it may stand for different values in different places
-	lines   []int  // of the listing, which compute it
-	by      string // the first instruction that computed it
+	id        int
+	varying   bool   // it may depend on an operand
+	ambiguous bool   // two uses of it need not be equal, as two unknown loads need not
+	lines     []int  // of the listing, which compute it
+	by        string // the first instruction that computed it
 }
 
 // Node is all that tells Values apart, besides their arguments.
@@ -128,7 +128,7 @@ func (g *Graph) intern(n Node, args ...*Value) *Value {
 	if v == nil {
 		v = &Value{Node: n, Args: slices.Clone(args), id: len(g.all)}
 		v.varying = n.Kind == Operand || n.Kind == Opaque || slices.ContainsFunc(args, (*Value).Varying)
-		v.several = n.Kind == Opaque || n.Kind == Merge || n.Indexed || slices.ContainsFunc(args, func(a *Value) bool { return a.several })
+		v.ambiguous = n.Kind == Opaque || n.Kind == Merge || n.Indexed || slices.ContainsFunc(args, func(a *Value) bool { return a.ambiguous })
 		g.values[key] = v
 		g.all = append(g.all, v)
 	}

@@ -199,7 +199,7 @@ const (
 )
 
 func (r *reader) executionMode(in instruction) {
-	d, t := r.defaults[in.word(0)], flow.FloatOf(int(in.word(2)))
+	d, t := r.defaults[in.word(0)], flow.Binary(int(in.word(2)))
 	switch in.word(1) {
 	case contractionOff:
 		d.Flags &^= ir.Contract

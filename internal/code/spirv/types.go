@@ -52,7 +52,7 @@ func (r *reader) declareType(in instruction) {
 			return // another encoding, such as bfloat16
 		}
 		t = scalar(fmt.Sprint("f", width), width)
-		t.Float = flow.FloatOf(width)
+		t.Float = flow.Binary(width)
 	case opTypePointer, opTypeForwardPointer:
 		t = scalar("ptr", 64)
 		t.Detail.pointee, t.Detail.private = in.word(2), in.word(1) == functionStorage

@@ -52,10 +52,10 @@ func (s *step) integer() bool {
 	case strings.HasPrefix(name, "cmov") && len(s.operands) == 2:
 		s.write(first, s.Select(s.condition(name[4:]), s.read(last, bits), s.read(first, bits)))
 	case name == "bt":
-		s.spoilFlags()
+		s.clobberFlags()
 	case slices.Contains(plainWriters, name):
 		s.write(first, s.Unknown(s.mnemonic, bits, append(s.readAll(bits), s.condition("c"))...))
-		s.spoilFlags()
+		s.clobberFlags()
 	default:
 		return false
 	}
@@ -137,12 +137,12 @@ func (s *step) unary(name string, o operand, bits int) {
 		s.write(o, s.Offset(v, -1))
 	case "neg":
 		s.write(o, s.Int(flow.Sub, s.Const(bits, 0), v))
-	default:
+	case "mul", "imul", "div", "idiv":
 		result := s.Opaque(s.mnemonic, 64, v, s.Get("rax", 64))
 		s.Set("rax", result)
 		s.Set("rdx", result)
 	}
-	s.spoilFlags()
+	s.clobberFlags()
 }
 
 func (s *step) binary(name string, op flow.IntOp, bits int) {
@@ -171,7 +171,7 @@ func (s *step) binary(name string, op flow.IntOp, bits int) {
 	case op == flow.And, op == flow.Or, op == flow.Xor:
 		s.compareIntegers(result, s.Const(bits, 0), result)
 	default:
-		s.spoilFlags()
+		s.clobberFlags()
 	}
 }
 
@@ -192,7 +192,7 @@ func (s *step) extend(signed bool, suffix string, bits int) bool {
 	return true
 }
 
-// The flags are kept as the conditions that test them.
+// Each flag is kept as a one-bit value in a register of its own. l is SF xor OF.
 var flags = []string{"e", "b", "p", "s", "l"}
 
 // conditions gives each condition code as flags of which any is set, or after a
@@ -224,7 +224,7 @@ func (s *step) setFlags(bits ...*flow.Value) {
 	}
 }
 
-func (s *step) spoilFlags() {
+func (s *step) clobberFlags() {
 	s.setFlags(slices.Repeat([]*flow.Value{s.Opaque(s.mnemonic, 1)}, len(flags))...)
 }
 

@@ -98,14 +98,15 @@ func (s *step) masked(lanes []*flow.Value) []*flow.Value {
 		if o := s.operands[0]; !s.zeroing && o.kind == vector {
 			old = s.Extract(s.whole(o), i*v.Bits, v.Bits)
 		}
-		results[i] = s.under(s.Extract(s.Get(s.mask, 64), i, 1), v, old)
+		results[i] = s.maskLane(s.Extract(s.Get(s.mask, 64), i, 1), v, old)
 	}
 	return results
 }
 
-// under is a lane that a bit turns on. A bit that only the count decides marks
-// the end of the array: what it turns off is filled in, but is no result.
-func (s *step) under(bit, on, off *flow.Value) *flow.Value {
+// maskLane is a lane under one bit of a mask. A bit that depends on no operand masks
+// off the lanes past the end of the array, and the constant that fills those is
+// never stored as a result.
+func (s *step) maskLane(bit, on, off *flow.Value) *flow.Value {
 	switch {
 	case bit.Varying() || bit.Kind == flow.Constant:
 		return s.Select(bit, on, off)
@@ -167,7 +168,7 @@ func (s *step) move() bool {
 		for i := range lanes {
 			signs[i] = s.Extract(signs[i], bits-1, 1)
 			if to.kind != memory {
-				lanes[i] = s.under(signs[i], lanes[i], s.Const(bits, 0))
+				lanes[i] = s.maskLane(signs[i], lanes[i], s.Const(bits, 0))
 			}
 		}
 		if to.kind == memory {
@@ -246,9 +247,9 @@ func (s *step) packedInteger() bool {
 
 var flagsOnly = regexp.MustCompile(`^(ptest|testp[sd]|kortest[bwdq]|ktest[bwdq])$`)
 
-// unknownVector spoils all that an instruction on vectors may write.
+// unknownVector clobbers all that an instruction on vectors may write.
 func (s *step) unknownVector() {
-	s.spoilFlags()
+	s.clobberFlags()
 	if flagsOnly.MatchString(s.name) || len(s.operands) == 0 {
 		return
 	}

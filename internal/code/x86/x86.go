@@ -54,7 +54,7 @@ var controlWriters = regexp.MustCompile(`^(v?ldmxcsr|fldcww?|fldenv|fn?init|frst
 func (s *step) run() {
 	switch {
 	case s.malformed:
-		s.Lost("the operands of " + s.mnemonic + " were not understood")
+		s.GiveUp("the operands of " + s.mnemonic + " were not understood")
 	case s.control():
 	case controlWriters.MatchString(s.mnemonic):
 		s.Fail(s.mnemonic + " changes the floating-point control register")
@@ -86,7 +86,7 @@ func (s *step) control() bool {
 	case name != "call" && !strings.HasPrefix(name, "j"):
 		return false
 	case len(s.operands) != 1:
-		s.Lost("the operands of " + s.mnemonic + " were not understood")
+		s.GiveUp("the operands of " + s.mnemonic + " were not understood")
 	case name == "call":
 		s.CallTo(s.destination(), func() { s.push(s.Undefined(64)) })
 	case name == "jmp":
@@ -110,7 +110,7 @@ var x87Pattern = regexp.MustCompile(`^f(i?(ld|st|stt|add|sub|mul|div|com)r?p?(s|
 // x87 makes all that leaves the x87 unit opaque: its precision is set at run time.
 func (s *step) x87() {
 	const what = "x87 arithmetic, whose precision is set at run time"
-	s.spoilFlags()
+	s.clobberFlags()
 	stores := strings.HasPrefix(s.mnemonic, "fst") || strings.HasPrefix(s.mnemonic, "fist") || strings.HasPrefix(s.mnemonic, "fnst")
 	if !stores || len(s.operands) == 0 || s.operands[0].kind == floatStack {
 		return

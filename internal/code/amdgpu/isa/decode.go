@@ -26,14 +26,14 @@ func (d *decoder) fail(format string, args ...any) {
 	}
 }
 
-// idle lists the instructions that only wait, or hint at scheduling and caching.
-var idle = []string{
+// hints lists the instructions that only wait, or hint at scheduling and caching.
+var hints = []string{
 	"s_nop", "v_nop", "s_waitcnt", "s_waitcnt_vscnt", "s_waitcnt_depctr", "s_delay_alu", "s_clause", "s_sleep", "s_setprio", "s_set_gpr_idx_off",
 	"s_inst_prefetch", "s_set_inst_prefetch_distance", "buffer_gl0_inv", "buffer_gl1_inv", "buffer_wbinvl1", "buffer_wbinvl1_vol",
 }
 
 func (p *Program) decode(text *asm.Instruction, index int) *Instruction {
-	if slices.Contains(idle, text.Mnemonic) || text.Text == "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)" {
+	if slices.Contains(hints, text.Mnemonic) || text.Text == "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)" {
 		return &Instruction{Kind: Nop}
 	}
 	d := &decoder{Program: p, mnemonic: strings.Replace(text.Mnemonic, "v_dual_", "v_", 1), index: index, operands: text.Operands, modifiers: maps.Clone(text.Modifiers)}

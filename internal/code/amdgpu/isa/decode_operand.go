@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/asm"
+	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
 func constant(t Type, value uint64) Operand {
@@ -98,13 +99,17 @@ func (d *decoder) uniform(t Type) Operand {
 
 func (d *decoder) source(t Type) Operand { return d.convert(d.next(), t) }
 
+// inlineFloats is the format in which a constant such as 0.5 reaches an operand of
+// some width. The guide makes this the same for an integer operand.
+var inlineFloats = map[uint8]number.Type{16: number.F16, 32: number.F32, 64: number.F64}
+
 var apertures = map[string]uint64{"src_shared_base": SharedAperture, "src_private_base": PrivateAperture}
 
 func (d *decoder) convert(o asm.Operand, t Type) Operand {
 	var r Operand
 	switch {
 	case o.Kind == asm.Real && t != Mask:
-		r = constant(t, t.Float().Round(math.Float64frombits(o.Value)))
+		r = constant(t, inlineFloats[t.Bits()].Round(math.Float64frombits(o.Value)))
 	case o.Kind == asm.Integer && t == Mask:
 		r = Operand{File: Constant, Type: Mask, Value: o.Value}
 	case o.Kind == asm.Integer && t == F64 && o.Value > 64 && o.Value <= math.MaxUint32:

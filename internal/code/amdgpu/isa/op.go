@@ -31,15 +31,9 @@ func (t Type) Bits() uint8 {
 // IsFloat reports whether t is subject to the rounding and denormal modes.
 func (t Type) IsFloat() bool { return t >= F16 && t <= F64 }
 
-// Float is the floating-point format as wide as t.
+// Float is the format of a floating-point type, and zero for any other.
 func (t Type) Float() number.Type {
-	switch t.Bits() {
-	case 16:
-		return number.F16
-	case 32:
-		return number.F32
-	}
-	return number.F64
+	return [...]number.Type{F16: number.F16, F32: number.F32, F64: number.F64, Mask: 0}[t]
 }
 
 // Denormals is how an operation treats subnormal floats.
@@ -153,9 +147,9 @@ func (m Mode) FlushesResult(op *Op) bool {
 	return op.Result.IsFloat() && (op.Denormals == AlwaysFlush || m.field(op.Result, 4)&2 == 0)
 }
 
-// Usual reports whether NaN clamps to zero and binary16 overflows to infinity, as
+// Supported reports whether NaN clamps to zero and binary16 overflows to infinity, as
 // in every compute kernel. The operations assume both.
-func (m Mode) Usual() bool { return m&(modeDX10Clamp|modeHalfOverflow) == modeDX10Clamp }
+func (m Mode) Supported() bool { return m&(modeDX10Clamp|modeHalfOverflow) == modeDX10Clamp }
 
 // IEEE reports whether signalling NaNs count, and output modifiers do not.
 func (m Mode) IEEE() bool { return m&modeIEEE != 0 }

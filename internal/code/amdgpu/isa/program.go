@@ -71,7 +71,7 @@ func NewProgram(m *asm.Module, k *asm.Kernel, b *kernel.Binding) (*Program, erro
 	if k.Setting("user_sgpr_kernarg_preload_length", 0) != 0 {
 		return nil, fmt.Errorf("%s preloads its arguments, which is not supported", k.Name)
 	}
-	if !Mode(p.Scalars[ModeRegister]).Usual() {
+	if !Mode(p.Scalars[ModeRegister]).Supported() {
 		return nil, fmt.Errorf("%s turns off dx10_clamp or turns on fp16_overflow, which is not supported", k.Name)
 	}
 	for _, f := range p.Functions {

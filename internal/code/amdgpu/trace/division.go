@@ -17,10 +17,10 @@ func divisions() []sequence {
 	}
 }
 
-// division scales both operands, refines the reciprocal and then the quotient so
-// many times, makes a last correction that undoes the scaling, and settles the
-// special cases. The refinements need subnormals: a kernel that flushes turns
-// them on for the while.
+// division scales both operands, refines the reciprocal and then the quotient the
+// given numbers of times, makes a last correction that undoes the scaling, and
+// fixes up the special cases. The refinements need subnormals, so a kernel that
+// flushes turns flushing off around them.
 func division(t number.Type, reciprocalSteps, quotientSteps int) flow.Pattern {
 	s, x, y := steps{t: t}, flow.Any("x"), flow.Any("y")
 	denominator, numerator := once("d", helper("div_scale", y, y, x)), once("n", helper("div_scale", x, y, x))
@@ -65,6 +65,6 @@ func halfDivision() flow.Pattern {
 // halfReciprocal needs no correction: no reciprocal of a binary16 number lies
 // within a binary32 ULP of a tie.
 func halfReciprocal() flow.Pattern {
-	y, one := flow.Any("y"), flow.Bind("x", steps{t: number.F16}.constant(1))
+	y, one := flow.Any("y"), flow.Capture("x", steps{t: number.F16}.constant(1))
 	return helper("div_fixup", converted(number.F16, steps{t: number.F32}.estimate("rcp", converted(number.F32, y))), y, one)
 }

@@ -25,7 +25,7 @@ func (w *walker) active() *flow.Value { return w.read(w.maskRegister(asm.Exec)) 
 
 func (w *walker) mode() isa.Mode {
 	v := w.word(isa.Scalars, isa.ModeRegister)
-	if v.Kind != flow.Constant || !isa.Mode(v.Const).Usual() {
+	if v.Kind != flow.Constant || !isa.Mode(v.Const).Supported() {
 		w.Fail("the floating-point mode is changed in a way that was not followed")
 	}
 	return isa.Mode(v.Const)

@@ -21,7 +21,7 @@ func roots() []sequence {
 	}
 }
 
-// root is the frame of every square root: an operand below the threshold is scaled
+// root is the code around every square root: an operand below the threshold is scaled
 // up by 2^scale and its root scaled back, and zeros and +∞ are passed through.
 func (s steps) root(threshold float64, scale int, core func(flow.Pattern) flow.Pattern) flow.Pattern {
 	const zerosAndInfinity = 0x260 // the classes -0, +0 and +∞

@@ -92,11 +92,11 @@ func (s steps) estimate(name string, a flow.Pattern) flow.Pattern {
 	return flow.IsNamed("v_"+name+"_"+s.t.String(), a)
 }
 
-// once is flow.Bind for a step that a sequence uses several times. Where the name
+// once is flow.Capture for a step that a sequence uses several times. Where the name
 // recurs only the value is compared, which keeps matching linear.
 func once(name string, p flow.Pattern) flow.Pattern {
-	first := flow.Bind(name, p)
-	return func(v *flow.Value, b flow.Bindings, rest func() bool) bool {
+	first := flow.Capture(name, p)
+	return func(v *flow.Value, b flow.Captures, rest func() bool) bool {
 		if bound, ok := b[name]; ok {
 			return bound == v && rest()
 		}

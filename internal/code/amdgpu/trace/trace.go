@@ -1,7 +1,7 @@
 // Package trace follows the data of an AMDGPU kernel to its stored result.
 //
-// It executes one wave in which every lane is element 0. Indexes and addresses
-// are then constants, and only what comes from the operands is symbolic. A lane
+// It executes one wave in which every lane is element 0. Indexes, addresses and
+// the length are then constants, and only the operands are symbolic. A lane
 // mask is all ones or all zeros, by a symbolic condition. Where EXEC is such a
 // mask, both sides of the divergence are walked in turn, as hardware does, and
 // each write selects between the new and the old value.
@@ -95,22 +95,17 @@ func (w *walker) at(index int, text *asm.Instruction) {
 	w.At(w.lines[index], w.mnemonic)
 }
 
-func (w *walker) giveUp(reason string) {
-	w.Fail(reason)
-	w.Stop()
-}
-
 func (w *walker) step(index int) {
 	in := w.program.At(index)
 	if in == nil {
-		w.giveUp("the kernel jumps or runs out of its code")
+		w.GiveUp("the kernel jumps or runs out of its code")
 		return
 	}
 	w.at(index, &w.program.Module.Code[index])
 	switch in.Kind {
 	case isa.Nop:
 	case isa.Unknown:
-		w.giveUp(in.Problem)
+		w.GiveUp(in.Problem)
 	case isa.End:
 		w.Stop()
 	case isa.Branch:
@@ -124,7 +119,7 @@ func (w *walker) step(index int) {
 	case isa.WriteLane:
 		w.writeLane(in)
 	case isa.Indexed:
-		w.giveUp(w.mnemonic + " indexes an array in registers, which was not followed")
+		w.GiveUp(w.mnemonic + " indexes an array in registers, which was not followed")
 	case isa.Load, isa.Store:
 		w.access(in)
 	}
@@ -148,7 +143,7 @@ func (w *walker) jump(index int, in *isa.Instruction) {
 	address := w.read(in.Src[0])
 	target, ok := w.program.Module.Index(address.Const)
 	if !ok || address.Kind != flow.Constant {
-		w.giveUp(w.mnemonic + " goes to an address that was not followed")
+		w.GiveUp(w.mnemonic + " goes to an address that was not followed")
 		return
 	}
 	switch call := w.program.At(target - 1); {

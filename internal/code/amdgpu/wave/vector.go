@@ -229,7 +229,7 @@ func (m *machine) fetch(into *values, o *isa.Operand, op *isa.Op) {
 	m.read(out, o)
 	if o.Signed {
 		for i, v := range out {
-			out[i] = (v - v>>(o.Width-1)<<o.Width) & t.Mask()
+			out[i] = (v - v>>(o.Width-1)<<o.Width) & isa.Ones(o.Type.Bits())
 		}
 	}
 	if o.FromHalf {
@@ -242,11 +242,12 @@ func (m *machine) fetch(into *values, o *isa.Operand, op *isa.Op) {
 	}
 	if o.Abs || o.Neg {
 		var cleared, flipped uint64
+		sign := uint64(1) << (o.Type.Bits() - 1)
 		if o.Abs {
-			cleared = t.Sign()
+			cleared = sign
 		}
 		if o.Neg {
-			flipped = t.Sign()
+			flipped = sign
 		}
 		for i, v := range out {
 			out[i] = v&^cleared ^ flipped

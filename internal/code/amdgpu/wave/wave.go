@@ -87,7 +87,7 @@ func (m *machine) run() error {
 			next = target
 		case isa.Scalar:
 			m.scalar(in)
-			if !m.mode().Usual() {
+			if !m.mode().Supported() {
 				return emu.Refuse("%s sets a mode that is not supported", m.Module.Code[at].Text)
 			}
 		case isa.Vector:

@@ -85,7 +85,7 @@ func Read[D any](f *File, t Target, s kernel.Signature, c flow.Context,
 	w.Walk(w.entry, func(pc int) {
 		in := &w.file.Code[pc]
 		if in.Mnemonic == "" {
-			w.Lost("the code runs past the end of a function")
+			w.GiveUp("the code runs past the end of a function")
 			return
 		}
 		w.At(w.list(in.function)+in.line, in.Mnemonic)
@@ -104,12 +104,6 @@ func (w *Walk) Unknown(mnemonic string, bits int, args ...*flow.Value) *flow.Val
 		return w.Opaque(mnemonic, bits, args...)
 	}
 	return w.Auxiliary(mnemonic, bits, args...)
-}
-
-// Lost ends a path that cannot be followed, which makes the flow unknown.
-func (w *Walk) Lost(reason string) {
-	w.Fail(reason)
-	w.Stop()
 }
 
 // list adds a function to the listing, once, and says where it starts there.
@@ -133,12 +127,12 @@ func (w *Walk) list(fn *function) int {
 // destination is the code at an address, or else the name of the library function there.
 func (w *Walk) destination(address *flow.Value) (pc int, library string, ok bool) {
 	if address.Base != flow.SymbolBase || address.Indexed {
-		w.Lost("a jump or a call goes to an address that was not followed")
+		w.GiveUp("a jump or a call goes to an address that was not followed")
 		return 0, "", false
 	}
 	name := address.Name
 	if address.Offset != 0 {
-		w.Lost("a jump or a call goes into the middle of " + name)
+		w.GiveUp("a jump or a call goes into the middle of " + name)
 		return 0, "", false
 	}
 	if pc, ok := w.file.Label(name); ok {

@@ -125,8 +125,7 @@ var operands = map[Op]int{
 func (w *walk) step(pc int) {
 	at := w.program[pc]
 	if at.Instruction == nil {
-		w.Fail("the code runs past the end of a function")
-		w.Stop()
+		w.GiveUp("the code runs past the end of a function")
 		return
 	}
 	in := at.Instruction
