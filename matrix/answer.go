@@ -54,7 +54,7 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 		result.Status, result.Message = statusOf(err), err.Error()
 		result.Notes, result.SASS = slices.Concat([]string{}, c.described.Notes, p.Notes), nil
 		if result.Status == verdict.Unsupported {
-			c.shelf.put(result)
+			c.cached.put(result)
 		}
 		return
 	case p.device == nil:
@@ -62,8 +62,8 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	}
 	evidence.Run, evidence.RanOn = tally, ranOn
 	record(result, evidence)
-	if !p.mayPass && !passing(readErr) && !passing(sassErr) {
-		c.shelf.put(result)
+	if !p.transient && !isTransient(readErr) && !isTransient(sassErr) {
+		c.cached.put(result)
 	}
 }
 
@@ -80,8 +80,8 @@ func addSASS(ctx context.Context, p *program, probe probes.Probe, result *report
 	return nil
 }
 
-// passing reports whether err is the crash or time-out of some tool.
-func passing(err error) bool {
+// isTransient reports whether err is the crash or time-out of some tool.
+func isTransient(err error) bool {
 	var problem *verdict.Problem
 	return errors.As(err, &problem) && problem.Status == verdict.Failed
 }

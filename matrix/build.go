@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/machine"
@@ -21,8 +22,8 @@ type program struct {
 	device *probes.Device
 	// noDevice says why there is none.
 	noDevice string
-	// mayPass is set if evidence is lacking that another try might get.
-	mayPass bool
+	// transient is set if evidence is lacking that another try might get.
+	transient bool
 	// key is equal for programs that must give the same bits. It is empty if that
 	// cannot be known.
 	key cache.Key
@@ -45,11 +46,11 @@ func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) erro
 		return asRefusal(err, build.Commands)
 	}
 	c.sound = true
-	c.shelf.depend(p.files())
+	c.cached.depend(p.files())
 	if p.device != nil {
 		defer func() {
 			p.device.Close()
-			c.shelf.depend(p.files()) // a run time loads some libraries late
+			c.cached.depend(p.files()) // a run time loads some libraries late
 		}()
 	}
 	c.identify(p)
@@ -64,8 +65,7 @@ func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) erro
 
 // connect starts the program on its target, if there is one to start it on.
 func (c *cellRun) connect(ctx context.Context, p *program) error {
-	target, launcher := c.plan.Target, c.cell.toolchain.Launcher
-	gpuCode := strings.HasPrefix(target, "sm_") || strings.HasPrefix(target, "gfx")
+	launcher, gpuCode := c.cell.toolchain.Launcher, target.IsArchitecture(c.plan.Target)
 	switch {
 	case p.Program == nil:
 		p.noDevice = "no program was linked"
@@ -79,19 +79,13 @@ func (c *cellRun) connect(ctx context.Context, p *program) error {
 	}
 	device, err := probes.Connect(ctx, *p.Program, probes.DeviceOptions{Timeout: c.Timeout, Launcher: launcher})
 	if absent := (*probes.NoDeviceError)(nil); errors.As(err, &absent) {
-		p.noDevice, p.mayPass = absent.Reason, !gpuCode || machine.HasGPU(target)
+		p.noDevice, p.transient = absent.Reason, !gpuCode || machine.HasGPU(c.plan.Target)
 		return nil
 	} else if err != nil {
 		return err
 	}
 	p.device = device
-	if device.OpenCL == nil {
-		return nil
-	}
-	// OpenCL's kernels are compiled on the device, so only now is there code to read.
-	binary, err := device.Binary(ctx)
-	p.mayPass = err != nil
-	if err := p.TakeOpenCL(ctx, binary, device.OpenCL.FPConfig); err != nil {
+	if err := p.Loaded(ctx, device); err != nil {
 		device.Close()
 		return err
 	}

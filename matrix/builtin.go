@@ -7,17 +7,6 @@ import (
 	"github.com/flagmatrix/flagmatrix/toolchains"
 )
 
-// commonFlags are a usual build and a fast one, for each family that spells them
-// in its own way.
-var (
-	commonFlags = map[string]Axis{
-		"nvcc":  {{}, {"--use_fast_math"}},
-		"hipcc": {{}, {"-ffast-math"}},
-		"intel": {{"-O2"}, {"-O2", "-fp-model=precise"}},
-	}
-	commonHostFlags = Axis{{"-O2"}, {"-O3", "-ffast-math"}}
-)
-
 // Builtin is a small matrix over the compilers on PATH.
 func Builtin(ctx context.Context) (*Matrix, error) {
 	found, err := toolchains.Discover(ctx)
@@ -26,12 +15,8 @@ func Builtin(ctx context.Context) (*Matrix, error) {
 	}
 	m := &Matrix{Probes: []string{"sqrt.f32", "div.f32", "mul.f32", "div_const.f32"}}
 	for _, compiler := range found.Compilers {
-		flags, ok := commonFlags[compiler.Family]
-		if !ok {
-			flags = commonHostFlags
-		}
 		if !compiler.Foreign {
-			m.Toolchains = append(m.Toolchains, Toolchain{Name: compiler.Name, Compiler: compiler.Path, Axes: []Axis{flags}})
+			m.Toolchains = append(m.Toolchains, Toolchain{Name: compiler.Name, Compiler: compiler.Path, Axes: []Axis{compiler.CommonFlags}})
 		}
 	}
 	if len(m.Toolchains) == 0 {

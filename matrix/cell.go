@@ -19,7 +19,7 @@ type cellRun struct {
 	plan *toolchains.Plan
 	// described is what all of the cell's results have in common.
 	described reports.Result
-	shelf     *shelf
+	cached    *cellCache
 	results   map[string]*reports.Result // by probe
 	// sound is set once some program has built, which clears the flags of blame.
 	sound bool
@@ -81,9 +81,9 @@ func (c *cellRun) recall(ctx context.Context, spelled []probes.Probe) error {
 	}
 	unnamed := c.described
 	unnamed.Toolchain = ""
-	c.shelf = c.store.shelf(identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate)
+	c.cached = c.store.forCell(identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate)
 	for _, p := range spelled {
-		if result := c.shelf.get(p.Name); result != nil {
+		if result := c.cached.get(p.Name); result != nil {
 			result.Toolchain = c.described.Toolchain
 			c.results[p.Name] = result
 			c.meter.add(1)
@@ -113,7 +113,7 @@ func (c *cellRun) newResult(p probes.Probe) *reports.Result {
 }
 
 // fail gives err's status to those of group that have no result. It is never
-// cached, since whatever went wrong may pass.
+// cached, since whatever went wrong may be transient.
 func (c *cellRun) fail(ctx context.Context, group []probes.Probe, err error) {
 	if err == nil || ctx.Err() != nil {
 		return

@@ -23,7 +23,7 @@ func (c *cellRun) time(ctx context.Context, p *program, group []probes.Probe) {
 		if !c.has(probe) || c.results[probe.Name].Basis != verdict.Device {
 			continue
 		}
-		timed := *c.results[probe.Name] // the shelf keeps the one without a time
+		timed := *c.results[probe.Name] // the cache keeps the one without a time
 		timed.Cost = &reports.Cost{}
 		var err error
 		if timed.Cost.Nanoseconds, err = p.device.Time(ctx, probe); err != nil {

@@ -112,7 +112,7 @@ func (c *cellRun) refuse(ctx context.Context, group []probes.Probe, status verdi
 		c.results[p.Name] = result
 		c.meter.add(1)
 		if !absentFile.MatchString(refused.log) {
-			c.shelf.put(result)
+			c.cached.put(result)
 		}
 	}
 }

@@ -46,8 +46,8 @@ func (s *store) state(files []string) cache.Key {
 	return cache.KeyOf(files, stamps)
 }
 
-// shelf is one cell's part of the store. A nil shelf holds and keeps nothing.
-type shelf struct {
+// cellCache is one cell's part of the store. A nil one holds and keeps nothing.
+type cellCache struct {
 	store *store
 	key   cache.Key
 	files []string
@@ -56,44 +56,44 @@ type shelf struct {
 	kept map[string]*reports.Result
 }
 
-func (s *store) shelf(cell ...any) *shelf {
-	sh := &shelf{store: s, key: cache.KeyOf(s.machine, cell), kept: map[string]*reports.Result{}}
-	s.Get(sh.key, &sh.files)
-	sh.state = s.state(sh.files)
-	return sh
+func (s *store) forCell(cell ...any) *cellCache {
+	cc := &cellCache{store: s, key: cache.KeyOf(s.machine, cell), kept: map[string]*reports.Result{}}
+	s.Get(cc.key, &cc.files)
+	cc.state = s.state(cc.files)
+	return cc
 }
 
-func (sh *shelf) get(probe string) *reports.Result {
+func (cc *cellCache) get(probe string) *reports.Result {
 	var result reports.Result
-	if sh == nil || !sh.store.Get(cache.KeyOf(sh.key, sh.state, probe), &result) {
+	if cc == nil || !cc.store.Get(cache.KeyOf(cc.key, cc.state, probe), &result) {
 		return nil
 	}
-	sh.kept[probe] = &result
+	cc.kept[probe] = &result
 	return &result
 }
 
-func (sh *shelf) put(result *reports.Result) {
-	if sh == nil {
+func (cc *cellCache) put(result *reports.Result) {
+	if cc == nil {
 		return
 	}
-	sh.kept[result.Probe] = result
-	sh.store.Put(cache.KeyOf(sh.key, sh.state, result.Probe), result)
+	cc.kept[result.Probe] = result
+	cc.store.Put(cache.KeyOf(cc.key, cc.state, result.Probe), result)
 }
 
 // depend makes the cell's results, past and to come, depend on more files.
-func (sh *shelf) depend(files []string) {
-	if sh == nil {
+func (cc *cellCache) depend(files []string) {
+	if cc == nil {
 		return
 	}
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(sh.files, files))))
-	if len(all) == len(sh.files) {
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(cc.files, files))))
+	if len(all) == len(cc.files) {
 		return
 	}
-	sh.files, sh.state = all, sh.store.state(all)
-	for _, result := range sh.kept {
-		sh.put(result)
+	cc.files, cc.state = all, cc.store.state(all)
+	for _, result := range cc.kept {
+		cc.put(result)
 	}
-	sh.store.Put(sh.key, all)
+	cc.store.Put(cc.key, all)
 }
 
 // CacheUsage returns the cache's folder, and the number and size of its entries.

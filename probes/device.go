@@ -3,6 +3,7 @@ package probes
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -68,7 +69,7 @@ var fpConfigBits = []string{
 //
 // The error is a *NoDeviceError if there is no such device, a *BuildError if
 // OpenCL kernels do not compile, and a *verdict.Problem if OpenCL rejects the
-// options or the launcher is missing. Any other error is a failure that may pass.
+// options or the launcher is missing. Any other error is a failure that may be transient.
 func Connect(ctx context.Context, program kernel.Program, options DeviceOptions) (*Device, error) {
 	client, err := harness.Connect(ctx, program, options.Timeout, options.Launcher)
 	if err != nil {
@@ -142,6 +143,11 @@ func (d *Device) Time(ctx context.Context, p Probe) (nsPerElement float64, err e
 // Binary returns an OpenCL program's binary, in the run time's own format. It
 // is made on request, since PoCL then compiles every kernel.
 func (d *Device) Binary(ctx context.Context) ([]byte, error) { return d.client.Binary(ctx) }
+
+// Flushes reports whether the device says that it has no subnormals of a type.
+func (d *Device) Flushes(t number.Type) bool {
+	return d.OpenCL != nil && len(d.OpenCL.FPConfig[t]) > 0 && !slices.Contains(d.OpenCL.FPConfig[t], "CL_FP_DENORM")
+}
 
 // Close ends the program.
 func (d *Device) Close() {

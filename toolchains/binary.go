@@ -14,34 +14,27 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/code"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
-// TakeOpenCL gives an OpenCL build what only its run time knows: the program's
-// binary, which may be nil, and the names of the bits in each type's
-// cl_device_fp_config. Call it once, before Read. A binary that cannot be read is
-// no error here: Read then says why.
-func (b *Build) TakeOpenCL(ctx context.Context, program []byte, fpConfig map[number.Type][]string) error {
-	b.lacksSubnormals = map[number.Type]bool{}
-	for t, bits := range fpConfig {
-		b.lacksSubnormals[t] = len(bits) > 0 && !slices.Contains(bits, "CL_FP_DENORM")
+// takeBinary reads what an OpenCL run time made of the kernels of the build in dir.
+// A binary that cannot be read is no error here: Read then says why.
+func (e *emitted) takeBinary(ctx context.Context, t *Toolchain, dir string, binary []byte) error {
+	if len(binary) == 0 {
+		return nil
 	}
-	path := b.layout.path(codeFolder, "program.bc")
-	bitcode := bitcodeIn(program)
-	switch text := string(bytes.TrimRight(program, "\x00")); {
-	case len(program) == 0:
-	case bitcode != nil:
-		if err := os.WriteFile(path, bitcode, 0o666); err != nil {
-			return unwritable(err)
+	e.absent = errors.New("the OpenCL run time's binary holds no LLVM bitcode, SPIR-V or PTX")
+	text := string(binary)
+	if bitcode := bitcodeIn(binary); bitcode != nil {
+		e.absent = errors.New("the OpenCL run time's binary is LLVM bitcode, and no clang or llvm-dis on PATH can print it")
+		var err error
+		if text, err = t.printBitcode(ctx, dir, bitcode); err != nil {
+			return err
 		}
-		return b.printBitcode(ctx, path)
-	case bytes.HasPrefix(program, []byte(spirvMagic)):
-		b.code.modules = []*module{newModule(path, string(program), parseSPIRV)}
-	case ptxTarget.MatchString(text) && !strings.Contains(text, "\x00"):
-		b.code.modules = []*module{newModule(path, text, b.parsePTX)}
-	default:
-		b.code.absent = "the OpenCL run time's binary holds no LLVM bitcode, SPIR-V or PTX"
+	}
+	if m, err := code.Parse(text); err == nil {
+		e.modules = []module{{Module: m}}
 	}
 	return nil
 }
@@ -71,24 +64,23 @@ func bitcodeIn(container []byte) []byte {
 	return data[:end]
 }
 
-// printBitcode turns bitcode into text with the first installed tool that can.
-func (b *Build) printBitcode(ctx context.Context, path string) error {
-	b.code.absent = "the OpenCL run time's binary is LLVM bitcode, and no clang or llvm-dis on PATH can print it"
-	for _, printer := range b.plan.toolchain.bitcodePrinters() {
+// printBitcode turns bitcode into text with the first installed tool that can, if there is one.
+func (t *Toolchain) printBitcode(ctx context.Context, dir string, bitcode []byte) (string, error) {
+	path := filepath.Join(dir, codeFolder, "program.bc")
+	if err := os.WriteFile(path, bitcode, 0o666); err != nil {
+		return "", unwritable(err)
+	}
+	for _, printer := range t.bitcodePrinters() {
 		argv := []string{printer, path, "-o", "-"}
 		if !strings.HasPrefix(filepath.Base(printer), "llvm-dis") {
 			argv = append(argv, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-w")
 		}
-		text, err := b.tool(ctx, argv...)
-		if failure := (*verdict.Problem)(nil); errors.As(err, &failure) || ctx.Err() != nil {
-			return err
-		}
-		if err == nil {
-			b.code.modules = []*module{newModule(path, text, parseLLVM)}
-			break
+		text, err := t.tool(ctx, dir, argv...)
+		if failure := (*verdict.Problem)(nil); err == nil || errors.As(err, &failure) || ctx.Err() != nil {
+			return text, err
 		}
 	}
-	return nil
+	return "", nil
 }
 
 var printerName = regexp.MustCompile(`^(?:llvm-dis|clang)(?:-([0-9]+))?$`)

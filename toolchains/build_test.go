@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -17,8 +18,9 @@ import (
 )
 
 func TestOnlyTheLinkAddsFlushing(t *testing.T) {
+	t.Parallel()
 	toolchain := find(t, Spec{Compiler: "gcc"})
-	if toolchain.Family != gcc {
+	if toolchain.Family != "gcc" {
 		testenv.Absent(t, "the real gcc")
 	}
 	fast := []string{"-ffast-math"}
@@ -33,13 +35,14 @@ func TestOnlyTheLinkAddsFlushing(t *testing.T) {
 	} {
 		b := build(t, plan(t, toolchain, c.request))
 		if got := b.Claim(probe(t, "mul.f32").Signature); got != (verdict.Claim{Flushing: c.want}) ||
-			slices.Contains(b.Driver, "crtfastmath.o") != (c.want != "") || b.flowContext().FlushF64 != (c.want != "") {
+			slices.Contains(b.Driver, "crtfastmath.o") != (c.want != "") || b.claim.context.FlushF64 != (c.want != "") {
 			t.Errorf("%+v claims %+v from %q, want flushing by %q", c.request, got, b.Driver, c.want)
 		}
 	}
 }
 
 func TestIntelFlushesInMain(t *testing.T) {
+	t.Parallel()
 	toolchain := find(t, Spec{Compiler: "icx", Conda: testenv.ICPX})
 	for text, want := range map[string]bool{
 		"-O2": true, "-O2 -xCORE-AVX2": true, "-O2 -g -ipo": true, "-O2 -xCORE-AVX2 -no-ftz": false, "-O2 -fp-model=precise": false,
@@ -51,6 +54,7 @@ func TestIntelFlushesInMain(t *testing.T) {
 }
 
 func TestBuildRunsFromTheUsersFolderAndLeavesNothingThere(t *testing.T) {
+	t.Parallel()
 	for _, compiler := range []string{"cc", "clang-19"} {
 		t.Run(compiler, func(t *testing.T) {
 			dir, temp := filepath.Join(t.TempDir(), "my café"), t.TempDir()
@@ -72,6 +76,7 @@ func TestBuildRunsFromTheUsersFolderAndLeavesNothingThere(t *testing.T) {
 }
 
 func TestEqualCodeGivesEqualPrograms(t *testing.T) {
+	t.Parallel()
 	toolchain := find(t, Spec{Compiler: "cc"})
 	content := func(text string) []byte {
 		data, err := os.ReadFile(build(t, plan(t, toolchain, flags(text)), "div_const.f32").Program.Path)
@@ -86,6 +91,7 @@ func TestEqualCodeGivesEqualPrograms(t *testing.T) {
 }
 
 func TestLinkTimeOptimisationShowsTheLinkedCode(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ compiler, wrapper, flags string }{
 		{"gcc", "", "-flto"}, {"gcc", "-flto", ""}, {"clang-19", "", "-flto"}, {"clang-19", "", "-flto=thin -fuse-ld=lld"},
 	} {
@@ -95,14 +101,15 @@ func TestLinkTimeOptimisationShowsTheLinkedCode(t *testing.T) {
 			}
 			wrapper := script(t, t.TempDir()+"/cc", "exec "+testenv.Program(t, c.compiler)+` "$@" `+c.wrapper)
 			b := build(t, plan(t, find(t, Spec{Compiler: wrapper}), flags("-O1 "+c.flags)), "div.f64")
-			if reading := read(t, b, "div.f64"); !b.layout.deferred || reading.Flow != verdict.FlowExact {
-				t.Errorf("made at the link: %v; read as: %s", b.layout.deferred, reading.Reason)
+			if reading := read(t, b, "div.f64"); strings.Contains(b.Commands[0], " -S ") || reading.Flow != verdict.FlowExact {
+				t.Errorf("%q was read as: %s", b.Commands, reading.Reason)
 			}
 		})
 	}
 }
 
 func TestAListingThatCannotBeAssembledIsNoRefusal(t *testing.T) {
+	t.Parallel()
 	wrapper := script(t, t.TempDir()+"/cc", `case "$1" in *.s) echo "error: bad listing"; exit 1;; esac; exec `+testenv.Program(t, "cc")+` "$@"`)
 	b := build(t, plan(t, find(t, Spec{Compiler: wrapper}), flags("-O1")), "div.f64")
 	if reading := read(t, b, "div.f64"); b.Program == nil || reading.Flow != verdict.FlowExact {
@@ -111,15 +118,17 @@ func TestAListingThatCannotBeAssembledIsNoRefusal(t *testing.T) {
 }
 
 func TestCrossCompiledProgramsRunUnderQemu(t *testing.T) {
+	t.Parallel()
 	qemu := testenv.Program(t, "qemu-aarch64")
 	b := build(t, plan(t, find(t, Spec{Compiler: "aarch64-linux-gnu-gcc"}), flags("-O1")))
 	out, err := proc.Run(t.Context(), proc.Command{Argv: []string{qemu, b.Program.Path}, Env: b.Program.Env})
-	if err != nil || out.Exit != 0 || b.arch != "arm64" {
-		t.Errorf("the program for %s gave %+v, %v", b.arch, out, err)
+	if err != nil || out.Exit != 0 || b.Foreign != (runtime.GOARCH != "arm64") {
+		t.Errorf("the program (foreign: %v) gave %+v, %v", b.Foreign, out, err)
 	}
 }
 
 func TestProgramFindsTheLibrariesThatItWasLinkedWith(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	toolchain := find(t, Spec{Compiler: "cc", Dir: dir})
 	write(t, dir+"/lib/own.c", "int own(void) { return 7; }\n")
@@ -136,6 +145,7 @@ func TestProgramFindsTheLibrariesThatItWasLinkedWith(t *testing.T) {
 }
 
 func TestWarningsAreAboutFlags(t *testing.T) {
+	t.Parallel()
 	p := plan(t, find(t, Spec{Compiler: "clang-19"}), flags("-Wall -fdiagnostics-color=always -Wno-such -ffp-model=strict -ffp-contract=fast -L/usr -DX -fgpu-flush-denormals-to-zero"))
 	b, err := p.Build(t.Context(), t.TempDir(), kernel.Source{Main: "int main(void) { int argument; return 0; }\n"})
 	if err != nil {
@@ -150,6 +160,7 @@ func TestWarningsAreAboutFlags(t *testing.T) {
 }
 
 func TestRefusalsNameTheirCause(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ compiler, flags, want string }{
 		{"cc", "-fno-such-flag", "-fno-such-flag"},
 		{"cc", "-lno-such-library", "no-such-library"},
@@ -167,6 +178,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 }
 
 func TestBreakdownsAreNeverRefusals(t *testing.T) {
+	t.Parallel()
 	cc := testenv.Program(t, "cc")
 	for fault, want := range map[string]string{
 		`kill -SEGV $$`:        "died",
@@ -190,6 +202,7 @@ func TestBreakdownsAreNeverRefusals(t *testing.T) {
 }
 
 func TestMessagesAreSortedByTheirCause(t *testing.T) {
+	t.Parallel()
 	for log, want := range map[string]verdict.Status{
 		"ptxas a.s, line 5; fatal : Unsupported .version 8.7\nptxas fatal : Ptx assembly aborted due to errors\n": "",
 		"probe.c:3:1: error: expected ';'\n    3 | fail(\"out of memory\")\n":                                     "",

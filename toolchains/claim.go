@@ -14,13 +14,27 @@ import (
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
-// statement is what one thing that a driver passes to a device's compiler says
-// of single-precision square root and division.
-type statement struct{ sqrt, div verdict.Verdict }
+// claim is what a driver passes on that speaks of floating point. It is the
+// driver's word, so it can explain a result or lower a verdict, but never shows
+// one of correct: see verdict.Decide.
+type claim struct {
+	// passed is what goes to a device's compiler, and what each item says.
+	passed []statement
+	// flushing names what flushes each type's subnormals.
+	flushing map[number.Type]string
+	// context is what the readers need to know that does not show in the code.
+	context flow.Context
+}
 
-// statements is keyed by the entries of Build.Driver. These are the driver's own
-// words to its tools, whichever of the user's flags brought them about.
-var statements = map[string]statement{
+// statement is what one option or library says of single-precision square root and division.
+type statement struct {
+	item      string
+	sqrt, div verdict.Verdict
+}
+
+// toolStatements are a driver's own words to its tools, whichever of the user's
+// flags brought them about.
+var toolStatements = map[string]statement{
 	"-prec_sqrt=1":                {sqrt: verdict.Correct},
 	"-prec_sqrt=0":                {sqrt: verdict.Approximate},
 	"-prec_div=1":                 {div: verdict.Correct},
@@ -28,32 +42,64 @@ var statements = map[string]statement{
 	"-fcuda-prec-sqrt":            {sqrt: verdict.Correct},
 	"-fno-offload-fp32-prec-sqrt": {sqrt: verdict.Approximate},
 	"-fno-offload-fp32-prec-div":  {div: verdict.Approximate},
-	"-fno-hip-fp32-correctly-rounded-divide-sqrt":         {sqrt: verdict.Approximate, div: verdict.Approximate},
-	"oclc_correctly_rounded_sqrt_on.bc":                   {sqrt: verdict.Correct},
-	"oclc_correctly_rounded_sqrt_off.bc":                  {sqrt: verdict.Approximate},
-	"compile-opts=-foffload-fp32-prec-sqrt":               {sqrt: verdict.Correct},
-	"compile-opts=-foffload-fp32-prec-div":                {div: verdict.Correct},
-	"compile-opts=-cl-fp32-correctly-rounded-divide-sqrt": {sqrt: verdict.Correct, div: verdict.Correct},
-	"compile-opts=-ze-fp32-correctly-rounded-divide-sqrt": {sqrt: verdict.Correct, div: verdict.Correct},
+	"-fno-hip-fp32-correctly-rounded-divide-sqrt": {sqrt: verdict.Approximate, div: verdict.Approximate},
+	"oclc_correctly_rounded_sqrt_on.bc":           {sqrt: verdict.Correct},
+	"oclc_correctly_rounded_sqrt_off.bc":          {sqrt: verdict.Approximate},
 }
 
-// Claim is what the driver's output says about a kernel. An OpenCL build has no
-// driver, and so no claim.
-func (b *Build) Claim(sig kernel.Signature) verdict.Claim {
-	var claim verdict.Claim
-	if b.plan.Language == kernel.OpenCL {
-		return claim
+// runTimeStatements are the options of a compiler that works as the program runs.
+// Its jobs cannot be seen, so these options are all the claim that there is.
+var runTimeStatements = map[string]statement{
+	"-foffload-fp32-prec-sqrt":               {sqrt: verdict.Correct},
+	"-foffload-fp32-prec-div":                {div: verdict.Correct},
+	"-cl-fp32-correctly-rounded-divide-sqrt": {sqrt: verdict.Correct, div: verdict.Correct},
+	"-ze-fp32-correctly-rounded-divide-sqrt": {sqrt: verdict.Correct, div: verdict.Correct},
+	"-cl-fast-relaxed-math":                  {sqrt: verdict.Approximate, div: verdict.Approximate},
+	"-cl-unsafe-math-optimizations":          {sqrt: verdict.Approximate, div: verdict.Approximate},
+}
+
+// addRunTime records the options of a run time's compiler. prefix makes each an entry of Build.Driver.
+func (c *claim) addRunTime(prefix string, options []string) {
+	for _, option := range options {
+		said := runTimeStatements[option]
+		said.item = prefix + option
+		c.passed = append(c.passed, said)
+		// The IR names an operation, and the options say how precise that must be.
+		c.context.PreciseSqrt = c.context.PreciseSqrt || said.sqrt == verdict.Correct
+		c.context.PreciseDivide = c.context.PreciseDivide || said.div == verdict.Correct
+		if said.div == verdict.Approximate {
+			c.context.Relaxed = option
+		}
+		if option == "-cl-denorms-are-zero" {
+			c.flushAll(said.item)
+		}
 	}
-	claim.Flushing = b.flushing(sig.Type)
-	if sig.Type != number.F32 || sig.Reference.Root == nil || b.plan.side() == driver.Host {
+}
+
+// flushAll records something outside the kernels' code that flushes both wide types.
+func (c *claim) flushAll(cause string) {
+	c.flushing = map[number.Type]string{number.F32: cause, number.F64: cause}
+	c.context.FlushF32, c.context.FlushF64 = true, true
+}
+
+// addDevice records the types that a device always flushes.
+func (c *claim) addDevice(flushes func(number.Type) bool) {
+	c.context.FlushF32 = c.context.FlushF32 || flushes(number.F32)
+	c.context.FlushF64 = c.context.FlushF64 || flushes(number.F64)
+}
+
+// Claim is what the driver's output says about a kernel.
+func (b *Build) Claim(sig kernel.Signature) verdict.Claim {
+	claim := verdict.Claim{Flushing: b.claim.flushing[sig.Type]}
+	if sig.Type != number.F32 || sig.Reference.Root == nil {
 		return claim
 	}
 	sqrt, div, only := operations(sig.Reference.Root)
 	if sqrt {
-		claim.Rounding, claim.Because = b.stated(func(s statement) verdict.Verdict { return s.sqrt })
+		claim.Rounding, claim.Because = b.claim.stated(func(s statement) verdict.Verdict { return s.sqrt })
 	}
 	if div && claim.Rounding != verdict.Approximate {
-		claim.Rounding, claim.Because = b.stated(func(s statement) verdict.Verdict { return s.div })
+		claim.Rounding, claim.Because = b.claim.stated(func(s statement) verdict.Verdict { return s.div })
 	}
 	// Correct steps do not make a correct chain.
 	if claim.Rounding == verdict.Correct && !only {
@@ -82,26 +128,40 @@ func fitsF32(literal *formula.Node) bool {
 
 // stated finds what the driver says of one operation. An allowance outweighs a
 // promise, and a library, which names the operation, is quoted before an option.
-func (b *Build) stated(about func(statement) verdict.Verdict) (said verdict.Verdict, because string) {
-	for _, item := range b.Driver {
-		switch says := about(statements[item]); {
+func (c *claim) stated(about func(statement) verdict.Verdict) (said verdict.Verdict, because string) {
+	for _, s := range c.passed {
+		switch says := about(s); {
 		case says == "" || says == verdict.Correct && said == verdict.Approximate:
-		case says != said || strings.HasSuffix(item, ".bc"):
-			said, because = says, item
+		case says != said || strings.HasSuffix(s.item, ".bc"):
+			said, because = says, s.item
 		}
 	}
 	return said, because
 }
 
-// flushing names what the driver passes on that flushes a type's subnormals.
-func (b *Build) flushing(t number.Type) string {
-	if t != number.F32 && t != number.F64 {
-		return ""
+// recordClaim reads the claim from the driver's jobs.
+func (b *compilation) recordClaim() {
+	b.claim = claim{}
+	if b.plan.side() == driver.Host {
+		if cause := b.startUpFlushing(); cause != "" {
+			b.claim.flushAll(cause)
+		}
+		return
 	}
+	for _, item := range b.Driver {
+		said := toolStatements[item]
+		said.item = item
+		b.claim.passed = append(b.claim.passed, said)
+	}
+	b.claim.flushing = map[number.Type]string{number.F32: b.deviceFlushing(number.F32), number.F64: b.deviceFlushing(number.F64)}
+	for _, job := range b.jobs {
+		b.claim.addRunTime("compile-opts=", job.RunTimeOptions())
+	}
+}
+
+// deviceFlushing names what the driver passes on that flushes a type's subnormals on a device.
+func (b *compilation) deviceFlushing(t number.Type) string {
 	side := b.plan.side()
-	if side == driver.Host {
-		return b.startUp
-	}
 	for _, job := range b.jobs {
 		option := "-fdenormal-fp-math"
 		if t == number.F32 && job.Value(option+"-f32") != "" {
@@ -114,7 +174,7 @@ func (b *Build) flushing(t number.Type) string {
 		}
 	}
 	for _, item := range b.Driver {
-		if item == "compile-opts=-cl-denorms-are-zero" || t == number.F32 && (item == "-ftz=1" || item == "oclc_daz_opt_on.bc") {
+		if t == number.F32 && (item == "-ftz=1" || item == "oclc_daz_opt_on.bc") {
 			return item
 		}
 	}
@@ -122,13 +182,13 @@ func (b *Build) flushing(t number.Type) string {
 }
 
 // startUpFlushing names the code that sets a CPU program's flush-to-zero mode.
-func (b *Build) startUpFlushing() string {
+func (b *compilation) startUpFlushing() string {
 	for _, job := range b.jobs {
 		if i := slices.IndexFunc(job, func(arg string) bool { return filepath.Base(arg) == "crtfastmath.o" }); i >= 0 {
 			return filepath.Base(job[i])
 		}
 	}
-	if slices.ContainsFunc(b.code.modules, (*module).setsFlushing) {
+	if slices.ContainsFunc(b.code.modules, module.setsFlushing) {
 		return "flush-to-zero code in main"
 	}
 	return ""
@@ -139,35 +199,6 @@ func (b *Build) startUpFlushing() string {
 var intelFlushing = regexp.MustCompile(`orl\s+\$(32832|32768|64),.*\n(.*\n){0,3}?\s*v?ldmxcsr|` +
 	`movl\s+\$[1-3], %edi.*\n(.*\n){0,3}?\s*callq?\s+__intel_new_feature_proc_init`)
 
-func (m *module) setsFlushing() bool {
-	return (strings.Contains(m.text, "ldmxcsr") || strings.Contains(m.text, "__intel_new_feature")) && intelFlushing.MatchString(m.text)
-}
-
-// flowContext is what bears on the kernels' arithmetic but does not show in their code.
-func (b *Build) flowContext() flow.Context {
-	if b.plan.Language != kernel.OpenCL && b.plan.side() == driver.Host {
-		flushes := b.startUp != ""
-		return flow.Context{FlushF32: flushes, FlushF64: flushes}
-	}
-	options := b.plan.buildOptions
-	if b.plan.isSPIRV() {
-		for _, job := range b.jobs {
-			options = append(options, job.RunTimeOptions()...)
-		}
-	}
-	var context flow.Context
-	for _, option := range options {
-		said := statements["compile-opts="+option]
-		context.PreciseSqrt = context.PreciseSqrt || said.sqrt == verdict.Correct
-		context.PreciseDivide = context.PreciseDivide || said.div == verdict.Correct
-		switch option {
-		case "-cl-denorms-are-zero":
-			context.FlushF32, context.FlushF64 = true, true
-		case "-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations":
-			context.Relaxed = option
-		}
-	}
-	context.FlushF32 = context.FlushF32 || b.lacksSubnormals[number.F32]
-	context.FlushF64 = context.FlushF64 || b.lacksSubnormals[number.F64]
-	return context
+func (m module) setsFlushing() bool {
+	return (strings.Contains(m.Text, "ldmxcsr") || strings.Contains(m.Text, "__intel_new_feature")) && intelFlushing.MatchString(m.Text)
 }

@@ -8,35 +8,57 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 )
 
 var clangFamily = family{
-	name:       clang,
-	version:    clangVersion,
-	languages:  []kernel.Language{kernel.C, kernel.CXX, kernel.CUDA, kernel.HIP},
-	dryRun:     "-###",
-	plumb:      plumbClang,
-	candidates: clangCandidates,
+	name:          "clang",
+	version:       clangVersion,
+	languages:     append(language.Names(language.Host), kernel.CUDA, kernel.HIP),
+	configure:     configureClang,
+	candidates:    clangCandidates,
+	commonFlags:   commonHostFlags,
+	dialect:       clangDialect,
+	mathLibraries: []string{"-lm"},
+}
+
+// clangDialect is also that of the families that are built on clang.
+var clangDialect = dialect{
+	dryRun:      "-###",
+	saveTemps:   "-save-temps=obj",
+	allowUnused: []string{"-Wno-error=unused-command-line-argument"},
+	cxxLink:     []string{"--driver-mode=g++"},
+	ltoSteps:    clangLTOSteps,
+}
+
+// clangLTOSteps links a second time, to assembly.
+func clangLTOSteps(p *compileLink, l layout) recipe {
+	r := objectSteps(p, l)
+	// lld, and LLVM's plug-in for the other linkers, both take this spelling.
+	r.emit = p.linkCommand(r.object, l.path(codeFolder, "linked"), "-Wl,-plugin-opt=emit-asm")
+	r.listings = func() []string { return append(filesIn(l.path(codeFolder), ""), filesIn(l.dir, ".s")...) }
+	return r
 }
 
 var clangVersion = matchVersion(`(?:clang|Apple LLVM) version ([0-9][0-9.]*)`)
 
-func plumbClang(ctx context.Context, p *Plan) error {
-	switch p.Language {
-	case kernel.CUDA:
-		return plumbClangCUDA(ctx, p)
-	case kernel.HIP:
-		if err := plumbOffload(ctx, p, amdGPU); err != nil {
-			return err
-		}
-		p.linkAsCXX()
-		return p.plumbHIP()
+func configureClang(ctx context.Context, p *compileLink) error {
+	switch {
+	case p.row().Harness == language.Host:
+		return configureHost(ctx, p)
+	case p.Language == kernel.CUDA:
+		return configureClangCUDA(ctx, p)
 	}
-	return plumbHost(ctx, p)
+	if err := configureOffload(ctx, p, target.AMD); err != nil {
+		return err
+	}
+	p.linkAsCXX()
+	return p.configureHIP()
 }
 
-func plumbClangCUDA(ctx context.Context, p *Plan) error {
-	if err := plumbOffload(ctx, p, nvidiaGPU); err != nil {
+func configureClangCUDA(ctx context.Context, p *compileLink) error {
+	if err := configureOffload(ctx, p, target.NVIDIA); err != nil {
 		return err
 	}
 	root, err := p.cudaRoot()
@@ -48,31 +70,34 @@ func plumbClangCUDA(ctx context.Context, p *Plan) error {
 		root = inner
 	}
 	if tools := filepath.Join(root, "..", "..", "bin"); !isProgram(filepath.Join(root, "bin", "ptxas")) && isProgram(filepath.Join(tools, "ptxas")) {
-		p.plumbing.both = append(p.plumbing.both, "-B"+tools)
+		p.added.both = append(p.added.both, "-B"+tools)
 	}
 	if paths := values(p.allUnits(), "--cuda-path"); len(paths) == 0 || paths[len(paths)-1] != root {
-		p.plumbing.compile = append(p.plumbing.compile, "--cuda-path="+root)
+		p.added.compile = append(p.added.compile, "--cuda-path="+root)
 	}
 	// clang's own headers include this one from cuRAND, which small toolkits lack.
-	p.plumbing.stubs = []string{"curand_mtgp32_kernel.h"}
+	p.added.stubs = []string{"curand_mtgp32_kernel.h"}
 	for _, folder := range []string{"lib64", "lib"} {
 		if lib := filepath.Join(root, folder); isFile(filepath.Join(lib, "libcudart_static.a")) {
-			p.plumbing.libraries = []string{"-L" + lib}
+			p.added.libraries = []string{"-L" + lib}
 			break
 		}
 	}
-	p.plumbing.libraries = append(p.plumbing.libraries, "-lcudart_static", "-ldl", "-lrt", "-lpthread")
+	p.added.libraries = append(p.added.libraries, "-lcudart_static", "-ldl", "-lrt", "-lpthread")
 	if given(p.allUnits(), "-fgpu-rdc", "-foffload-lto") {
-		p.plumbing.link = append(p.plumbing.link, "--offload-link", "--cuda-path="+root)
+		p.added.link = append(p.added.link, "--offload-link", "--cuda-path="+root)
 	}
 	p.linkAsCXX()
 	return nil
 }
 
-// plumbOffload settles the GPU of a CUDA or HIP build by the clang family.
-func plumbOffload(ctx context.Context, p *Plan, k kind) error {
-	p.plumbing.steps = offloadSteps
-	p.plumbing.compile = []string{"-x", string(p.Language)}
+// configureOffload settles the GPU of a CUDA or HIP build by the clang family.
+func configureOffload(ctx context.Context, p *compileLink, k target.Kind) error {
+	p.added.steps = offloadSteps
+	p.added.compile = []string{"-x", p.row().X[0]}
+	if k == target.AMD {
+		p.added.ltoOptions = map[string]bool{"-fgpu-rdc": true, "-fno-gpu-rdc": false}
+	}
 	named, err := p.offloadTargets(ctx, k)
 	if err != nil {
 		return err
@@ -81,59 +106,59 @@ func plumbOffload(ctx context.Context, p *Plan, k kind) error {
 		return p.chooseAmong(ctx, named)
 	}
 	p.chooseGPU(ctx, k)
-	p.plumbing.both = []string{"--offload-arch=" + p.Target}
+	p.added.both = []string{"--offload-arch=" + p.Target}
 	return nil
 }
 
 // offloadTargets lists the GPUs that --offload-arch and its like leave in force.
-func (p *Plan) offloadTargets(ctx context.Context, k kind) ([]string, error) {
+func (p *compileLink) offloadTargets(ctx context.Context, k target.Kind) ([]string, error) {
 	var named []string
 	for _, unit := range p.compileUnits() {
 		name, value := unit.option()
-		for target := range strings.SplitSeq(value, ",") {
+		for arch := range strings.SplitSeq(value, ",") {
 			switch {
 			case name == "--no-offload-arch" || name == "--no-cuda-gpu-arch":
-				named = slices.DeleteFunc(named, func(n string) bool { return n == target || target == "all" })
+				named = slices.DeleteFunc(named, func(n string) bool { return n == arch || arch == "all" })
 			case !slices.Contains(offloadOptions, name):
-			case target == "native":
+			case arch == "native":
 				found := p.toolchain.foundGPU(ctx, k)
 				if found == "" {
 					return nil, fmt.Errorf("%s=native needs a GPU, and none was found: name one in its place", name)
 				}
 				named = append(named, found)
-			case kindOf(target) == k:
-				named = append(named, target)
+			case target.KindOf(arch) == k:
+				named = append(named, arch)
 			default:
-				return nil, fmt.Errorf("%s=%s names no %s target, as %s needs", name, target, k, p.Language)
+				return nil, fmt.Errorf("%s=%s names no %s target, as %s needs", name, arch, k, p.Language)
 			}
 		}
 	}
 	return named, nil
 }
 
-// offloadSteps builds CUDA or HIP. Its twin repeats the device's half of the
-// compile or, where the code is made there, the link.
-func offloadSteps(p *Plan, l layout) recipe {
+// offloadSteps builds CUDA or HIP. For a listing it repeats the device's half
+// of the compile or, where the code is made there, the link.
+func offloadSteps(p *compileLink, l layout) recipe {
 	r := objectSteps(p, l)
 	listing := l.path(codeFolder, "device.s")
 	r.listings = func() []string { return filesIn(l.path(codeFolder), "") }
 	switch alone := p.alone(); {
-	case !l.deferred:
-		r.twin = alone.compileCommand(l, alone.compileUnits(), listing, "--cuda-device-only", "-S")
+	case !l.lto:
+		r.emit = alone.compileCommand(l, alone.compileUnits(), listing, "--cuda-device-only", "-S")
 	case given(p.compileUnits(), "-fgpu-rdc"):
-		r.twin = alone.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked(listing)...)
+		r.emit = alone.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked(listing)...)
 	default: // the device's linker runs within the compile
-		r.twin = alone.compileCommand(l, alone.compileUnits(), l.path(tempFolder, objectFile), append(emitLinked(listing), "--cuda-device-only", "-c")...)
+		r.emit = alone.compileCommand(l, alone.compileUnits(), l.path(tempFolder, objectFile), append(emitLinked(listing), "--cuda-device-only", "-c")...)
 	}
 	return r
 }
 
 // alone is the plan with no GPU but its target, since one listing holds one GPU's code.
-func (p *Plan) alone() *Plan {
+func (p *compileLink) alone() *compileLink {
 	naming := slices.Concat(offloadOptions, []string{"--no-offload-arch", "--no-cuda-gpu-arch"})
 	alone := *p
 	alone.both, alone.compileOnly, alone.linkOnly = without(p.both, naming...), without(p.compileOnly, naming...), without(p.linkOnly, naming...)
-	alone.plumbing.both = append(flatten(without(Units(p.plumbing.both), naming...)), "--offload-arch="+p.processor)
+	alone.added.both = append(flatten(without(Units(p.added.both), naming...)), "--offload-arch="+p.processor)
 	return &alone
 }
 
@@ -160,16 +185,18 @@ var clangMath = []string{
 // clangModels undoes them in groups.
 var clangModels = []string{"-fno-finite-math-only", "-fno-unsafe-math-optimizations", "-fno-fast-math", "-ffp-model=precise"}
 
-func clangCandidates(p *Plan) []string {
+func clangCandidates(p *compileLink) []string {
 	narrow := []string{"-mno-daz-ftz", "-mrecip=none", "-fveclib=none"}
-	switch p.Language {
-	case kernel.CUDA:
-		narrow = []string{
-			"-fcuda-prec-sqrt", "-Xclang -fcuda-prec-sqrt", "-mllvm -nvptx-prec-sqrtf32=1", "-mllvm -nvptx-prec-divf32=2",
-			"-fno-gpu-flush-denormals-to-zero", "-fno-gpu-approx-transcendentals",
-		}
-	case kernel.HIP:
-		narrow = []string{"-fhip-fp32-correctly-rounded-divide-sqrt", "-fno-gpu-flush-denormals-to-zero", "-fno-gpu-approx-transcendentals"}
+	if own, ok := clangOffloadCandidates[p.Language]; ok {
+		narrow = own
 	}
 	return slices.Concat(narrow, clangMath, clangModels, p.afterOfast(), []string{"-ffp-model=strict"}, lowerLevels)
+}
+
+var clangOffloadCandidates = map[kernel.Language][]string{
+	kernel.CUDA: {
+		"-fcuda-prec-sqrt", "-Xclang -fcuda-prec-sqrt", "-mllvm -nvptx-prec-sqrtf32=1", "-mllvm -nvptx-prec-divf32=2",
+		"-fno-gpu-flush-denormals-to-zero", "-fno-gpu-approx-transcendentals",
+	},
+	kernel.HIP: {"-fhip-fp32-correctly-rounded-divide-sqrt", "-fno-gpu-flush-denormals-to-zero", "-fno-gpu-approx-transcendentals"},
 }

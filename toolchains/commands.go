@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
 // What a build folder holds.
@@ -24,16 +24,11 @@ const (
 // shownFolder stands for the build folder wherever a command is shown.
 const shownFolder = "BUILD"
 
-var sourceFiles = map[kernel.Language]string{
-	kernel.C: "probe.c", kernel.OpenCL: "probe.c", kernel.CXX: "probe.cpp",
-	kernel.SYCL: "probe.cpp", kernel.CUDA: "probe.cu", kernel.HIP: "probe.hip",
-}
-
 // layout is where and how one build happens.
 type layout struct {
 	dir string
-	// deferred is set where the kernels' machine code is made at the link.
-	deferred bool
+	// lto is set where the kernels' machine code is made at the link.
+	lto bool
 	// direct has C and C++ compiled straight to an object, not by way of assembly.
 	direct bool
 }
@@ -45,45 +40,42 @@ func (l layout) path(names ...string) string {
 // recipe is the commands of one build.
 //
 // No recipe asks clang for -save-temps, which makes it run other passes than it
-// does for the user. Where the real steps leave no listing behind, a twin repeats
+// does for the user. Where the real steps leave no listing behind, emit repeats
 // one of them and stops at assembly.
 type recipe struct {
-	compile, link, twin []string
+	compile, link, emit []string
 	// object is the file that compile writes and link reads.
 	object string
-	// listings names the files that may hold the kernels' code.
+	// listings names the files that may hold the kernels' code. It is nil if none does.
 	listings func() []string
+	// choose, if set, picks the target's listings by the jobs that read or write
+	// them. Otherwise a listing must name the target itself.
+	choose func(paths []string, jobs []driver.Job) []string
 }
 
-// Commands lists the commands of a build, as shell lines, and runs nothing.
-func (p *Plan) Commands() []string {
+func (p *compileLink) commands() []string {
 	return p.show(p.recipe(p.layout(shownFolder)), shownFolder)
 }
 
-func (p *Plan) recipe(l layout) recipe { return p.plumbing.steps(p, l) }
+func (p *compileLink) recipe(l layout) recipe { return p.added.steps(p, l) }
 
 // layout guesses from the flags whether code is made at the link. A build asks
 // the driver too, since a wrapper may add such a flag.
-func (p *Plan) layout(dir string) layout {
+func (p *compileLink) layout(dir string) layout {
 	// An assembler would write the split debugging information in the user's folder.
 	l := layout{dir: dir, direct: given(p.allUnits(), "-gsplit-dwarf")}
 	for _, unit := range p.compileUnits() {
-		switch name, _ := unit.option(); {
-		case p.Language == kernel.HIP && (name == "-fgpu-rdc" || name == "-fno-gpu-rdc"):
-			l.deferred = name == "-fgpu-rdc"
-		case p.Language == kernel.CUDA && (name == "-dlto" || name == "--dlink-time-opt"):
-			l.deferred = true
-		case p.Language != kernel.C && p.Language != kernel.CXX:
-		case name == "-flto" || name == "-ipo" || name == "-fno-lto" || name == "-no-ipo":
-			l.deferred = name == "-flto" || name == "-ipo"
+		name, _ := unit.option()
+		if on, known := p.added.ltoOptions[name]; known {
+			l.lto = on
 		}
 	}
 	return l
 }
 
-func (p *Plan) show(r recipe, dir string) []string {
+func (p *compileLink) show(r recipe, dir string) []string {
 	var lines []string
-	for _, argv := range [][]string{r.compile, r.link, r.twin} {
+	for _, argv := range [][]string{r.compile, r.link, r.emit} {
 		words := slices.Clone(argv)
 		for i, word := range words {
 			words[i] = strings.ReplaceAll(word, dir, shownFolder)
@@ -95,42 +87,41 @@ func (p *Plan) show(r recipe, dir string) []string {
 	return lines
 }
 
-// compileCommand is the one place where a compile is assembled. mode is the
-// plumbing that says what to make of the source.
-func (p *Plan) compileCommand(l layout, units []Unit, output string, mode ...string) []string {
-	argv := slices.Concat([]string{p.toolchain.Path}, p.flagsOf(units), p.plumbing.both, p.plumbing.compile)
-	if len(p.plumbing.stubs) > 0 {
+// compileCommand is the one place where a compile is assembled. mode
+// says what to make of the source.
+func (p *compileLink) compileCommand(l layout, units []Unit, output string, mode ...string) []string {
+	argv := slices.Concat([]string{p.toolchain.Path}, p.flagsOf(units), p.added.both, p.added.compile)
+	if len(p.added.stubs) > 0 {
 		argv = append(argv, "-idirafter", l.path(stubFolder))
 	}
-	return slices.Concat(argv, mode, []string{l.path(sourceFiles[p.Language]), "-o", output})
+	return slices.Concat(argv, mode, []string{l.path(p.row().File), "-o", output})
 }
 
 // linkCommand is the one place where a link is assembled. The object comes
 // first, so that the libraries among the flags can serve it.
-func (p *Plan) linkCommand(object, output string, mode ...string) []string {
+func (p *compileLink) linkCommand(object, output string, mode ...string) []string {
 	units := slices.Concat(p.both, carried(p.compileOnly), p.linkOnly)
-	return slices.Concat([]string{p.toolchain.Path, object}, p.flagsOf(units), p.plumbing.both, p.plumbing.link,
-		mode, p.plumbing.libraries, []string{"-o", output})
+	return slices.Concat([]string{p.toolchain.Path, object}, p.flagsOf(units), p.added.both, p.added.link,
+		mode, p.added.libraries, []string{"-o", output})
 }
 
 // dependsMode has a compile list the headers that it reads.
 func dependsMode(l layout) []string { return []string{"-MD", "-MF", l.path(dependsFile)} }
 
-// flagsOf gives the words of the user's flags for one step. The plumbing names
-// the language in place of -x, which would make a source of the link's object.
-func (p *Plan) flagsOf(units []Unit) []string {
+// flagsOf gives the words of the user's flags for one step. The family names
+// the language in place of their -x, which would make a source of the link's object.
+func (p *compileLink) flagsOf(units []Unit) []string {
 	var words []string
-	strict := false
+	family, strict := p.toolchain.family, false
 	for _, unit := range without(units, "-x", "--x") {
-		if unit.is("-save-temps", "--save-temps") && p.toolchain.Family != nvcc {
-			unit.Words = []string{"-save-temps=obj"}
+		if unit.is("-save-temps", "--save-temps") && family.saveTemps != "" {
+			unit.Words = []string{family.saveTemps}
 		}
 		strict = strict || unit.is("-Werror")
 		words = append(words, unit.Words...)
 	}
-	// Each step is given flags that only the other needs.
-	if f := p.toolchain.Family; strict && f != gcc && f != nvcc {
-		words = append(words, "-Wno-error=unused-command-line-argument")
+	if strict {
+		words = append(words, family.allowUnused...)
 	}
 	return words
 }
@@ -164,7 +155,7 @@ func carried(units []Unit) []Unit {
 }
 
 // prepare lays out a build folder, with the source in it.
-func (p *Plan) prepare(l layout, source string) error {
+func (p *compileLink) prepare(l layout, source string) error {
 	folders := []string{l.path(tempFolder), l.path(codeFolder), l.path(stubFolder)}
 	// What an earlier build left here must not be taken for this one's.
 	for _, stale := range slices.Concat(folders, filesIn(l.dir, ".s"), []string{l.path(objectFile), l.path(programFile)}) {
@@ -177,8 +168,8 @@ func (p *Plan) prepare(l layout, source string) error {
 			return unwritable(err)
 		}
 	}
-	files := map[string]string{l.path(sourceFiles[p.Language]): source}
-	for _, stub := range p.plumbing.stubs {
+	files := map[string]string{l.path(p.row().File): source}
+	for _, stub := range p.added.stubs {
 		files[l.path(stubFolder, stub)] = ""
 	}
 	for path, text := range files {

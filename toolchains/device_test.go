@@ -14,9 +14,10 @@ import (
 )
 
 // driverOnly is a build of which only the driver's view of the compile is known.
-func driverOnly(t *testing.T, p *Plan) *Build {
+func driverOnly(t *testing.T, planned *Plan) *Build {
 	t.Helper()
-	b := &Build{plan: p, layout: p.layout(t.TempDir())}
+	p := planned.frontEnd.(*compileLink)
+	b := &compilation{Build: &Build{}, plan: p, layout: p.layout(t.TempDir())}
 	if err := p.prepare(b.layout, ""); err != nil {
 		t.Fatal(err)
 	}
@@ -25,10 +26,12 @@ func driverOnly(t *testing.T, p *Plan) *Build {
 		t.Fatal(err)
 	}
 	b.observe(view, driver.View{})
-	return b
+	b.recordClaim()
+	return b.Build
 }
 
 func TestClaimsComeFromWhatTheDriverPassesOn(t *testing.T) {
+	t.Parallel()
 	const (
 		on, off  = "oclc_correctly_rounded_sqrt_on.bc", "oclc_correctly_rounded_sqrt_off.bc"
 		denormal = "-fdenormal-fp-math=preserve-sign,preserve-sign"
@@ -69,11 +72,12 @@ func TestClaimsComeFromWhatTheDriverPassesOn(t *testing.T) {
 }
 
 func TestNVCCReadsThePTXOfTheChosenTarget(t *testing.T) {
+	t.Parallel()
 	request := flags("-prec-div=false -gencode arch=compute_75,code=sm_75 -gencode arch=compute_80,code=sm_86 -Xlinker --no-such-option")
 	request.Target = "sm_86"
 	b := build(t, plan(t, find(t, nvccSpec), request), "div.f32")
 	wantInstruction(t, b, "div.f32", "div.full.f32")
-	if len(b.code.modules) != 1 || !strings.Contains(b.code.modules[0].text, ".target sm_80") {
+	if len(b.code.modules) != 1 || !strings.Contains(b.code.modules[0].Text, ".target sm_80") {
 		t.Error("the PTX is not that which sm_86 is made from")
 	}
 	if b.Program != nil || len(b.Notes) != 1 || !strings.Contains(b.Notes[0], "--no-such-option") {
@@ -86,6 +90,7 @@ func TestNVCCReadsThePTXOfTheChosenTarget(t *testing.T) {
 }
 
 func TestNVCCLinkTimeOptimisationShowsTheLinkedPTX(t *testing.T) {
+	t.Parallel()
 	b := build(t, plan(t, find(t, nvccSpec), Request{CompileFlags: strings.Fields("-arch=sm_90 -rdc=true -dlto -prec-sqrt=false")}), "sqrt.f32")
 	wantInstruction(t, b, "sqrt.f32", "sqrt.approx.f32")
 	if b.Program == nil || !strings.Contains(b.code.modules[0].path, "dlink") {
@@ -94,6 +99,7 @@ func TestNVCCLinkTimeOptimisationShowsTheLinkedPTX(t *testing.T) {
 }
 
 func TestSASSShowsWhatPtxasFuses(t *testing.T) {
+	t.Parallel()
 	source := kernel.Source{Main: `extern "C" __global__ void fm_mul_add_f32(float *d) {
 	float product, sum;
 	asm("mul.f32 %0, %1, %2;" : "=f"(product) : "f"(d[0]), "f"(d[65536]));
@@ -111,6 +117,7 @@ int main() { return 0; }`}
 }
 
 func TestClangCUDAApproximatesTheSquareRoot(t *testing.T) {
+	t.Parallel()
 	spec := Spec{Compiler: "clang-19", Env: map[string]string{"CUDA_PATH": testenv.Conda(t, testenv.NVCCOld)}}
 	b := build(t, plan(t, find(t, spec), Request{Target: "sm_80", Flags: []string{"-O2", "-ffp-model=precise"}}), "sqrt.f32")
 	wantInstruction(t, b, "sqrt.f32", "sqrt.approx.f32")
@@ -120,6 +127,7 @@ func TestClangCUDAApproximatesTheSquareRoot(t *testing.T) {
 }
 
 func TestHipccRelocatableCodeForOneOfTwoTargets(t *testing.T) {
+	t.Parallel()
 	request := flags("-ffast-math -fno-finite-math-only -fgpu-rdc --offload-arch=gfx900 --offload-arch=gfx906")
 	request.Target = "gfx900"
 	b := build(t, plan(t, find(t, Spec{Compiler: "hipcc"}), request), "div.f32")
@@ -131,6 +139,7 @@ func TestHipccRelocatableCodeForOneOfTwoTargets(t *testing.T) {
 }
 
 func TestSYCLForAMDShowsWhatTheLinkerMakes(t *testing.T) {
+	t.Parallel()
 	b := build(t, plan(t, find(t, icpxSpec), Request{Target: "gfx906", Flags: []string{"-fsycl-fp32-prec-sqrt"}}), "std_sqrt.f32", "div.f64")
 	wantWords(t, "std_sqrt.f32", read(t, b, "std_sqrt.f32").Instructions, "v_sqrt_f32")
 	wantInstruction(t, b, "div.f64", "v_rcp_f64") // it is in a module of its own
@@ -140,6 +149,7 @@ func TestSYCLForAMDShowsWhatTheLinkerMakes(t *testing.T) {
 }
 
 func TestOpenCLCodeComesFromTheRunTime(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "clang-19")
 	for name, c := range map[string]struct {
 		conda    []string
@@ -162,17 +172,47 @@ func TestOpenCLCodeComesFromTheRunTime(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer device.Close()
-			program, err := device.Binary(t.Context())
-			if err == nil {
-				err = b.TakeOpenCL(t.Context(), program, device.OpenCL.FPConfig)
-			}
-			if err != nil {
+			if err := b.Loaded(t.Context(), device); err != nil {
 				t.Fatal(err)
 			}
 			if reading := read(t, b, "div.f32"); reading.Flow != verdict.FlowApproximate || strings.Contains(b.Commands[0], "-cl-") {
 				t.Errorf("%q was read as: %s", b.Commands, reading.Reason)
 			}
 		})
+	}
+}
+
+// OpenCL's options are all that its driver shows. They are its claim, and with no
+// run they give no verdict of correct, even beside the run time's own IR.
+func TestOpenCLOptionsAreOnlyAClaim(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "clang-19")
+	if !isFile(systemVendors+"/pocl.icd") || !isFile("/usr/include/CL/cl.h") {
+		testenv.Absent(t, "PoCL")
+	}
+	const precise = "-cl-fp32-correctly-rounded-divide-sqrt"
+	request := Request{Language: kernel.OpenCL, Target: "cpu", Platform: "Portable", Flags: []string{precise}}
+	b := build(t, plan(t, find(t, Spec{Compiler: "cc"}), request), "sqrt.f32")
+	device, err := probes.Connect(t.Context(), *b.Program, probes.DeviceOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer device.Close()
+	binary, err := device.Binary(t.Context())
+	if err == nil {
+		err = b.TakeOpenCL(t.Context(), binary, device.OpenCL.FPConfig)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	claim := b.Claim(probe(t, "sqrt.f32").Signature)
+	if want := (verdict.Claim{Rounding: verdict.Correct, Because: precise}); claim != want {
+		t.Errorf("the claim is %+v, want %+v", claim, want)
+	}
+	for _, reading := range []*verdict.Reading{nil, read(t, b, "sqrt.f32")} {
+		if d := verdict.Decide(verdict.Evidence{Driver: claim, Code: reading}); d.Verdict != verdict.Unknown {
+			t.Errorf("with nothing run the decision is %+v, want unknown", d)
+		}
 	}
 }
 

@@ -36,6 +36,8 @@ type Compiler struct {
 	Languages []kernel.Language
 	// Foreign marks a cross compiler, whose programs need a launcher.
 	Foreign bool
+	// CommonFlags are two builds worth comparing, as its family spells them.
+	CommonFlags [][]string
 }
 
 // Environment is one installed conda environment.
@@ -89,7 +91,7 @@ func compilersIn(ctx context.Context, folders []string) []Compiler {
 			seen[key] = true
 			compilers = append(compilers, Compiler{
 				Name: filepath.Base(t.Path), Family: t.Family, Version: t.Version, Path: t.Path,
-				Language: (&Plan{toolchain: t}).assumedLanguage(), Languages: t.family.languages, Foreign: isForeign(arch),
+				Language: t.assumedLanguage(""), Languages: t.family.languages, Foreign: isForeign(arch), CommonFlags: t.family.commonFlags,
 			})
 		}
 	}

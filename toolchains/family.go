@@ -3,39 +3,53 @@ package toolchains
 import (
 	"context"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-)
-
-// The names of the families.
-const (
-	gcc   = "gcc"
-	clang = "clang"
-	intel = "intel"
-	nvcc  = "nvcc"
-	hipcc = "hipcc"
 )
 
 // families lists the compilers that can be driven. The first that knows a
 // banner has it, so those that are built on clang come before clang.
 var families = []*family{&hipccFamily, &nvccFamily, &intelFamily, &clangFamily, &gccFamily}
 
-// family is what sets one kind of compiler apart.
+// family is what sets one kind of compiler apart. Other code reads these fields,
+// and never asks for the name.
 type family struct {
 	name string
 	// version reads the version from what --version printed. It returns nothing
 	// for a compiler of another family.
-	version   func(banner string) string
+	version func(banner string) string
+	// languages are those that it compiles, the plainest first.
 	languages []kernel.Language
-	// dryRun is the option that prints the driver's jobs and runs none.
-	dryRun string
-	// plumb settles a plan's target and its plumbing.
-	plumb func(context.Context, *Plan) error
+	// adopts lists the languages whose sources it compiles as its first one.
+	adopts []kernel.Language
+	// configure settles a plan's target, its steps, and what is added to the user's flags.
+	configure func(context.Context, *compileLink) error
 	// candidates are the flags that fix may try, best first.
-	candidates func(*Plan) []string
+	candidates func(*compileLink) []string
+	// commonFlags are a usual build and a fast or a careful one.
+	commonFlags [][]string
+
+	dialect
+	// mathLibraries are what C's maths functions need at the link.
+	mathLibraries []string
 }
+
+// dialect is how a driver spells what several families share.
+type dialect struct {
+	// dryRun prints the driver's jobs and runs none.
+	dryRun string
+	// saveTemps, if set, replaces the user's -save-temps, which would write in their folder.
+	saveTemps string
+	// allowUnused lets a step under -Werror be given flags that only the other needs.
+	allowUnused []string
+	// cxxLink and cxxLibraries make a C driver link C++.
+	cxxLink, cxxLibraries []string
+	// ltoSteps builds a CPU's kernels under link-time optimisation.
+	ltoSteps func(*compileLink, layout) recipe
+}
+
+var commonHostFlags = [][]string{{"-O2"}, {"-O3", "-ffast-math"}}
 
 // matchVersion makes a family's version function from patterns with one group each.
 func matchVersion(patterns ...string) func(string) string {
@@ -48,25 +62,8 @@ func matchVersion(patterns ...string) func(string) string {
 	}
 }
 
-// Candidates lists the flags that may make a probe correct when appended, each
-// as its words: the narrowest first, and lower optimisation levels last. They are
-// only worth a try: a compiler may reject one, and only a build shows what it does.
-func (p *Plan) Candidates() [][]string {
-	list := openCLCandidates
-	if p.Language != kernel.OpenCL {
-		list = p.toolchain.family.candidates(p)
-	}
-	var candidates [][]string
-	for i, text := range list {
-		if !slices.Contains(list[:i], text) {
-			candidates = append(candidates, strings.Fields(text))
-		}
-	}
-	return candidates
-}
-
 // afterOfast is the level that undoes an -Ofast in force, if there is one.
-func (p *Plan) afterOfast() []string {
+func (p *compileLink) afterOfast() []string {
 	level := ""
 	for _, unit := range p.compileUnits() {
 		if strings.HasPrefix(unit.Words[0], "-O") || unit.Words[0] == "-fast" {

@@ -4,16 +4,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 )
 
 var gccFamily = family{
-	name:       gcc,
-	version:    gccVersion,
-	languages:  []kernel.Language{kernel.C, kernel.CXX},
-	dryRun:     "-###",
-	plumb:      plumbHost,
-	candidates: gccCandidates,
+	name:          "gcc",
+	version:       gccVersion,
+	languages:     language.Names(language.Host),
+	configure:     configureHost,
+	candidates:    gccCandidates,
+	commonFlags:   commonHostFlags,
+	dialect:       dialect{dryRun: "-###", saveTemps: "-save-temps=obj", cxxLibraries: []string{"-lstdc++"}, ltoSteps: gccLTOSteps},
+	mathLibraries: []string{"-lm"},
 }
 
 var gccRelease = matchVersion(`^\S+ \(.*?\) ([0-9]+\.[0-9][0-9.]*)`)
@@ -27,11 +29,21 @@ func gccVersion(banner string) string {
 	return gccRelease(banner)
 }
 
-func gccCandidates(p *Plan) []string {
+func gccCandidates(p *compileLink) []string {
 	return slices.Concat([]string{
 		"-fno-reciprocal-math", "-fno-associative-math", "-ffp-contract=off", "-fsigned-zeros", "-fno-finite-math-only",
 		"-fno-single-precision-constant", "-mno-daz-ftz", "-mrecip=none", "-mno-low-precision-div", "-mno-low-precision-sqrt",
 		"-mno-low-precision-recip-sqrt", "-fexcess-precision=standard", "-mfpmath=sse", "-msse2",
 		"-fno-unsafe-math-optimizations", "-fno-fast-math",
 	}, p.afterOfast(), []string{"-fno-tree-vectorize"}, lowerLevels)
+}
+
+// gccLTOSteps has the link keep the assembly that it makes.
+func gccLTOSteps(p *compileLink, l layout) recipe {
+	r := objectSteps(p, l)
+	r.link = p.linkCommand(r.object, l.path(programFile), "-save-temps=obj")
+	r.listings = func() []string {
+		return append(filesIn(l.dir, ".s"), filesIn(l.path(tempFolder), ".s")...) // the latter before gcc 11
+	}
+	return r
 }

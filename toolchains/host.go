@@ -5,42 +5,38 @@ import (
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 )
 
-// plumbHost is the plumbing of C and C++, in every family that has them.
-func plumbHost(_ context.Context, p *Plan) error {
-	t := p.toolchain
-	p.Target = string(cpu)
-	p.plumbing.steps = hostSteps
-	p.plumbing.compile = []string{"-x", string(p.Language)}
+// configureHost builds for a CPU, in every family that can.
+func configureHost(_ context.Context, p *compileLink) error {
+	p.Target = string(target.CPU)
+	p.added.steps = hostSteps
+	p.added.compile = []string{"-x", p.row().X[0]}
+	p.added.libraries = p.toolchain.family.mathLibraries
+	p.added.ltoOptions = map[string]bool{"-flto": true, "-ipo": true, "-fno-lto": false, "-no-ipo": false}
 	if given(p.compileUnits(), "-masm") {
-		p.plumbing.both = []string{"-masm=att"}
+		p.added.both = []string{"-masm=att"}
 	}
-	// Intel's driver puts its own maths library before the system's, unasked.
-	if t.Family != intel {
-		p.plumbing.libraries = []string{"-lm"}
-	}
-	if p.Language == kernel.CXX {
+	if p.row().CXX {
 		p.linkAsCXX()
 	}
 	return nil
 }
 
 // linkAsCXX adds the C++ library where the compiler was called as a C driver.
-func (p *Plan) linkAsCXX() {
-	switch t := p.toolchain; {
-	case t.drivesCXX():
-	case t.Family == gcc:
-		p.plumbing.libraries = slices.Insert(p.plumbing.libraries, 0, "-lstdc++")
-	default:
-		p.plumbing.link = append(p.plumbing.link, "--driver-mode=g++")
+func (p *compileLink) linkAsCXX() {
+	if t := p.toolchain; !t.assumes(language.Of(kernel.CXX)) {
+		p.added.link = append(p.added.link, t.family.cxxLink...)
+		p.added.libraries = slices.Concat(t.family.cxxLibraries, p.added.libraries)
 	}
 }
 
 // hostSteps compiles to assembly and links that, so the listing is the very code that runs.
-func hostSteps(p *Plan, l layout) recipe {
-	if l.deferred {
-		return linkedHostSteps(p, l)
+func hostSteps(p *compileLink, l layout) recipe {
+	if l.lto {
+		return p.toolchain.family.ltoSteps(p, l)
 	}
 	listing := l.path(codeFolder, "probe.s")
 	r := recipe{
@@ -50,35 +46,18 @@ func hostSteps(p *Plan, l layout) recipe {
 	}
 	if l.direct {
 		r = objectSteps(p, l)
-		r.twin = p.compileCommand(l, without(p.compileUnits(), "-gsplit-dwarf"), listing, "-S")
+		r.emit = p.compileCommand(l, without(p.compileUnits(), "-gsplit-dwarf"), listing, "-S")
 	}
 	r.listings = func() []string { return []string{listing} }
 	return r
 }
 
-// linkedHostSteps builds under link-time optimisation.
-func linkedHostSteps(p *Plan, l layout) recipe {
-	r := objectSteps(p, l)
-	if p.toolchain.Family == gcc {
-		r.link = p.linkCommand(r.object, l.path(programFile), "-save-temps=obj")
-		r.listings = func() []string {
-			return append(filesIn(l.dir, ".s"), filesIn(l.path(tempFolder), ".s")...) // the latter before gcc 11
-		}
-		return r
-	}
-	// lld, and LLVM's plug-in for the other linkers, both take this spelling.
-	r.twin = p.linkCommand(r.object, l.path(codeFolder, "linked"), "-Wl,-plugin-opt=emit-asm")
-	r.listings = func() []string { return append(filesIn(l.path(codeFolder), ""), filesIn(l.dir, ".s")...) }
-	return r
-}
-
 // objectSteps compiles to an object and links it.
-func objectSteps(p *Plan, l layout, mode ...string) recipe {
+func objectSteps(p *compileLink, l layout, mode ...string) recipe {
 	object := l.path(objectFile)
 	return recipe{
-		compile:  p.compileCommand(l, p.compileUnits(), object, slices.Concat(dependsMode(l), mode, []string{"-c"})...),
-		link:     p.linkCommand(object, l.path(programFile)),
-		object:   object,
-		listings: func() []string { return nil },
+		compile: p.compileCommand(l, p.compileUnits(), object, slices.Concat(dependsMode(l), mode, []string{"-c"})...),
+		link:    p.linkCommand(object, l.path(programFile)),
+		object:  object,
 	}
 }

@@ -5,15 +5,16 @@ import (
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
+	"hash"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -22,59 +23,59 @@ var random = regexp.MustCompile(shownFolder + `/` + tempFolder + `/[^\s,"]*|(pro
 	`^-(cuid|fsycl-unique-prefix|fdebug-compilation-dir|fcoverage-compilation-dir)=.*`)
 
 // Identity is the toolchain's share of a cache key. It compiles nothing.
-//
-// It asks the driver what it would run, which shows the real compiler behind a
-// wrapper and every flag that a wrapper, a configuration file or a variable
-// adds. To that it adds the size and time of each file that the answer names,
-// and of the shared libraries of each tool.
 func (p *Plan) Identity(ctx context.Context) (string, error) {
-	t := p.toolchain
 	dir, err := scratch()
 	if err != nil {
 		return "", err
 	}
 	defer discard(dir)
+	id := &identity{toolchain: p.toolchain, scratch: dir, facts: sha256.New(), paths: map[string]bool{}}
+	id.addFacts(p.toolchain.banner, p.Language, p.Target, p.Commands())
+	id.addTool(p.toolchain.Path, p.toolchain.env)
+	if err := p.frontEnd.identify(ctx, id); err != nil {
+		return "", err
+	}
+	id.writeFiles()
+	return fmt.Sprintf("%x", id.facts.Sum(nil)), nil
+}
+
+// identify asks the driver what it would run, which shows the real compiler behind
+// a wrapper and every flag that a wrapper, a configuration file or a variable
+// adds. To that it adds each file that the answer names, and the shared libraries
+// of each tool.
+func (p *compileLink) identify(ctx context.Context, id *identity) error {
+	t, dir := p.toolchain, id.scratch
 	l := p.layout(dir)
 	r := p.recipe(l)
 	if err := p.prepare(l, ""); err != nil {
-		return "", err
+		return err
 	}
 	if err := os.WriteFile(r.object, nil, 0o666); err != nil {
-		return "", unwritable(err)
+		return unwritable(err)
 	}
-
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%q\n", []any{t.banner, p.Language, p.Target, p.platform, p.buildOptions, p.Commands()})
-	files := fileSet{toolchain: t, own: dir, paths: map[string]bool{}}
-	files.addTool(t.Path, t.env)
 	for _, argv := range [][]string{r.compile, r.link} {
 		env := t.compilerEnv(dir)
 		out, err := t.run(ctx, env, t.dryRun(argv))
 		if err != nil {
-			return "", err
+			return err
 		}
 		if err := brokeDown(t.Path, out.Exit, plain(out.Text(), dir)); err != nil {
-			return "", err
+			return err
 		}
 		view := driver.Parse(out.Text())
-		fmt.Fprintln(hash, out.Exit)
 		if out.Exit != 0 {
-			fmt.Fprintln(hash, summarise(plain(out.Text(), dir)))
+			id.addFacts(strconv.Itoa(out.Exit), summarise(plain(out.Text(), dir)))
 		}
-		writeJobs(hash, view, dir)
-		files.addView(view, env)
+		writeJobs(id.facts, view, dir)
+		id.addView(view, env)
 	}
-	if p.Language == kernel.OpenCL || p.isSPIRV() {
-		files.addPlatforms(p.buildOptions)
+	if p.spirv {
+		id.addPlatforms()
 	}
-	// These decide whether there is code to read.
-	if p.Language == kernel.OpenCL {
-		fmt.Fprintln(hash, t.bitcodePrinters())
-	} else if p.side() == driver.NVIDIA {
-		fmt.Fprintln(hash, p.disassembler())
+	if p.side() == driver.NVIDIA {
+		id.addFacts(p.disassembler()) // it decides whether there is SASS to read
 	}
-	files.write(hash)
-	return fmt.Sprintf("%x", hash.Sum(nil)), nil
+	return nil
 }
 
 func writeJobs(w io.Writer, view driver.View, dir string) {
@@ -86,20 +87,23 @@ func writeJobs(w io.Writer, view driver.View, dir string) {
 	}
 }
 
-// fileSet gathers the files that a build depends on.
-type fileSet struct {
+// identity gathers the facts and the files that a build depends on.
+type identity struct {
 	toolchain *Toolchain
-	own       string // the folder whose files are left out
+	scratch   string // a folder to ask questions in, whose files are left out
+	facts     hash.Hash
 	paths     map[string]bool
 }
 
-func (s fileSet) add(path string) {
-	if !strings.HasPrefix(path, s.own) {
+func (s *identity) addFacts(facts ...any) { fmt.Fprintf(s.facts, "%q\n", facts) }
+
+func (s *identity) add(path string) {
+	if !strings.HasPrefix(path, s.scratch) {
 		s.paths[absolute(s.toolchain.dir, path)] = true
 	}
 }
 
-func (s fileSet) addView(view driver.View, env environment) {
+func (s *identity) addView(view driver.View, env environment) {
 	if path := view.Variables["PATH"]; path != "" {
 		env = env.with("PATH", path)
 	}
@@ -122,7 +126,7 @@ func (s fileSet) addView(view driver.View, env environment) {
 }
 
 // addArguments adds whatever among a job's arguments may be a file or a library.
-func (s fileSet) addArguments(args []string) {
+func (s *identity) addArguments(args []string) {
 	var folders, libraries []string
 	for _, arg := range args {
 		if folder, ok := strings.CutPrefix(arg, "-L"); ok {
@@ -152,7 +156,7 @@ func (s fileSet) addArguments(args []string) {
 }
 
 // addTool adds a program or a library, and the shared libraries that it loads.
-func (s fileSet) addTool(name string, env environment) {
+func (s *identity) addTool(name string, env environment) {
 	t := s.toolchain
 	path := absolute(t.dir, name)
 	if !strings.Contains(name, "/") {
@@ -171,9 +175,8 @@ func (s fileSet) addTool(name string, env environment) {
 }
 
 // addPlatforms adds OpenCL's platforms, whose compilers work at run time.
-func (s fileSet) addPlatforms(buildOptions []string) {
+func (s *identity) addPlatforms() {
 	t := s.toolchain
-	s.addArguments(buildOptions)
 	for _, library := range append(platformLibraries(t.vendorsFolder()), filepath.SplitList(t.env["OCL_ICD_FILENAMES"])...) {
 		if path := t.findLibrary(library, nil); path != "" {
 			s.addTool(path, t.env)
@@ -181,16 +184,16 @@ func (s fileSet) addPlatforms(buildOptions []string) {
 	}
 }
 
-// write gives each file's size and time. A folder counts by its path alone, since
+// writeFiles adds each file's size and time. A folder counts by its path alone, since
 // its time changes with every file in it.
-func (s fileSet) write(w io.Writer) {
+func (s *identity) writeFiles() {
 	for _, path := range slices.Sorted(maps.Keys(s.paths)) {
 		switch info, err := os.Stat(path); {
 		case err != nil:
 		case info.Mode().IsRegular():
-			fmt.Fprintf(w, "%q %d %d\n", path, info.Size(), info.ModTime().UnixNano())
+			fmt.Fprintf(s.facts, "%q %d %d\n", path, info.Size(), info.ModTime().UnixNano())
 		case info.IsDir():
-			fmt.Fprintf(w, "%q\n", path)
+			fmt.Fprintf(s.facts, "%q\n", path)
 		}
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 )
 
-// identity finds the toolchain afresh, as a new run does.
-func identity(t *testing.T, spec Spec, request Request) string {
+// identityOf finds the toolchain afresh, as a new run does.
+func identityOf(t *testing.T, spec Spec, request Request) string {
 	t.Helper()
 	id, err := plan(t, find(t, spec), request).Identity(t.Context())
 	if err != nil {
@@ -20,6 +20,7 @@ func identity(t *testing.T, spec Spec, request Request) string {
 }
 
 func TestIdentityIsStable(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		spec          Spec
 		target, flags string
@@ -35,7 +36,7 @@ func TestIdentityIsStable(t *testing.T) {
 		t.Run(c.spec.Compiler+" "+c.target+" "+c.flags, func(t *testing.T) {
 			request := flags(c.flags)
 			request.Target = c.target
-			if first, second := identity(t, c.spec, request), identity(t, c.spec, request); first != second {
+			if first, second := identityOf(t, c.spec, request), identityOf(t, c.spec, request); first != second {
 				t.Errorf("got %s, then %s", first, second)
 			}
 		})
@@ -44,10 +45,10 @@ func TestIdentityIsStable(t *testing.T) {
 
 // watcher returns a check that the identity has changed since it was last called.
 func watcher(t *testing.T, spec *Spec, request Request) func(change string) {
-	last := identity(t, *spec, request)
+	last := identityOf(t, *spec, request)
 	return func(change string) {
 		t.Helper()
-		now := identity(t, *spec, request)
+		now := identityOf(t, *spec, request)
 		if now == last {
 			t.Errorf("the identity is the same after %s", change)
 		}
@@ -63,6 +64,7 @@ func touch(t *testing.T, path string) {
 }
 
 func TestIdentitySeesBehindAWrapper(t *testing.T) {
+	t.Parallel()
 	dir, cc := t.TempDir(), testenv.Program(t, "cc")
 	script(t, dir+"/inner", "exec "+cc+` "$@"`)
 	write(t, dir+"/extra", "")
@@ -87,10 +89,11 @@ func TestIdentitySeesBehindAWrapper(t *testing.T) {
 }
 
 func TestIdentitySeesASubToolAndItsLibrary(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	spec := Spec{Compiler: "gcc", Dir: dir}
 	toolchain := find(t, spec)
-	if toolchain.Family != gcc {
+	if toolchain.Family != "gcc" {
 		testenv.Absent(t, "the real gcc")
 	}
 	write(t, dir+"/pass.c", "int pass(void) { return 0; }\n")
@@ -108,6 +111,7 @@ func TestIdentitySeesASubToolAndItsLibrary(t *testing.T) {
 }
 
 func TestIdentitySeesNVCCVariables(t *testing.T) {
+	t.Parallel()
 	spec := nvccSpec
 	changed := watcher(t, &spec, flags("-arch=sm_90"))
 	spec.Env = map[string]string{"NVCC_APPEND_FLAGS": "-prec-sqrt=false"}

@@ -8,17 +8,22 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
 // intelFamily is icx and icpx, and the open-source DPC++ that they are built on.
 var intelFamily = family{
-	name:       intel,
-	version:    intelVersion,
-	languages:  []kernel.Language{kernel.C, kernel.CXX, kernel.SYCL},
-	dryRun:     "-###",
-	plumb:      plumbIntel,
-	candidates: intelCandidates,
+	name:        "intel",
+	version:     intelVersion,
+	languages:   append(language.Names(language.Host), kernel.SYCL),
+	configure:   configureIntel,
+	candidates:  intelCandidates,
+	commonFlags: [][]string{{"-O2"}, {"-O2", "-fp-model=precise"}},
+	dialect:     clangDialect,
+	// The driver puts its own maths library before the system's, unasked.
+	mathLibraries: nil,
 }
 
 var oneAPIVersion = matchVersion(`Intel\(R\) oneAPI DPC\+\+(?:/C\+\+)? Compiler ([0-9][0-9.]*)`)
@@ -45,18 +50,16 @@ const (
 	amdTriple    = "amdgcn-amd-amdhsa"
 )
 
-func (p *Plan) isSPIRV() bool {
-	return p.Language == kernel.SYCL && (kindOf(p.Target) == cpu || kindOf(p.Target) == anyGPU)
-}
-
-func plumbIntel(ctx context.Context, p *Plan) error {
+func configureIntel(ctx context.Context, p *compileLink) error {
 	if p.Language != kernel.SYCL {
-		return plumbHost(ctx, p)
+		return configureHost(ctx, p)
 	}
-	p.plumbing.compile = []string{"-x", "c++"}
+	p.added.compile = []string{"-x", "c++"}
+	// Device code is always made at the link, and the steps allow for that.
+	p.added.ignoresLTO, p.added.usesRunTime = true, true
 	p.linkAsCXX()
 	if flaggedLanguage(p.compileUnits()) != kernel.SYCL {
-		p.plumbing.both = []string{"-fsycl"}
+		p.added.both = []string{"-fsycl"}
 	}
 	if err := p.chooseSYCLTarget(ctx); err != nil {
 		return err
@@ -64,34 +67,36 @@ func plumbIntel(ctx context.Context, p *Plan) error {
 	if len(p.compileOnly) > len(carried(p.compileOnly)) {
 		p.note("SYCL's device code is finished at the link, which does not get the compile flags; a link that has them may give another answer")
 	}
-	switch kindOf(p.Target) {
-	case amdGPU:
-		p.plumbing.steps = syclAMDSteps
-		return p.plumbROCmBitcode()
-	case nvidiaGPU:
+	switch target.KindOf(p.Target) {
+	case target.CPU, target.AnyGPU:
+		p.spirv = true
+	case target.AMD:
+		p.added.steps = syclAMDSteps
+		return p.configureROCmBitcode()
+	case target.NVIDIA:
 		root, err := p.cudaRoot()
 		if err != nil {
 			return err
 		}
 		if !given(p.allUnits(), "--cuda-path") {
-			p.plumbing.both = append(p.plumbing.both, "--cuda-path="+root)
+			p.added.both = append(p.added.both, "--cuda-path="+root)
 		}
 	}
 	save, err := p.toolchain.saveCodeOption(ctx)
-	p.plumbing.steps = func(p *Plan, l layout) recipe { return syclSteps(p, l, save) }
+	p.added.steps = func(p *compileLink, l layout) recipe { return syclSteps(p, l, save) }
 	return err
 }
 
 // chooseSYCLTarget settles the device, and names to the compiler what the flags leave open.
-func (p *Plan) chooseSYCLTarget(ctx context.Context) error {
+func (p *compileLink) chooseSYCLTarget(ctx context.Context) error {
 	triples, named := syclTargets(p.allUnits())
 	if len(triples) == 0 && len(named) == 0 {
 		if p.Target == "" {
-			p.Target = string(cpu)
+			p.Target = string(target.CPU)
 			p.note("no target was given, so it is cpu, through SPIR-V")
 		}
-		if triple := map[kind]string{nvidiaGPU: nvidiaTriple, amdGPU: amdTriple}[kindOf(p.Target)]; triple != "" {
-			p.plumbing.both = append(p.plumbing.both, "-fsycl-targets="+triple, "-Xsycl-target-backend", backendOption(p.Target))
+		if triple := map[target.Kind]string{target.NVIDIA: nvidiaTriple, target.AMD: amdTriple}[target.KindOf(p.Target)]; triple != "" {
+			p.added.both = append(p.added.both, "-fsycl-targets="+triple, "-Xsycl-target-backend", backendOption(p.Target))
 		}
 		p.processor = p.Target
 		return nil
@@ -99,13 +104,13 @@ func (p *Plan) chooseSYCLTarget(ctx context.Context) error {
 	// A GPU's triple may come without its architecture, which is then ours to name.
 	for _, triple := range triples {
 		k := tripleKind(triple)
-		hasKind := func(target string) bool { return kindOf(target) == k }
+		hasKind := func(arch string) bool { return target.KindOf(arch) == k }
 		if k == "" || slices.ContainsFunc(named, hasKind) {
 			continue
 		}
 		if hasKind(p.Target) || p.Target == "" && len(named) == 0 {
 			p.chooseGPU(ctx, k)
-			p.plumbing.both = append(p.plumbing.both, "-Xsycl-target-backend="+triple, backendOption(p.Target))
+			p.added.both = append(p.added.both, "-Xsycl-target-backend="+triple, backendOption(p.Target))
 			return nil
 		}
 	}
@@ -116,27 +121,27 @@ func (p *Plan) chooseSYCLTarget(ctx context.Context) error {
 		return fmt.Errorf("flagmatrix cannot run or read code for -fsycl-targets=%s", strings.Join(triples, ","))
 	}
 	// Plain SPIR-V serves any device, and that is no choice worth a note.
-	if p.Target == "" && slices.Equal(distinct(named), []string{string(cpu), string(anyGPU)}) {
+	if p.Target == "" && slices.Equal(distinct(named), []string{string(target.CPU), string(target.AnyGPU)}) {
 		named = named[:1]
 	}
 	return p.chooseAmong(ctx, named)
 }
 
-func tripleKind(triple string) kind {
+func tripleKind(triple string) target.Kind {
 	switch {
 	case strings.HasPrefix(triple, "nvptx"):
-		return nvidiaGPU
+		return target.NVIDIA
 	case strings.HasPrefix(triple, "amdgcn"):
-		return amdGPU
+		return target.AMD
 	}
 	return ""
 }
 
-func backendOption(target string) string {
-	if kindOf(target) == nvidiaGPU {
-		return "--cuda-gpu-arch=" + target
+func backendOption(arch string) string {
+	if target.KindOf(arch) == target.NVIDIA {
+		return "--cuda-gpu-arch=" + arch
 	}
-	return "--offload-arch=" + target
+	return "--offload-arch=" + arch
 }
 
 // syclTargets reads the triples of -fsycl-targets, and the targets that the flags name in full.
@@ -146,14 +151,15 @@ func syclTargets(units []Unit) (triples, named []string) {
 	}
 	for _, triple := range triples {
 		_, alias, _ := strings.Cut(triple, "_gpu_")
-		switch arch, _, _ := strings.Cut(triple, "-"); {
+		arch, _, _ := strings.Cut(triple, "-")
+		switch {
 		case arch == "spir64":
-			named = append(named, string(cpu), string(anyGPU))
+			named = append(named, string(target.CPU), string(target.AnyGPU))
 		case arch == "spir64_x86_64":
-			named = append(named, string(cpu))
+			named = append(named, string(target.CPU))
 		case arch == "spir64_gen" || strings.HasPrefix(arch, "intel_gpu_"):
-			named = append(named, string(anyGPU))
-		case kindOf(alias) != "":
+			named = append(named, string(target.AnyGPU))
+		case target.KindOf(alias) != "":
 			named = append(named, alias)
 		}
 	}
@@ -162,7 +168,7 @@ func syclTargets(units []Unit) (triples, named []string) {
 			continue
 		}
 		for _, groups := range backendArch.FindAllStringSubmatch(strings.Join(unit.Words, " "), -1) {
-			named = append(named, slices.DeleteFunc(strings.Split(groups[1], ","), func(t string) bool { return kindOf(t) == "" })...)
+			named = append(named, slices.DeleteFunc(strings.Split(groups[1], ","), func(t string) bool { return target.KindOf(t) == "" })...)
 		}
 	}
 	return triples, named
@@ -179,7 +185,7 @@ func (t *Toolchain) saveCodeOption(ctx context.Context) (string, error) {
 }
 
 // syclSteps has the link, which is where device code is made, keep the PTX or SPIR-V.
-func syclSteps(p *Plan, l layout, save string) recipe {
+func syclSteps(p *compileLink, l layout, save string) recipe {
 	r := objectSteps(p, l)
 	r.link = p.linkCommand(r.object, l.path(programFile), save+l.path(codeFolder))
 	r.listings = func() []string { return filesIn(l.path(codeFolder), "") }
@@ -188,14 +194,14 @@ func syclSteps(p *Plan, l layout, save string) recipe {
 
 // syclAMDSteps links twice, which costs little beside the compile: AMD's code
 // comes out of lld, which keeps no listing while it makes the real thing.
-func syclAMDSteps(p *Plan, l layout) recipe {
+func syclAMDSteps(p *compileLink, l layout) recipe {
 	r := objectSteps(p, l)
-	r.twin = p.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked("")...)
+	r.emit = p.linkCommand(r.object, l.path(tempFolder, programFile), emitLinked("")...)
 	r.listings = func() []string { return filesIn(l.path(codeFolder), ".s") }
 	return r
 }
 
-func intelCandidates(p *Plan) []string {
+func intelCandidates(p *compileLink) []string {
 	var narrow []string
 	if p.Language == kernel.SYCL {
 		// A SYCL build takes seconds, so what most often helps comes first.

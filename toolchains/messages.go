@@ -37,9 +37,9 @@ func shorten(line string) string {
 	return string(letters)
 }
 
-// passing matches the ways in which a driver reports that one of its tools, or
+// transient matches the ways in which a driver reports that one of its tools, or
 // the machine, broke down. These say nothing about the flags.
-var passing = regexp.MustCompile(`(?i)internal compiler error|PLEASE (submit a|append the compiler)|Stack dump:|` +
+var transient = regexp.MustCompile(`(?i)internal compiler error|PLEASE (submit a|append the compiler)|Stack dump:|` +
 	`signal terminated program|(due to|terminated with|killed by|died with) signal|command failed with exit code -[0-9]|` +
 	`unable to execute command|cannot execute|Segmentation fault|Bus error|core dumped|(?-i:\b(Killed|Aborted|Terminated)\b)|` +
 	`No space left on device|Disk quota exceeded|File size limit exceeded|File too large|Input/output error|Read-only file system|` +
@@ -67,14 +67,14 @@ var absentTool = regexp.MustCompile(`Executable "([^"]+)" doesn't exist|cannot e
 // absentToolkit matches clang finding no CUDA or ROCm that it can use.
 var absentToolkit = regexp.MustCompile(`cannot find (ROCm device library|HIP runtime|CUDA installation|libdevice)[^;\n]*`)
 
-// breakdown gives the cause if a compiler's failure is no refusal, and so may pass.
+// breakdown gives the cause if a compiler's failure is no refusal, and so may not recur.
 func breakdown(exit int, log string) string {
 	if exit == 0 {
 		return ""
 	}
 	for line := range strings.Lines(log) {
 		// Indented lines quote the source or a command.
-		if line = strings.TrimRight(line, "\r\n"); !strings.HasPrefix(line, " ") && passing.MatchString(line) {
+		if line = strings.TrimRight(line, "\r\n"); !strings.HasPrefix(line, " ") && transient.MatchString(line) {
 			return shorten(line)
 		}
 	}
@@ -146,7 +146,7 @@ func warningsIn(log string) []string {
 }
 
 // warnings picks the compiler's warnings about the user's flags.
-func (b *Build) warnings(ctx context.Context, compileLog, linkLog string) ([]string, error) {
+func (b *compilation) warnings(ctx context.Context, compileLog, linkLog string) ([]string, error) {
 	p := b.plan
 	var list, doubtful []string
 	for _, step := range []struct {

@@ -8,17 +8,20 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
 var nvccFamily = family{
-	name:       nvcc,
-	version:    matchVersion(`^Cuda compilation tools, release [0-9.]+, V([0-9][0-9.]*)`),
-	languages:  []kernel.Language{kernel.CUDA},
-	dryRun:     "--dryrun",
-	plumb:      plumbNVCC,
-	candidates: nvccCandidates,
+	name:        "nvcc",
+	version:     matchVersion(`^Cuda compilation tools, release [0-9.]+, V([0-9][0-9.]*)`),
+	languages:   []kernel.Language{kernel.CUDA},
+	adopts:      []kernel.Language{kernel.CXX},
+	configure:   configureNVCC,
+	candidates:  nvccCandidates,
+	commonFlags: [][]string{{}, {"--use_fast_math"}},
+	dialect:     dialect{dryRun: "--dryrun"},
 }
 
 var (
@@ -26,23 +29,24 @@ var (
 	nvccName        = regexp.MustCompile(`\b(sm|compute|lto)_[0-9]{2,3}[af]?\b`)
 )
 
-func plumbNVCC(ctx context.Context, p *Plan) error {
+func configureNVCC(ctx context.Context, p *compileLink) error {
 	t := p.toolchain
-	p.plumbing.steps = nvccSteps
-	p.plumbing.compile = []string{"-x", "cu"}
+	p.added.steps = nvccSteps
+	p.added.compile = []string{"-x", "cu"}
+	p.added.ltoOptions = map[string]bool{"-dlto": true, "--dlink-time-opt": true}
 	// nvcc reads these as if they were on its command line.
 	units := slices.Concat(Units(driver.Words(t.env["NVCC_PREPEND_FLAGS"])), p.compileUnits(), Units(driver.Words(t.env["NVCC_APPEND_FLAGS"])))
 	if !given(units, "-ccbin", "--compiler-bindir") && t.env["NVCC_CCBIN"] == "" {
 		// An environment brings a host compiler that its nvcc accepts; the system's may be too new.
 		if host := t.inPrefix("g++"); host != "" {
-			p.plumbing.both = []string{"-ccbin", host}
+			p.added.both = []string{"-ccbin", host}
 		} else if t.env.lookPath(t.dir, "gcc") == "" {
 			return problem(verdict.Missing, "nvcc needs a host compiler, and gcc is not on PATH")
 		}
 	}
 	if !given(units, nvccArchOptions...) {
-		p.chooseGPU(ctx, nvidiaGPU)
-		p.plumbing.both = append(p.plumbing.both, "-arch="+p.Target)
+		p.chooseGPU(ctx, target.NVIDIA)
+		p.added.both = append(p.added.both, "-arch="+p.Target)
 		return nil
 	}
 	named := nvccTargets(units)
@@ -76,15 +80,15 @@ func nvccTargets(units []Unit) []string {
 }
 
 // askNVCCTargets learns what -arch=native or -arch=all stands for.
-func (p *Plan) askNVCCTargets(ctx context.Context, units []Unit) ([]string, error) {
+func (p *compileLink) askNVCCTargets(ctx context.Context, units []Unit) ([]string, error) {
 	flags := flatten(slices.DeleteFunc(slices.Clone(units), func(u Unit) bool { return !u.Target || u.is("-x", "--x") }))
-	out, err := p.toolchain.ask(ctx, slices.Concat(flags, p.plumbing.both, []string{"--dryrun", "-x", "cu", "-c", "probe.cu"})...)
+	out, err := p.toolchain.ask(ctx, slices.Concat(flags, p.added.both, []string{"--dryrun", "-x", "cu", "-c", "probe.cu"})...)
 	if err != nil {
 		return nil, err
 	}
 	var named []string
 	for _, job := range driver.Parse(out.Text()).Jobs {
-		if job.Tool() == "ptxas" && kindOf(job.Processor()) == nvidiaGPU {
+		if job.Tool() == "ptxas" && target.KindOf(job.Processor()) == target.NVIDIA {
 			named = append(named, job.Processor())
 		}
 	}
@@ -95,19 +99,32 @@ func (p *Plan) askNVCCTargets(ctx context.Context, units []Unit) ([]string, erro
 }
 
 // nvccSteps keeps nvcc's own intermediate files, the PTX among them.
-func nvccSteps(p *Plan, l layout) recipe {
+func nvccSteps(p *compileLink, l layout) recipe {
 	keep := []string{"--keep", "--keep-dir", l.path(codeFolder)}
 	r := objectSteps(p, l, keep...)
 	r.link = p.linkCommand(r.object, l.path(programFile), keep...)
 	r.listings = func() []string { return filesIn(l.path(codeFolder), ".ptx") }
-	if l.deferred {
+	r.choose = nvccPTX
+	if l.lto {
 		// Asked for PTX, nvlink writes it under the name of its cubin, which the next tool refuses.
-		r.twin = p.linkCommand(r.object, l.path(tempFolder, programFile), "-Xnvlink", "--emit-ptx", "--keep", "--keep-dir", l.path(tempFolder))
-		r.listings = func() []string { return filesIn(l.path(tempFolder), ".cubin") }
+		r.emit = p.linkCommand(r.object, l.path(tempFolder, programFile), "-Xnvlink", "--emit-ptx", "--keep", "--keep-dir", l.path(tempFolder))
+		r.listings, r.choose = func() []string { return filesIn(l.path(tempFolder), ".cubin") }, nil
 	}
 	return r
 }
 
-func nvccCandidates(*Plan) []string {
+// nvccPTX picks the PTX that the target's code is made from, which may be that of an older GPU.
+func nvccPTX(paths []string, jobs []driver.Job) []string {
+	for _, tool := range []string{"ptxas", "cicc"} {
+		for _, job := range jobs {
+			if i := slices.IndexFunc(paths, job.Has); i >= 0 && job.Tool() == tool {
+				return paths[i : i+1]
+			}
+		}
+	}
+	return nil
+}
+
+func nvccCandidates(*compileLink) []string {
 	return []string{"-prec-sqrt=true", "-prec-div=true", "-ftz=false", "-fmad=false"}
 }

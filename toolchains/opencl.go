@@ -2,50 +2,117 @@ package toolchains
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
-// openCLCandidates is short, since OpenCL has no option that undoes another.
-var openCLCandidates = []string{"-cl-fp32-correctly-rounded-divide-sqrt", "-cl-opt-disable"}
+// openCL is the front end whose kernels are compiled by the device. The user's
+// flags are the options of that compile. Only the host side is built here, as
+// plain C with no flags.
+type openCL struct {
+	*Plan
+	host     *compileLink
+	platform string
+	options  []string
+}
 
-// plumbOpenCL builds the host side only. The user's flags are the options of
-// the program that the host side builds when it runs.
-func plumbOpenCL(ctx context.Context, p *Plan) error {
+func takesOpenCL(f *family, row *language.Row) bool {
+	return row.Harness == language.OpenCL && slices.Contains(f.languages, kernel.C)
+}
+
+func planOpenCL(ctx context.Context, p *Plan, flags userFlags, platform string) (frontEnd, error) {
 	t := p.toolchain
-	p.buildOptions = flatten(p.allUnits())
-	p.both, p.compileOnly, p.linkOnly = nil, nil, nil
-	p.plumbing.steps = func(p *Plan, l layout) recipe { return objectSteps(p, l) }
-	p.plumbing.compile = []string{"-x", "c"}
 	if p.Target == "" {
-		p.Target = string(cpu)
-		if t.prefix == "" && (t.foundGPU(ctx, nvidiaGPU) != "" && t.hasVendor("nvidia") || t.foundGPU(ctx, amdGPU) != "" && t.hasVendor("amd")) {
-			p.Target = string(anyGPU)
+		p.Target = string(target.CPU)
+		hasGPU := func(kind target.Kind, vendor string) bool { return t.foundGPU(ctx, kind) != "" && t.hasVendor(vendor) }
+		if t.prefix == "" && (hasGPU(target.NVIDIA, "nvidia") || hasGPU(target.AMD, "amd")) {
+			p.Target = string(target.AnyGPU)
 		}
 		p.note("no target was given, so it is %s", p.Target)
 	}
-	if runtime.GOOS == "darwin" {
-		p.plumbing.libraries = []string{"-framework", "OpenCL"}
-		return nil
+	host := &compileLink{
+		Plan: &Plan{toolchain: t, Language: kernel.C, Target: string(target.CPU)},
+		added: additions{
+			compile: []string{"-x", "c"}, ignoresLTO: true, usesRunTime: true,
+			steps: func(p *compileLink, l layout) recipe { return objectSteps(p, l) },
+		},
 	}
-	return p.plumbLoader(ctx)
+	return &openCL{Plan: p, host: host, platform: platform, options: flatten(flags.allUnits())}, addOpenCLLoader(ctx, host)
 }
 
-// plumbLoader finds OpenCL's header and loader: the environment's own, else the
+func (p *openCL) commands() []string { return p.host.commands() }
+
+// candidates is short, since OpenCL has no option that undoes another.
+func (*openCL) candidates() []string {
+	return []string{"-cl-fp32-correctly-rounded-divide-sqrt", "-cl-opt-disable"}
+}
+
+func (p *openCL) identify(ctx context.Context, id *identity) error {
+	// The printers decide whether there is code to read.
+	id.addFacts(p.platform, p.options, p.toolchain.bitcodePrinters())
+	id.addArguments(p.options)
+	id.addPlatforms()
+	return p.host.identify(ctx, id)
+}
+
+func (p *openCL) build(ctx context.Context, dir string, source kernel.Source) (*Build, error) {
+	b, err := p.host.build(ctx, dir, source)
+	if err != nil {
+		return nil, err
+	}
+	program := b.Program
+	program.Language, program.Target, program.Platform = p.Language, p.Target, p.platform
+	program.DeviceSource, program.BuildOptions = source.Device, p.options
+
+	// What the host's driver did has no bearing on the kernels.
+	b.Driver, b.claim = append([]string{}, driver.Options(p.options)...), claim{}
+	b.claim.addRunTime("", p.options)
+	b.code = emitted{absent: errors.New("OpenCL's kernels are compiled on a device, and none gave its binary")}
+	b.takeBinary = func(ctx context.Context, binary []byte) error {
+		return b.code.takeBinary(ctx, p.toolchain, dir, binary)
+	}
+	return b, nil
+}
+
+func (p *openCL) standalone(dir string, source kernel.Source, launcher []string) map[string]string {
+	return p.host.standalone(dir, source, launcher)
+}
+
+// TakeOpenCL is Loaded for a caller that holds the program's binary, which may be
+// nil, and the names of the bits in each type's cl_device_fp_config.
+func (b *Build) TakeOpenCL(ctx context.Context, program []byte, fpConfig map[number.Type][]string) error {
+	if b.takeBinary == nil {
+		return nil
+	}
+	b.claim.addDevice(func(t number.Type) bool { return len(fpConfig[t]) > 0 && !slices.Contains(fpConfig[t], "CL_FP_DENORM") })
+	return b.takeBinary(ctx, program)
+}
+
+// addOpenCLLoader finds OpenCL's header and loader: the environment's own, else the
 // compiler's, else those of a GPU's toolkit.
-func (p *Plan) plumbLoader(ctx context.Context) error {
+func addOpenCLLoader(ctx context.Context, p *compileLink) error {
 	t := p.toolchain
+	if runtime.GOOS == "darwin" {
+		p.added.libraries = []string{"-framework", "OpenCL"}
+		return nil
+	}
 	use := func(root string) bool {
 		for _, lib := range []string{"lib", "lib64"} {
 			loader := filepath.Join(root, lib, "libOpenCL.so")
 			if root != "" && isFile(loader) && isFile(filepath.Join(root, "include", "CL", "cl.h")) {
-				p.plumbing.compile = append(p.plumbing.compile, "-I"+filepath.Join(root, "include"))
-				p.plumbing.libraries = []string{loader, "-Wl,-rpath-link," + filepath.Dir(loader)}
+				p.added.compile = append(p.added.compile, "-I"+filepath.Join(root, "include"))
+				p.added.libraries = []string{loader, "-Wl,-rpath-link," + filepath.Dir(loader)}
 				return true
 			}
 		}
@@ -59,7 +126,7 @@ func (p *Plan) plumbLoader(ctx context.Context) error {
 		return err
 	}
 	if header.Exit == 0 {
-		p.plumbing.libraries = []string{"-lOpenCL"}
+		p.added.libraries = []string{"-lOpenCL"}
 		return nil
 	}
 	if slices.ContainsFunc(slices.Concat(t.cudaRoots(), t.rocmRoots()), use) {

@@ -1,7 +1,6 @@
 package toolchains
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
@@ -261,14 +261,11 @@ func (p *Pasted) chooseLanguage(units []Unit) error {
 	}
 	known := false
 	for _, source := range p.Sources {
-		language := sourceSuffixes[filepath.Ext(source)]
-		known = known || language != "" || !isInput(source)
-		switch language {
-		case kernel.CUDA, kernel.HIP:
-			p.Language = language
-		case kernel.CXX:
-			p.Language = cmp.Or(p.Language, language)
-		default:
+		row := language.OfSuffix(filepath.Ext(source))
+		known = known || row != nil || !isInput(source)
+		// A GPU's source outranks the host's sources beside it.
+		if row != nil && row.Name != kernel.C && (p.Language == "" || row.Harness != language.Host) {
+			p.Language = row.Name
 		}
 	}
 	if len(p.Sources) > 0 && !known {

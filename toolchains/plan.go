@@ -1,13 +1,13 @@
 package toolchains
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 )
 
 // Request is one cell, as the user gave it. Language and Target may be empty.
@@ -27,156 +27,106 @@ type Plan struct {
 	Notes    []string
 
 	toolchain *Toolchain
-	platform  string
-	// The user's flags, with response files expanded.
-	both, compileOnly, linkOnly []Unit
-	// buildOptions are an OpenCL program's. Its host side gets no flags.
-	buildOptions []string
-	// processor is the target as the flags spell it, such as gfx90a:xnack+.
-	processor string
-	plumbing  plumbing
+	frontEnd  frontEnd
 }
 
-// plumbing is what a family adds to the user's flags. None of it may bear on
-// optimisation or floating point.
-type plumbing struct {
-	both, compile, link []string
-	libraries           []string // they follow the object
-	// steps makes the commands of one build.
-	steps func(*Plan, layout) recipe
-	// stubs are empty headers that the compiler includes but does not need.
-	stubs []string
+// frontEnd is one way to build a cell's kernels. Each of its methods serves the
+// Plan's method of that name.
+type frontEnd interface {
+	commands() []string
+	candidates() []string
+	// identify adds all that could change the result of a build.
+	identify(context.Context, *identity) error
+	// build gives a program, the listings of its kernels, and the driver's claim.
+	build(ctx context.Context, dir string, source kernel.Source) (*Build, error)
+	standalone(dir string, source kernel.Source, launcher []string) map[string]string
+}
+
+// frontEnds lists the ways to build. The first that takes a language has it.
+var frontEnds = []struct {
+	takes func(*family, *language.Row) bool
+	// plan settles the target.
+	plan func(ctx context.Context, p *Plan, flags userFlags, platform string) (frontEnd, error)
+}{
+	{takesOpenCL, planOpenCL},
+	{takesCompileLink, planCompileLink},
+}
+
+// userFlags are a cell's flags, with response files expanded.
+type userFlags struct{ both, compileOnly, linkOnly []Unit }
+
+func (f userFlags) compileUnits() []Unit { return slices.Concat(f.both, f.compileOnly) }
+
+func (f userFlags) allUnits() []Unit { return slices.Concat(f.both, f.compileOnly, f.linkOnly) }
+
+func (r Request) userFlags(dir string) (flags userFlags, err error) {
+	for _, list := range []struct {
+		words []string
+		units *[]Unit
+	}{{r.Flags, &flags.both}, {r.CompileFlags, &flags.compileOnly}, {r.LinkFlags, &flags.linkOnly}} {
+		words, err := expandResponses(list.words, dir)
+		if err != nil {
+			return flags, err
+		}
+		*list.units = Units(words)
+		for _, unit := range *list.units {
+			if err := unit.checkWhole(); err != nil {
+				return flags, err
+			}
+		}
+	}
+	return flags, nil
 }
 
 // Plan settles the language, the target and the commands of a cell. A
 // *verdict.Problem means that something is not installed, or has failed. Any
 // other error is a mistake in the request.
 func (t *Toolchain) Plan(ctx context.Context, request Request) (*Plan, error) {
-	p := &Plan{toolchain: t, Target: strings.ToLower(request.Target), platform: request.Platform}
-	for _, list := range []struct {
-		flags []string
-		units *[]Unit
-	}{{request.Flags, &p.both}, {request.CompileFlags, &p.compileOnly}, {request.LinkFlags, &p.linkOnly}} {
-		flags, err := expandResponses(list.flags, t.dir)
-		if err != nil {
+	p := &Plan{toolchain: t, Target: strings.ToLower(request.Target)}
+	flags, err := request.userFlags(t.dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.chooseLanguage(request.Language, flags.compileUnits()); err != nil {
+		return nil, err
+	}
+	for _, way := range frontEnds {
+		if p.row() == nil || !way.takes(t.family, p.row()) {
+			continue
+		}
+		if err := CheckTarget(p.Language, request.Target); err != nil {
 			return nil, err
 		}
-		*list.units = Units(flags)
-		for _, unit := range *list.units {
-			if err := unit.checkWhole(); err != nil {
-				return nil, err
-			}
+		if p.frontEnd, err = way.plan(ctx, p, flags, request.Platform); err != nil {
+			return nil, err
 		}
+		return p, nil
 	}
-	if err := p.chooseLanguage(request.Language); err != nil {
-		return nil, err
-	}
-	if err := CheckTarget(p.Language, request.Target); err != nil {
-		return nil, err
-	}
-	if request.Platform != "" && p.Language != kernel.OpenCL {
-		return nil, fmt.Errorf("platform %q picks an OpenCL platform, but the language is %s", request.Platform, p.Language)
-	}
-	plumb := t.family.plumb
-	if p.Language == kernel.OpenCL {
-		plumb = plumbOpenCL
-	} else if i := slices.IndexFunc(p.allUnits(), Unit.changesOutput); i >= 0 {
-		return nil, fmt.Errorf("the flags hold %s, but a whole program must be built in a folder of flagmatrix's own: leave it out", p.allUnits()[i].Words[0])
-	}
-	if err := plumb(ctx, p); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return nil, fmt.Errorf("%s cannot build %s kernels: it builds %s", t.Family, p.Language, joinNames(t.family.languages))
 }
 
-// changesOutput reports whether a flag asks for another file than the program.
-func (u Unit) changesOutput() bool {
-	name, _ := u.option()
-	return stops[name] || u.is("-o", "--output-file", "-shared", "--shared")
-}
+// Commands lists the commands of a build, as shell lines, and runs nothing.
+func (p *Plan) Commands() []string { return p.frontEnd.commands() }
 
-// languageNames maps the arguments of -x to languages.
-var languageNames = map[string]kernel.Language{
-	"c": kernel.C, "c++": kernel.CXX, "cu": kernel.CUDA, "cuda": kernel.CUDA, "hip": kernel.HIP,
-}
-
-// sourceSuffixes maps the suffixes of source files to languages.
-var sourceSuffixes = map[string]kernel.Language{
-	".c": kernel.C, ".cc": kernel.CXX, ".cpp": kernel.CXX, ".cxx": kernel.CXX, ".c++": kernel.CXX, ".C": kernel.CXX,
-	".cp": kernel.CXX, ".CPP": kernel.CXX, ".cppm": kernel.CXX, ".ixx": kernel.CXX, ".cu": kernel.CUDA, ".hip": kernel.HIP,
-}
-
-// flaggedLanguage is the language that flags choose, if any.
-func flaggedLanguage(units []Unit) kernel.Language {
-	var language kernel.Language
-	sycl := false
-	for _, unit := range units {
-		switch name, value := unit.option(); name {
-		case "-x", "--x":
-			language = cmp.Or(languageNames[value], language)
-		case "-fsycl", "-fno-sycl":
-			sycl = name == "-fsycl"
-		}
+// Candidates lists the flags that may make a probe correct when appended, each
+// as its words: the narrowest first, and lower optimisation levels last. They are
+// only worth a try: a compiler may reject one, and only a build shows what it does.
+func (p *Plan) Candidates() [][]string {
+	var candidates [][]string
+	for _, text := range distinct(p.frontEnd.candidates()) {
+		candidates = append(candidates, strings.Fields(text))
 	}
-	if sycl {
-		return kernel.SYCL
-	}
-	return language
+	return candidates
 }
 
-func (p *Plan) chooseLanguage(asked kernel.Language) error {
-	t := p.toolchain
-	languages := t.family.languages
-	flagged := flaggedLanguage(p.compileUnits())
-	p.Language = cmp.Or(asked, flagged, p.assumedLanguage())
-	switch {
-	case p.Language == kernel.OpenCL && slices.Contains(languages, kernel.C):
-		return nil
-	case len(languages) == 1 && p.Language == kernel.CXX && flagged == "",
-		t.Family == hipcc && p.Language == kernel.CUDA:
-		// A pasted source's suffix cannot know what the compiler makes of it.
-		p.note("the kernels are %s, the only language that flagmatrix builds with %s", languages[0], t.Family)
-		p.Language = languages[0]
-	case p.Language == kernel.CXX && t.linksByDefault("-lsycl") && slices.Contains(languages, kernel.SYCL):
-		p.Language = kernel.SYCL
-	case !slices.Contains(languages, p.Language):
-		return fmt.Errorf("%s cannot build %s kernels: it builds %s", t.Family, p.Language, joinNames(languages))
-	case flagged != "" && flagged != p.Language && (p.Language != kernel.SYCL || flagged != kernel.CXX):
-		return fmt.Errorf("the language is %s, but the flags choose %s", p.Language, flagged)
-	}
-	return nil
+// Standalone returns the files of a folder that needs nothing of flagmatrix:
+// source, and run.sh, which builds it as the plan would and starts it behind
+// launcher. dir is where the folder will be.
+func (p *Plan) Standalone(dir string, source kernel.Source, launcher []string) map[string]string {
+	return p.frontEnd.standalone(dir, source, launcher)
 }
 
-// assumedLanguage is the language where neither the user nor -x names one.
-func (p *Plan) assumedLanguage() kernel.Language {
-	t := p.toolchain
-	languages := t.family.languages
-	if len(languages) == 1 {
-		return languages[0]
-	}
-	gpu := cmp.Or(append([]string{p.Target}, values(p.compileUnits(), offloadOptions...)...)...)
-	for _, choice := range []struct {
-		language kernel.Language
-		likely   bool
-	}{
-		{kernel.SYCL, t.linksByDefault("-lsycl") || gpu != "" && gpu != "cpu"},
-		{kernel.CUDA, kindOf(gpu) == nvidiaGPU},
-		{kernel.HIP, kindOf(gpu) == amdGPU},
-		{kernel.CXX, t.drivesCXX()},
-	} {
-		if choice.likely && slices.Contains(languages, choice.language) {
-			return choice.language
-		}
-	}
-	return kernel.C
-}
-
-// drivesCXX reports whether the compiler was called as a C++ driver, as g++ is.
-func (t *Toolchain) drivesCXX() bool { return t.linksByDefault("-lstdc++", "-lc++") }
-
-func (p *Plan) compileUnits() []Unit { return slices.Concat(p.both, p.compileOnly) }
-
-func (p *Plan) allUnits() []Unit { return slices.Concat(p.both, p.compileOnly, p.linkOnly) }
+func (p *Plan) row() *language.Row { return language.Of(p.Language) }
 
 func (p *Plan) note(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))

@@ -37,7 +37,7 @@ func checkTargets(t *testing.T, toolchain *Toolchain, cases []targetCase) {
 			}
 			continue
 		}
-		added := flatten(without(Units(p.plumbing.both), "-ccbin", "--cuda-path", "--rocm-path", "--rocm-device-lib-path"))
+		added := flatten(without(Units(p.frontEnd.(*compileLink).added.both), "-ccbin", "--cuda-path", "--rocm-path", "--rocm-device-lib-path"))
 		if got := string(p.Language) + " " + p.Target; got != c.want || strings.Join(added, " ") != c.added {
 			t.Errorf("%q for %q: got %s with %q, want %s with %q", c.flags, c.target, got, added, c.want, c.added)
 		}
@@ -45,6 +45,7 @@ func checkTargets(t *testing.T, toolchain *Toolchain, cases []targetCase) {
 }
 
 func TestNVCCTargets(t *testing.T) {
+	t.Parallel()
 	checkTargets(t, find(t, withGPU(t, nvccSpec, "")), []targetCase{
 		{"", "", "cuda sm_80", "-arch=sm_80"},
 		{"", "SM_90", "cuda sm_90", "-arch=sm_90"},
@@ -69,6 +70,7 @@ func TestNVCCTargets(t *testing.T) {
 }
 
 func TestSYCLTargets(t *testing.T) {
+	t.Parallel()
 	const nvidia = "-fsycl -fsycl-targets=nvptx64-nvidia-cuda"
 	checkTargets(t, find(t, withGPU(t, icpxSpec, "")), []targetCase{
 		{"-xHost", "", "c++ cpu", ""},
@@ -89,6 +91,7 @@ func TestSYCLTargets(t *testing.T) {
 }
 
 func TestClangTargets(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "hipcc") // for ROCm
 	checkTargets(t, find(t, Spec{Compiler: "clang-19"}), []targetCase{
 		{"--target=aarch64-linux-gnu", "", "c cpu", ""},
@@ -103,6 +106,7 @@ func TestClangTargets(t *testing.T) {
 }
 
 func TestMistakesInARequest(t *testing.T) {
+	t.Parallel()
 	toolchain := find(t, Spec{Compiler: "cc"})
 	_, err := toolchain.Plan(t.Context(), Request{Language: kernel.SYCL})
 	wantError(t, err, "cannot build sycl")
@@ -115,6 +119,7 @@ func TestMistakesInARequest(t *testing.T) {
 }
 
 func TestAnAbsentToolkitIsMissing(t *testing.T) {
+	t.Parallel()
 	toolchain := find(t, Spec{Compiler: "clang-19", Env: map[string]string{"CUDA_PATH": t.TempDir()}})
 	if slices.ContainsFunc(toolchain.cudaRoots(), func(root string) bool { return isFolder(root + "/nvvm") }) {
 		t.Skip("this machine has CUDA in a usual place")
@@ -124,6 +129,7 @@ func TestAnAbsentToolkitIsMissing(t *testing.T) {
 }
 
 func TestFlagsKeepTheirOrderAndTheirStep(t *testing.T) {
+	t.Parallel()
 	toolchain := find(t, Spec{Compiler: "cc"})
 	commands := plan(t, toolchain, Request{
 		Flags: []string{"-O3", "-DA=a b", "-O1"}, CompileFlags: []string{"-ffast-math", "-fopenmp"}, LinkFlags: []string{"-s"},
@@ -134,6 +140,7 @@ func TestFlagsKeepTheirOrderAndTheirStep(t *testing.T) {
 }
 
 func TestCandidatesEndWithTheLevels(t *testing.T) {
+	t.Parallel()
 	toolchain := find(t, Spec{Compiler: "cc"})
 	for text, wantO3 := range map[string]bool{"-Ofast": true, "-Ofast -O2": false} {
 		words := slices.Concat(plan(t, toolchain, flags(text)).Candidates()...)
@@ -145,6 +152,7 @@ func TestCandidatesEndWithTheLevels(t *testing.T) {
 }
 
 func TestAMDGPUFromTheKernelDriver(t *testing.T) {
+	t.Parallel()
 	nodes := t.TempDir()
 	write(t, filepath.Join(nodes, "0", "properties"), "cpu_cores_count 8\ngfx_target_version 0\n")
 	if got := amdGPUIn(nodes); got != "" {

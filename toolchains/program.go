@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -50,13 +51,10 @@ func isForeign(arch string) bool {
 var profiling = regexp.MustCompile(`(^|[=,])(-pg?$|-pg,|-f(cs-|memory-)?profile|-prof-gen|-fxray)`)
 
 // program describes the built program, with the environment that it needs.
-func (b *Build) program(link driver.View, source kernel.Source) *kernel.Program {
+func (b *compilation) program(link driver.View) *kernel.Program {
 	p, t := b.plan, b.plan.toolchain
 	program := &kernel.Program{
-		Path: b.layout.path(programFile), Dir: t.dir, Language: p.Language, Target: device(p.Target), Platform: p.platform,
-	}
-	if p.Language == kernel.OpenCL {
-		program.DeviceSource, program.BuildOptions = source.Device, p.buildOptions
+		Path: b.layout.path(programFile), Dir: t.dir, Language: p.Language, Target: target.Device(p.Target),
 	}
 	// A program that counts its own steps writes the counts where it runs.
 	if slices.ContainsFunc(flatten(p.allUnits()), profiling.MatchString) {
@@ -66,7 +64,7 @@ func (b *Build) program(link driver.View, source kernel.Source) *kernel.Program 
 
 	env := t.env
 	folders := linkedFolders(program.Path, link, t.dir)
-	if t.prefix != "" && (p.Language == kernel.SYCL || p.Language == kernel.OpenCL) {
+	if t.prefix != "" && p.added.usesRunTime {
 		// These run times load more of the environment's libraries as they go.
 		folders = slices.Insert(folders, 0, filepath.Join(t.prefix, "lib"))
 		if vendors := t.vendorsFolder(); strings.HasPrefix(vendors, t.prefix) {

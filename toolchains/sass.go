@@ -3,13 +3,11 @@ package toolchains
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/code/ptx"
 	"github.com/flagmatrix/flagmatrix/internal/code/sass"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -29,17 +27,24 @@ type SASS struct {
 // SASS disassembles a kernel for an NVIDIA target. The error is a
 // *verdict.Problem if a tool broke down; any other says why there is no SASS.
 func (b *Build) SASS(ctx context.Context, sig kernel.Signature) (*SASS, error) {
-	if b.plan.side() != driver.NVIDIA {
+	if b.disassemble == nil {
 		return nil, errors.New("only NVIDIA's targets have SASS")
 	}
+	return b.disassemble(ctx, sig)
+}
+
+func (b *compilation) sass(ctx context.Context, sig kernel.Signature) (*SASS, error) {
 	if b.plan.disassembler() == "" {
 		return nil, errors.New("neither nvdisasm nor cuobjdump was found")
 	}
-	m, parsed, err := b.holding(sig)
+	m, err := b.code.holding(sig)
 	if err != nil {
 		return nil, err
 	}
-	code := parsed.(*ptx.Module)
+	code, err := m.PTX()
+	if err != nil {
+		return nil, err
+	}
 	name, err := code.Entry(sig)
 	if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func (b *Build) SASS(ctx context.Context, sig kernel.Signature) (*SASS, error) {
 		return nil, err
 	}
 	result := &SASS{Listing: built.Listing, Count: built.Count, Incomplete: built.Incomplete}
-	if code.MayFuse(sig) && !b.layout.deferred {
+	if code.MayFuse(sig) && !b.layout.lto {
 		unfused, err := b.machineCode(ctx, m, name, "--fmad=false")
 		if err != nil {
 			return nil, err
@@ -60,7 +65,7 @@ func (b *Build) SASS(ctx context.Context, sig kernel.Signature) (*SASS, error) {
 }
 
 // disassembler finds nvdisasm, or else cuobjdump, or nothing.
-func (p *Plan) disassembler() string {
+func (p *compileLink) disassembler() string {
 	t := p.toolchain
 	folders := []string{filepath.Dir(resolved(t.Path))}
 	for _, root := range append(values(p.allUnits(), "--cuda-path"), t.cudaRoots()...) {
@@ -76,7 +81,7 @@ func (p *Plan) disassembler() string {
 }
 
 // machineCode disassembles a module once for each list of extra ptxas options.
-func (b *Build) machineCode(ctx context.Context, m *module, name string, extra ...string) (*sass.Kernel, error) {
+func (b *compilation) machineCode(ctx context.Context, m module, name string, extra ...string) (*sass.Kernel, error) {
 	disassembly, err := b.disassemblies.get(m.path+strings.Join(extra, " "), func() (*sass.Disassembly, error) {
 		cubin, err := b.cubin(ctx, m, extra)
 		if err != nil {
@@ -86,7 +91,7 @@ func (b *Build) machineCode(ctx context.Context, m *module, name string, extra .
 		if filepath.Base(tool) == "cuobjdump" {
 			option = "-sass"
 		}
-		text, err := b.tool(ctx, tool, option, cubin)
+		text, err := b.plan.toolchain.tool(ctx, b.layout.dir, tool, option, cubin)
 		if err != nil {
 			return nil, err
 		}
@@ -99,9 +104,9 @@ func (b *Build) machineCode(ctx context.Context, m *module, name string, extra .
 }
 
 // cubin finds the build's own machine code, or else repeats the driver's ptxas job.
-func (b *Build) cubin(ctx context.Context, m *module, extra []string) (string, error) {
+func (b *compilation) cubin(ctx context.Context, m module, extra []string) (string, error) {
 	maker := "ptxas"
-	if b.layout.deferred {
+	if b.layout.lto {
 		maker = "nvlink"
 	}
 	i := slices.IndexFunc(b.jobs, func(job driver.Job) bool { return job.Tool() == maker })
@@ -109,7 +114,7 @@ func (b *Build) cubin(ctx context.Context, m *module, extra []string) (string, e
 		return "", errors.New("the build leaves its PTX for the GPU's driver to assemble")
 	}
 	job := b.jobs[i]
-	if kept := job.Value("-o"); len(extra) == 0 && isFile(kept) || b.layout.deferred {
+	if kept := job.Value("-o"); len(extra) == 0 && isFile(kept) || b.layout.lto {
 		return kept, nil
 	}
 	t := b.plan.toolchain
@@ -123,23 +128,6 @@ func (b *Build) cubin(ctx context.Context, m *module, extra []string) (string, e
 		}
 	}
 	cubin := m.path + "." + strconv.Itoa(len(extra)) + ".cubin"
-	_, err := b.tool(ctx, slices.Concat(argv, extra, []string{m.path, "-o", cubin})...)
+	_, err := b.plan.toolchain.tool(ctx, b.layout.dir, slices.Concat(argv, extra, []string{m.path, "-o", cubin})...)
 	return cubin, err
-}
-
-// tool runs a program on the build's files, and returns its standard output.
-func (b *Build) tool(ctx context.Context, argv ...string) (string, error) {
-	t := b.plan.toolchain
-	out, err := t.run(ctx, t.compilerEnv(b.layout.dir).prepend("PATH", filepath.Dir(argv[0])), argv)
-	if err != nil {
-		return "", err
-	}
-	log := plain(out.Stderr, b.layout.dir)
-	if err := brokeDown(argv[0], out.Exit, log); err != nil {
-		return "", err
-	}
-	if out.Exit != 0 {
-		return "", fmt.Errorf("%s refused: %s", filepath.Base(argv[0]), summarise(log))
-	}
-	return out.Stdout, nil
 }

@@ -32,7 +32,7 @@ func (t *Toolchain) rocmRoots() []string {
 }
 
 // cudaRoot finds the CUDA toolkit for a compiler of the clang family.
-func (p *Plan) cudaRoot() (string, error) {
+func (p *compileLink) cudaRoot() (string, error) {
 	t := p.toolchain
 	if paths := values(p.allUnits(), "--cuda-path"); len(paths) > 0 {
 		root := absolute(t.dir, paths[len(paths)-1])
@@ -63,8 +63,8 @@ func cudaTargetFolder(root string) string {
 // bitcodeFolders are where distributions put ROCm's device libraries, under a root.
 var bitcodeFolders = []string{"amdgcn/bitcode", "lib/amdgcn/bitcode", "lib/x86_64-linux-gnu/amdgcn/bitcode", "lib64/amdgcn/bitcode"}
 
-// plumbROCmBitcode names ROCm's device libraries, unless the user has.
-func (p *Plan) plumbROCmBitcode() error {
+// configureROCmBitcode names ROCm's device libraries, unless the user has.
+func (p *compileLink) configureROCmBitcode() error {
 	t := p.toolchain
 	if given(p.allUnits(), "--rocm-path", "--rocm-device-lib-path", "--hip-device-lib-path", "-nogpulib") || t.env["HIP_DEVICE_LIB_PATH"] != "" {
 		return nil
@@ -80,7 +80,7 @@ func (p *Plan) plumbROCmBitcode() error {
 	for _, root := range t.rocmRoots() {
 		for _, folder := range bitcodeFolders {
 			if path := filepath.Join(root, folder); isFile(filepath.Join(path, "ocml.bc")) {
-				p.plumbing.both = append(p.plumbing.both, "--rocm-device-lib-path="+path)
+				p.added.both = append(p.added.both, "--rocm-device-lib-path="+path)
 				return nil
 			}
 		}
@@ -89,9 +89,9 @@ func (p *Plan) plumbROCmBitcode() error {
 		"set ROCM_PATH, or add rocm-device-libs to the conda packages", p.Language, p.Target)
 }
 
-// plumbHIP names HIP's headers, run time and device libraries to clang.
-func (p *Plan) plumbHIP() error {
-	if err := p.plumbROCmBitcode(); err != nil {
+// configureHIP names HIP's headers, run time and device libraries to clang.
+func (p *compileLink) configureHIP() error {
+	if err := p.configureROCmBitcode(); err != nil {
 		return err
 	}
 	t := p.toolchain
@@ -105,11 +105,11 @@ func (p *Plan) plumbHIP() error {
 		return problem(verdict.Missing, "HIP's headers were not found: install ROCm, or set ROCM_PATH")
 	}
 	if len(named) == 0 {
-		p.plumbing.both = append(p.plumbing.both, "--rocm-path="+roots[found])
+		p.added.both = append(p.added.both, "--rocm-path="+roots[found])
 	}
 	if given(p.allUnits(), "-fgpu-rdc") {
-		p.plumbing.link = append(p.plumbing.link, "--hip-link")
+		p.added.link = append(p.added.link, "--hip-link")
 	}
-	p.plumbing.libraries = []string{"-L" + filepath.Join(roots[found], "lib"), "-lamdhip64"}
+	p.added.libraries = []string{"-L" + filepath.Join(roots[found], "lib"), "-lamdhip64"}
 	return nil
 }

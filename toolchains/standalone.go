@@ -16,10 +16,7 @@ var flagVariables = []string{
 	"NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND", "CCC_OVERRIDE_OPTIONS",
 }
 
-// Standalone returns the files of a folder that needs nothing of flagmatrix:
-// source, and run.sh, which builds it as the plan would and starts it behind
-// launcher. dir is where the folder will be.
-func (p *Plan) Standalone(dir string, source kernel.Source, launcher []string) map[string]string {
+func (p *compileLink) standalone(dir string, source kernel.Source, launcher []string) map[string]string {
 	t := p.toolchain
 	l, enter := layout{dir: "."}, `cd "$(dirname "$0")"`
 	if p.usesRelativePaths() {
@@ -50,15 +47,15 @@ func (p *Plan) Standalone(dir string, source kernel.Source, launcher []string) m
 	}
 	lines = append(lines, proc.Quote(append(slices.Clone(launcher), l.dir+"/"+programFile)), "")
 
-	files := map[string]string{sourceFiles[p.Language]: source.Main, "run.sh": strings.Join(lines, "\n")}
-	for _, stub := range p.plumbing.stubs {
+	files := map[string]string{p.row().File: source.Main, "run.sh": strings.Join(lines, "\n")}
+	for _, stub := range p.added.stubs {
 		files[filepath.Join(stubFolder, stub)] = ""
 	}
 	return files
 }
 
 // usesRelativePaths reports whether the flags only work from the toolchain's folder.
-func (p *Plan) usesRelativePaths() bool {
+func (p *compileLink) usesRelativePaths() bool {
 	return slices.ContainsFunc(p.allUnits(), func(unit Unit) bool {
 		_, path := unit.option()
 		if !strings.HasPrefix(unit.Words[0], "-") {

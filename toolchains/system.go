@@ -110,7 +110,7 @@ func filesIn(dir, suffix string) []string {
 	return paths
 }
 
-// memo remembers answers by key. A failure is not remembered, since it may pass.
+// memo remembers answers by key. A failure is not remembered, since it may be transient.
 type memo[V any] struct{ entries sync.Map }
 
 type memoEntry[V any] struct {

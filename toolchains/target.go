@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -20,65 +22,30 @@ const (
 	defaultAMD    = "gfx906"
 )
 
-// kind is a class of targets, named as messages name it.
-type kind string
-
-const (
-	cpu       kind = "cpu"
-	anyGPU    kind = "gpu" // whichever the run time offers
-	nvidiaGPU kind = "sm_NN"
-	amdGPU    kind = "gfxNNN"
-)
-
 var (
-	nvidiaName = regexp.MustCompile(`^(?:sm|compute|lto)_([0-9]{2,3})[af]?$`)
-	amdName    = regexp.MustCompile(`^(gfx[0-9]{1,2}[0-9a-f]{2}|gfx[0-9-]+generic)(:[a-z]+[+-])*$`)
-
 	// offloadOptions name a GPU to the clang family.
 	offloadOptions = []string{"--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"}
 	// backendArch finds them inside the argument of -Xsycl-target-backend.
 	backendArch = regexp.MustCompile(`--(?:offload-arch|cuda-gpu-arch)=(\S+)`)
 )
 
-func kindOf(target string) kind {
-	switch {
-	case nvidiaName.MatchString(target):
-		return nvidiaGPU
-	case amdName.MatchString(target):
-		return amdGPU
-	case target == string(cpu) || target == string(anyGPU):
-		return kind(target)
-	}
-	return ""
-}
-
-// device is a target without its variant: sm_90 for sm_90a and for compute_90,
-// gfx90a for gfx90a:xnack+.
-func device(target string) string {
-	if groups := nvidiaName.FindStringSubmatch(target); groups != nil {
-		return "sm_" + groups[1]
-	}
-	name, _, _ := strings.Cut(target, ":")
-	return name
-}
-
 // side is the side of the driver's jobs that make the plan's kernels.
-func (p *Plan) side() driver.Side {
+func (p *compileLink) side() driver.Side {
 	switch {
-	case kindOf(p.Target) == nvidiaGPU:
+	case target.KindOf(p.Target) == target.NVIDIA:
 		return driver.NVIDIA
-	case kindOf(p.Target) == amdGPU:
+	case target.KindOf(p.Target) == target.AMD:
 		return driver.AMD
-	case p.isSPIRV():
+	case p.spirv:
 		return driver.SPIRV
 	}
 	return driver.Host
 }
 
 // chooseAmong settles the target where the flags name some: it must be one of them.
-func (p *Plan) chooseAmong(ctx context.Context, named []string) error {
-	index := func(target string) int {
-		return slices.IndexFunc(named, func(name string) bool { return device(name) == device(target) })
+func (p *compileLink) chooseAmong(ctx context.Context, named []string) error {
+	index := func(arch string) int {
+		return slices.IndexFunc(named, func(name string) bool { return target.Device(name) == target.Device(arch) })
 	}
 	if p.Target != "" {
 		i := index(p.Target)
@@ -89,8 +56,8 @@ func (p *Plan) chooseAmong(ctx context.Context, named []string) error {
 		return nil
 	}
 	p.processor = named[0]
-	if slices.ContainsFunc(named, func(name string) bool { return device(name) != device(named[0]) }) {
-		for _, k := range []kind{amdGPU, nvidiaGPU} {
+	if slices.ContainsFunc(named, func(name string) bool { return target.Device(name) != target.Device(named[0]) }) {
+		for _, k := range []target.Kind{target.AMD, target.NVIDIA} {
 			if i := index(p.toolchain.foundGPU(ctx, k)); i >= 0 {
 				p.processor = named[i]
 			}
@@ -102,12 +69,12 @@ func (p *Plan) chooseAmong(ctx context.Context, named []string) error {
 }
 
 // chooseGPU settles the target where the flags name none.
-func (p *Plan) chooseGPU(ctx context.Context, k kind) {
+func (p *compileLink) chooseGPU(ctx context.Context, k target.Kind) {
 	if p.Target == "" {
 		if p.Target = p.toolchain.foundGPU(ctx, k); p.Target != "" {
 			p.note("no target was given, so it is %s, the GPU of this machine", p.Target)
 		} else {
-			p.Target = map[kind]string{nvidiaGPU: defaultNVIDIA, amdGPU: defaultAMD}[k]
+			p.Target = map[target.Kind]string{target.NVIDIA: defaultNVIDIA, target.AMD: defaultAMD}[k]
 			p.note("no target was given and no GPU was found, so the target is %s", p.Target)
 		}
 	}
@@ -115,8 +82,8 @@ func (p *Plan) chooseGPU(ctx context.Context, k kind) {
 }
 
 // foundGPU is the target of this machine's first GPU of a kind, or nothing.
-func (t *Toolchain) foundGPU(ctx context.Context, k kind) string {
-	if k == amdGPU {
+func (t *Toolchain) foundGPU(ctx context.Context, k target.Kind) string {
+	if k == target.AMD {
 		return amdGPUIn("/sys/class/kfd/kfd/topology/nodes")
 	}
 	smi := t.env.lookPath(t.dir, "nvidia-smi")
@@ -124,11 +91,11 @@ func (t *Toolchain) foundGPU(ctx context.Context, k kind) string {
 		return ""
 	}
 	out, err := t.askTool(ctx, smi, "--query-gpu=compute_cap", "--format=csv,noheader")
-	target := "sm_" + strings.ReplaceAll(firstLine(out.Stdout), ".", "")
-	if err != nil || out.Exit != 0 || kindOf(target) != nvidiaGPU {
+	arch := "sm_" + strings.ReplaceAll(firstLine(out.Stdout), ".", "")
+	if err != nil || out.Exit != 0 || target.KindOf(arch) != target.NVIDIA {
 		return ""
 	}
-	return target
+	return arch
 }
 
 var gfxVersion = regexp.MustCompile(`(?m)^gfx_target_version ([1-9][0-9]{4,5})$`)
@@ -147,26 +114,20 @@ func amdGPUIn(nodes string) string {
 
 // CheckTarget refuses a target that a language cannot have. With no language it
 // refuses what is no target at all.
-func CheckTarget(language kernel.Language, target string) error {
-	kinds := []kind{cpu, anyGPU, nvidiaGPU, amdGPU}
-	switch language {
-	case kernel.C, kernel.CXX:
-		kinds = []kind{cpu}
-	case kernel.OpenCL:
-		kinds = []kind{cpu, anyGPU}
-	case kernel.CUDA:
-		kinds = []kind{nvidiaGPU}
-	case kernel.HIP:
-		kinds = []kind{amdGPU}
+func CheckTarget(name kernel.Language, arch string) error {
+	kinds := target.Kinds
+	if row := language.Of(name); row != nil {
+		kinds = row.Targets
 	}
-	name := strings.ToLower(target)
-	switch k := kindOf(name); {
-	case target == "":
+	lower := strings.ToLower(arch)
+	kind := target.KindOf(lower)
+	switch {
+	case arch == "":
 		return nil
-	case k == "" || hasAnyPrefix(name, "compute_", "lto_"):
-		return fmt.Errorf("unknown target %q: write cpu, gpu, or a GPU's architecture such as sm_80 or gfx906", target)
-	case !slices.Contains(kinds, k):
-		return fmt.Errorf("the language %s cannot have the target %s: it has %s", language, target, joinNames(kinds))
+	case kind == "" || hasAnyPrefix(lower, "compute_", "lto_"):
+		return fmt.Errorf("unknown target %q: write cpu, gpu, or a GPU's architecture such as sm_80 or gfx906", arch)
+	case !slices.Contains(kinds, kind):
+		return fmt.Errorf("the language %s cannot have the target %s: it has %s", name, arch, joinNames(kinds))
 	}
 	return nil
 }

@@ -225,11 +225,22 @@ func (t *Toolchain) run(ctx context.Context, env environment, argv []string) (pr
 	return out, err
 }
 
-// linksByDefault reports whether the driver links one of these libraries unasked.
-func (t *Toolchain) linksByDefault(libraries ...string) bool {
-	return slices.ContainsFunc(t.bare.Jobs, func(job driver.Job) bool { return slices.ContainsFunc(libraries, job.Has) })
-}
-
 func problem(status verdict.Status, format string, args ...any) error {
 	return &verdict.Problem{Status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// tool runs a program on the files of the build in dir, and returns its standard output.
+func (t *Toolchain) tool(ctx context.Context, dir string, argv ...string) (string, error) {
+	out, err := t.run(ctx, t.compilerEnv(dir).prepend("PATH", filepath.Dir(argv[0])), argv)
+	if err != nil {
+		return "", err
+	}
+	log := plain(out.Stderr, dir)
+	if err := brokeDown(argv[0], out.Exit, log); err != nil {
+		return "", err
+	}
+	if out.Exit != 0 {
+		return "", fmt.Errorf("%s refused: %s", filepath.Base(argv[0]), summarise(log))
+	}
+	return out.Stdout, nil
 }

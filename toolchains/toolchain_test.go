@@ -19,16 +19,17 @@ import (
 )
 
 func TestFamilyComesFromTheCompilerNotItsName(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		spec             Spec
 		disguise, family string
 		language         kernel.Language
 	}{
-		{Spec{Compiler: "aarch64-linux-gnu-gcc"}, "clang++", gcc, kernel.C},
-		{Spec{Compiler: "clang++-19"}, "gcc", clang, kernel.CXX},
-		{Spec{Compiler: "hipcc"}, "mpicc", hipcc, kernel.HIP},
-		{nvccSpec, "icpx", nvcc, kernel.CUDA},
-		{icpxSpec, "nvcc", intel, kernel.CXX},
+		{Spec{Compiler: "aarch64-linux-gnu-gcc"}, "clang++", "gcc", kernel.C},
+		{Spec{Compiler: "clang++-19"}, "gcc", "clang", kernel.CXX},
+		{Spec{Compiler: "hipcc"}, "mpicc", "hipcc", kernel.HIP},
+		{nvccSpec, "icpx", "nvcc", kernel.CUDA},
+		{icpxSpec, "nvcc", "intel", kernel.CXX},
 	} {
 		t.Run(c.spec.Compiler, func(t *testing.T) {
 			plain := find(t, c.spec)
@@ -67,6 +68,7 @@ func TestBannersOfCompilersThatAreNotInstalled(t *testing.T) {
 }
 
 func TestFindSaysWhatIsWrong(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	for _, c := range []struct {
 		spec   Spec

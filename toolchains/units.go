@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -110,14 +111,14 @@ func (u Unit) option() (name, value string) {
 		}
 	}
 	// Intel's -xHost and -xCORE-AVX2 choose instructions, not a language.
-	if language, ok := strings.CutPrefix(word, "-x"); ok && languageNames[language] != "" {
-		return "-x", language
+	if x, ok := strings.CutPrefix(word, "-x"); ok && language.OfX(x) != nil {
+		return "-x", x
 	}
 	return name, value
 }
 
 // checkWhole refuses an option whose argument is absent, since it would take a
-// word of the plumbing in its place.
+// word that flagmatrix adds in its place.
 func (u Unit) checkWhole() error {
 	if option := u.Words[0]; len(u.Words) == 1 && (takesNext[option] || forwards(option)) {
 		return fmt.Errorf("%s lacks its argument", option)
@@ -165,7 +166,7 @@ var otherInputs = wordSet(`.o .obj .lo .a .so .dylib .lib .bc .ll .s .S .i .ii .
 // isInput reports whether a word names a source, an object or a library.
 func isInput(word string) bool {
 	suffix := filepath.Ext(word)
-	return sourceSuffixes[suffix] != "" || otherInputs[suffix] || strings.Contains(filepath.Base(word), ".so.")
+	return language.OfSuffix(suffix) != nil || otherInputs[suffix] || strings.Contains(filepath.Base(word), ".so.")
 }
 
 // The limits on response files, which may name each other.

@@ -15,6 +15,8 @@
 package kernel
 
 import (
+	"context"
+
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -73,4 +75,12 @@ type Program struct {
 	Platform     string
 	DeviceSource string
 	BuildOptions []string
+}
+
+// RunTime is a started Program, as the build that made it sees it.
+type RunTime interface {
+	// Binary is what the device made of kernels that it compiled itself.
+	Binary(context.Context) ([]byte, error)
+	// Flushes reports whether the device says that it has no subnormals of a type.
+	Flushes(number.Type) bool
 }

@@ -185,17 +185,17 @@ func (j Job) Processor() string {
 	return ""
 }
 
-// Defers reports whether a compiler's job leaves the making of machine code to
+// LTO reports whether a compiler's job leaves the making of machine code to
 // the link, as under link-time optimisation.
-func (j Job) Defers() bool {
-	defers := false
+func (j Job) LTO() bool {
+	lto := false
 	for _, arg := range j {
 		switch {
 		case arg == "-flto" || strings.HasPrefix(arg, "-flto=") || j.Tool() == "cicc" && (arg == "-olto" || arg == "-lto"):
-			defers = true
+			lto = true
 		case arg == "-fno-lto":
-			defers = false
+			lto = false
 		}
 	}
-	return defers || j.Side() == AMD && j.Has("-fgpu-rdc")
+	return lto || j.Side() == AMD && j.Has("-fgpu-rdc")
 }

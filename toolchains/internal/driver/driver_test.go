@@ -31,7 +31,7 @@ func TestJobsAreToldApart(t *testing.T) {
 	want := []struct {
 		program, processor string
 		side               Side
-		defers             bool
+		lto                bool
 	}{
 		{"/opt/my bin/clang", "gfx906", AMD, true},
 		{"/opt/clang", "", Host, false},
@@ -46,8 +46,8 @@ func TestJobsAreToldApart(t *testing.T) {
 		t.Fatalf("got %q", view)
 	}
 	for i, job := range view.Jobs {
-		if w := want[i]; job[0] != w.program || job.Processor() != w.processor || job.Side() != w.side || job.Defers() != w.defers {
-			t.Errorf("%q is for %q on side %d and defers: %v; want %+v", job, job.Processor(), job.Side(), job.Defers(), w)
+		if w := want[i]; job[0] != w.program || job.Processor() != w.processor || job.Side() != w.side || job.LTO() != w.lto {
+			t.Errorf("%q is for %q on side %d with LTO: %v; want %+v", job, job.Processor(), job.Side(), job.LTO(), w)
 		}
 	}
 }
@@ -68,7 +68,7 @@ func FuzzParse(f *testing.F) {
 		Passed(view.Jobs, func(string) bool { return false })
 		for _, job := range view.Jobs {
 			job.Processor()
-			job.Defers()
+			job.LTO()
 			if again := Words(proc.Quote(job)); !slices.Equal(again, job) {
 				t.Errorf("%q reads back as %q", job, again)
 			}

@@ -1,0 +1,282 @@
+package toolchains
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/code/sass"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/target"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+)
+
+// compileLink is the front end of a driver that compiles a source and links a program.
+type compileLink struct {
+	*Plan
+	userFlags
+	// processor is the target as the flags spell it, such as gfx90a:xnack+.
+	processor string
+	// spirv is set where the kernels stay SPIR-V until the program runs.
+	spirv bool
+	added additions
+}
+
+// additions are what a family adds to the user's flags. None of it may bear on
+// optimisation or floating point.
+type additions struct {
+	both, compile, link []string
+	libraries           []string // they follow the object
+	// steps makes the commands of one build.
+	steps func(*compileLink, layout) recipe
+	// stubs are empty headers that the compiler includes but does not need.
+	stubs []string
+	// ltoOptions holds the options that switch link-time optimisation on or off.
+	// ignoresLTO says that the steps are the same either way.
+	ltoOptions map[string]bool
+	ignoresLTO bool
+	// usesRunTime is set where the program loads an OpenCL or SYCL run time.
+	usesRunTime bool
+}
+
+func takesCompileLink(f *family, row *language.Row) bool {
+	return slices.Contains(f.languages, row.Name)
+}
+
+func planCompileLink(ctx context.Context, plan *Plan, flags userFlags, platform string) (frontEnd, error) {
+	if platform != "" {
+		return nil, fmt.Errorf("platform %q picks an OpenCL platform, but the language is %s", platform, plan.Language)
+	}
+	if i := slices.IndexFunc(flags.allUnits(), Unit.changesOutput); i >= 0 {
+		return nil, fmt.Errorf("the flags hold %s, but a whole program must be built in a folder of flagmatrix's own: leave it out", flags.allUnits()[i].Words[0])
+	}
+	p := &compileLink{Plan: plan, userFlags: flags}
+	return p, plan.toolchain.family.configure(ctx, p)
+}
+
+// changesOutput reports whether a flag asks for another file than the program.
+func (u Unit) changesOutput() bool {
+	name, _ := u.option()
+	return stops[name] || u.is("-o", "--output-file", "-shared", "--shared")
+}
+
+func (p *compileLink) candidates() []string { return p.toolchain.family.candidates(p) }
+
+// compilation is one build of a compileLink, with what only that front end knows of it.
+type compilation struct {
+	*Build
+	plan   *compileLink
+	layout layout
+	jobs   []driver.Job // those that bear on the kernels
+	arch   string       // of the host code
+	// toolPath is where the driver looks for its tools.
+	toolPath      string
+	disassemblies memo[*sass.Disassembly]
+}
+
+func (p *compileLink) build(ctx context.Context, dir string, source kernel.Source) (*Build, error) {
+	b := &compilation{Build: &Build{}, plan: p, layout: p.layout(dir)}
+	err := b.perform(ctx, source)
+	// Not every listing can be assembled, as when it is bundled with OpenMP's device
+	// code. That is no fault of the flags.
+	if refused := (*BuildError)(nil); errors.As(err, &refused) && b.linkedListing() {
+		b.layout.direct = true
+		err = b.perform(ctx, source)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.Build, nil
+}
+
+// linkedListing reports whether the build got as far as linking assembly.
+func (b *compilation) linkedListing() bool {
+	object := b.plan.recipe(b.layout).object
+	return filepath.Ext(object) == ".s" && isFile(object)
+}
+
+func (b *compilation) perform(ctx context.Context, source kernel.Source) error {
+	p := b.plan
+	if err := p.prepare(b.layout, source.Main); err != nil {
+		return err
+	}
+	compileView, err := b.view(ctx, p.recipe(b.layout).compile)
+	if err != nil {
+		return err
+	}
+	b.layout.lto = p.usesLTO(compileView, b.layout.lto)
+	r := p.recipe(b.layout)
+	b.Commands = p.show(r, b.layout.dir)
+
+	compileLog, linkLog, refusal := b.make(ctx, r)
+	if refusal != nil && !b.mayHaveDeviceCode(r, refusal) {
+		return refusal
+	}
+	linkView, err := b.view(ctx, r.link)
+	if err != nil {
+		return err
+	}
+	b.observe(compileView, linkView)
+	if err := b.collect(ctx, r); err != nil {
+		return err
+	}
+	b.recordClaim()
+	if p.side() == driver.NVIDIA {
+		b.disassemble = b.sass
+	}
+	if b.Warnings, err = b.warnings(ctx, compileLog, linkLog); err != nil {
+		return err
+	}
+	b.Depends = b.headers()
+	if refusal == nil {
+		b.Program = b.program(linkView)
+		return nil
+	}
+	if len(b.code.modules) == 0 {
+		return refusal
+	}
+	b.Notes = append(b.Notes, "the device code was written, but no program: "+refusal.Error())
+	return nil
+}
+
+// usesLTO reports whether the kernels' machine code is made at the link.
+func (p *compileLink) usesLTO(compile driver.View, guess bool) bool {
+	if p.added.ignoresLTO {
+		return false
+	}
+	jobs := p.kernelJobs(compile.Jobs)
+	for _, job := range slices.Backward(jobs) {
+		if job.Tool() == "cicc" {
+			// nvcc may be asked for machine code as well, and then the link chooses.
+			return job.LTO() && (given(p.allUnits(), "-dlto", "--dlink-time-opt") || !slices.ContainsFunc(jobs, isPtxas))
+		}
+		if job.Has("-cc1") || strings.HasPrefix(job.Tool(), "cc1") {
+			return job.LTO()
+		}
+	}
+	return guess
+}
+
+func isPtxas(job driver.Job) bool { return job.Tool() == "ptxas" }
+
+// makesKernels tells the jobs for the plan's target from those for the host or another device.
+func (p *compileLink) makesKernels(job driver.Job) bool {
+	processor := job.Processor()
+	return job.Side() == p.side() && (processor == "" || target.Device(processor) == target.Device(p.Target))
+}
+
+// make runs the compile and the link, and returns what each printed.
+func (b *compilation) make(ctx context.Context, r recipe) (compileLog, linkLog string, err error) {
+	env := b.plan.toolchain.compilerEnv(b.layout.dir)
+	if compileLog, err = b.step(ctx, env, r.compile); err != nil {
+		return compileLog, "", err
+	}
+	if linkLog, err = b.step(ctx, env, r.link); err != nil {
+		return compileLog, linkLog, err
+	}
+	if info, err := os.Stat(b.layout.path(programFile)); err != nil || info.Size() == 0 {
+		return compileLog, linkLog, problem(verdict.Failed, "%s reported success but wrote no program", filepath.Base(r.link[0]))
+	}
+	return compileLog, linkLog, nil
+}
+
+// mayHaveDeviceCode reports whether what stopped a build comes after the making
+// of device code: the link, an older ptxas, or a tool that is not installed.
+func (b *compilation) mayHaveDeviceCode(r recipe, stop error) bool {
+	var refused *BuildError
+	var absent *verdict.Problem
+	return b.plan.side() != driver.Host &&
+		(errors.As(stop, &refused) && (isFile(r.object) || toolkitMismatch.MatchString(refused.Log)) ||
+			errors.As(stop, &absent) && absent.Status == verdict.Missing)
+}
+
+// step runs one command of the build.
+func (b *compilation) step(ctx context.Context, env environment, argv []string) (string, error) {
+	out, err := b.run(ctx, env, argv)
+	if err != nil {
+		return "", err
+	}
+	log := plain(out.Text(), b.layout.dir)
+	if out.Exit == 0 {
+		return log, nil
+	}
+	if err := brokeDown(argv[0], out.Exit, log); err != nil {
+		return log, err
+	}
+	// Some tools blame their input when it is the disk that is full.
+	if err := os.WriteFile(b.layout.path(tempFolder, "room"), make([]byte, 1<<20), 0o666); err != nil {
+		return log, unwritable(err)
+	}
+	return log, &BuildError{Log: log, Summary: summarise(log), Commands: b.Commands}
+}
+
+func (b *compilation) run(ctx context.Context, env environment, argv []string) (proc.Output, error) {
+	out, err := b.plan.toolchain.run(ctx, env, argv)
+	b.CompilerTime += out.Elapsed
+	return out, err
+}
+
+// view asks the driver what a command would run.
+func (b *compilation) view(ctx context.Context, argv []string) (driver.View, error) {
+	t := b.plan.toolchain
+	out, err := b.run(ctx, t.compilerEnv(b.layout.dir), t.dryRun(argv))
+	if err != nil {
+		return driver.View{}, err
+	}
+	return driver.Parse(out.Text()), brokeDown(t.Path, out.Exit, plain(out.Text(), b.layout.dir))
+}
+
+func (t *Toolchain) dryRun(argv []string) []string {
+	return slices.Insert(slices.Clone(argv), 1, t.family.dryRun)
+}
+
+// observe keeps what the driver says about the kernels.
+func (b *compilation) observe(compile, link driver.View) {
+	p := b.plan
+	b.arch = architecture(compile)
+	b.toolPath = cmp.Or(compile.Variables["PATH"], p.toolchain.env["PATH"])
+	b.jobs = p.kernelJobs(slices.Concat(compile.Jobs, link.Jobs))
+	b.Driver = driver.Passed(b.jobs, func(path string) bool { return strings.HasPrefix(path, b.layout.dir+"/") })
+}
+
+// kernelJobs picks the jobs that bear on the kernels.
+func (p *compileLink) kernelJobs(jobs []driver.Job) []driver.Job {
+	// nvcc may make a GPU's code from the PTX of an older one.
+	inputs := map[string]bool{}
+	for _, job := range jobs {
+		if isPtxas(job) && p.makesKernels(job) {
+			for _, arg := range job {
+				inputs[arg] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(jobs), func(job driver.Job) bool {
+		return !p.makesKernels(job) && (job.Tool() != "cicc" || !inputs[job.Value("-o")])
+	})
+}
+
+// headers reads the compile's dependency file. Those of a conda environment are
+// left out: they are many, and change only with the compiler.
+func (b *compilation) headers() []string {
+	text, err := os.ReadFile(b.layout.path(dependsFile))
+	if err != nil {
+		return nil
+	}
+	t := b.plan.toolchain
+	var headers []string
+	for _, word := range strings.Fields(strings.NewReplacer("\\\n", " ", `\ `, "\x00", `\#`, "#", "$$", "$").Replace(string(text))) {
+		path := absolute(t.dir, strings.ReplaceAll(word, "\x00", " "))
+		if !strings.HasPrefix(path, b.layout.dir+"/") && (t.prefix == "" || !strings.HasPrefix(path, t.prefix+"/")) && isFile(path) {
+			headers = append(headers, path)
+		}
+	}
+	return distinct(headers)
+}
