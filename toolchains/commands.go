@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
@@ -81,7 +81,7 @@ func (p *compileLink) show(r recipe, dir string) []string {
 			words[i] = strings.ReplaceAll(word, dir, shownFolder)
 		}
 		if len(words) > 0 {
-			lines = append(lines, proc.Quote(words))
+			lines = append(lines, shellwords.Quote(words))
 		}
 	}
 	return lines

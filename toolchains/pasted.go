@@ -10,7 +10,6 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
-	"github.com/flagmatrix/flagmatrix/internal/proc"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
@@ -111,7 +110,7 @@ func (p *Pasted) findCompiler(argv []string) ([]string, error) {
 				return nil, err
 			}
 			if len(rest) > 0 && rest[0] != ":" {
-				p.Notes = append(p.Notes, "only the first command is used, not "+shorten(proc.Quote(rest)))
+				p.Notes = append(p.Notes, "only the first command is used, not "+shorten(shellwords.Quote(rest)))
 			}
 			p.Spec.Compiler = words[0]
 			return words[1:], nil
@@ -197,7 +196,7 @@ func (p *Pasted) sort(units []Unit) {
 		p.Dropped = append(p.Dropped, unit.Words...)
 	}
 	if len(p.Dropped) > 0 {
-		p.Notes = append(p.Notes, "dropped from the command: "+proc.Quote(p.Dropped))
+		p.Notes = append(p.Notes, "dropped from the command: "+shellwords.Quote(p.Dropped))
 	}
 	if links {
 		p.Flags = kept

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 func TestParseCommand(t *testing.T) {
@@ -50,7 +50,7 @@ func TestParseCommand(t *testing.T) {
 			t.Errorf("%s: %v", c.line, err)
 			continue
 		}
-		if got.Spec.Compiler != c.compiler || proc.Quote(got.Flags) != c.flags || proc.Quote(got.CompileFlags) != c.compileFlags ||
+		if got.Spec.Compiler != c.compiler || shellwords.Quote(got.Flags) != c.flags || shellwords.Quote(got.CompileFlags) != c.compileFlags ||
 			strings.Join(got.Dropped, " ") != c.dropped || got.Language != c.language {
 			t.Errorf("%s:\ngot %+v", c.line, got)
 		}

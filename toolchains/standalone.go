@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // flagVariables add flags behind the command line's back.
@@ -20,32 +20,32 @@ func (p *compileLink) standalone(dir string, source kernel.Source, launcher []st
 	t := p.toolchain
 	l, enter := layout{dir: "."}, `cd "$(dirname "$0")"`
 	if p.usesRelativePaths() {
-		l, enter = layout{dir: dir}, "cd "+proc.Quote([]string{t.dir})
+		l, enter = layout{dir: dir}, "cd "+shellwords.Quote([]string{t.dir})
 	}
 	lines := []string{"#!/bin/sh", "set -e", enter}
 	for _, name := range slices.Sorted(maps.Keys(t.env)) {
 		if value, inherited := os.LookupEnv(name); !inherited || value != t.env[name] || slices.Contains(flagVariables, name) {
-			lines = append(lines, "export "+proc.Quote([]string{name + "=" + t.env[name]}))
+			lines = append(lines, "export "+shellwords.Quote([]string{name + "=" + t.env[name]}))
 		}
 	}
 	prepend := func(name, folder string) string {
-		return "export " + name + "=" + proc.Quote([]string{folder}) + `"${` + name + `:+:$` + name + `}"`
+		return "export " + name + "=" + shellwords.Quote([]string{folder}) + `"${` + name + `:+:$` + name + `}"`
 	}
 	if t.prefix != "" {
 		lines = append(lines, prepend("PATH", filepath.Join(t.prefix, "bin")))
 	}
 	lines = append(lines,
-		proc.Quote(p.compileCommand(l, p.compileUnits(), l.path(objectFile), "-c")),
-		proc.Quote(p.linkCommand(l.path(objectFile), l.path(programFile))))
+		shellwords.Quote(p.compileCommand(l, p.compileUnits(), l.path(objectFile), "-c")),
+		shellwords.Quote(p.linkCommand(l.path(objectFile), l.path(programFile))))
 	if t.prefix != "" {
 		lines = append(lines, prepend("LD_LIBRARY_PATH", filepath.Join(t.prefix, "lib")))
 		if vendors := t.vendorsFolder(); strings.HasPrefix(vendors, t.prefix) {
-			lines = append(lines, "export "+proc.Quote([]string{
+			lines = append(lines, "export "+shellwords.Quote([]string{
 				"OCL_ICD_VENDORS=" + vendors, "OCL_ICD_FILENAMES=" + strings.Join(platformLibraries(vendors), ":"),
 			}))
 		}
 	}
-	lines = append(lines, proc.Quote(append(slices.Clone(launcher), l.dir+"/"+programFile)), "")
+	lines = append(lines, shellwords.Quote(append(slices.Clone(launcher), l.dir+"/"+programFile)), "")
 
 	files := map[string]string{p.row().File: source.Main, "run.sh": strings.Join(lines, "\n")}
 	for _, stub := range p.added.stubs {

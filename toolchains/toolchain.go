@@ -20,6 +20,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/places"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/conda"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
@@ -194,7 +195,7 @@ func (t *Toolchain) ask(ctx context.Context, args ...string) (proc.Output, error
 
 // askTool runs a program once, and remembers what it said.
 func (t *Toolchain) askTool(ctx context.Context, argv ...string) (proc.Output, error) {
-	return t.answers.get(proc.Quote(argv), func() (proc.Output, error) {
+	return t.answers.get(shellwords.Quote(argv), func() (proc.Output, error) {
 		dir, err := scratch()
 		if err != nil {
 			return proc.Output{}, err

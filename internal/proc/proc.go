@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
-
-	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // maxOutput is the most that a child may print on each stream before it is stopped.
@@ -129,6 +127,3 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 	}
 	return b.text.Write(p)
 }
-
-// Quote is shellwords.Quote.
-func Quote(argv []string) string { return shellwords.Quote(argv) }

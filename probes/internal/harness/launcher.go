@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
@@ -76,7 +76,7 @@ func (l *launcher) viaSSH() bool {
 func (l *launcher) direct(ctx context.Context) (*process, error) {
 	path := l.program.Path
 	if l.viaSSH() {
-		path = proc.Quote([]string{path}) // ssh joins its words for a remote shell
+		path = shellwords.Quote([]string{path}) // ssh joins its words for a remote shell
 	}
 	p, err := l.spawn(ctx, l.program.Env, path, "--stream")
 	if err != nil {
@@ -125,7 +125,7 @@ func (l *launcher) staged(ctx context.Context) (*process, error) {
 // removes its file as it starts, and the trap does if it never starts.
 func (l *launcher) script(size int) string {
 	guard := ""
-	if path := l.program.Path; !l.viaSSH() && proc.Quote([]string{path}) == path {
+	if path := l.program.Path; !l.viaSSH() && shellwords.Quote([]string{path}) == path {
 		// The direct start failed on a file that it could see. A copy started by
 		// sh might then run, but outside the emulator that was asked for.
 		guard = "[ ! -e " + path + " ] || exit 1;"
@@ -138,7 +138,7 @@ head -c %d >"$f" && [ $(wc -c <"$f") -eq %[3]d ] && chmod 700 "$f" || exit 1
 %s "$f" --staged
 exit
 }
-`, guard, proc.Quote(strings.SplitN(strings.TrimSpace(sendMarker), " ", 2)), size, proc.Quote(append([]string{"env"}, l.ownVariables()...)))
+`, guard, shellwords.Quote(strings.SplitN(strings.TrimSpace(sendMarker), " ", 2)), size, shellwords.Quote(append([]string{"env"}, l.ownVariables()...)))
 }
 
 // ownVariables are those that the toolchain or the matrix adds to our own

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 const syclView = `Target: x86_64-unknown-linux-gnu
@@ -69,7 +69,7 @@ func FuzzParse(f *testing.F) {
 		for _, job := range view.Jobs {
 			job.Processor()
 			job.LTO()
-			if again := Words(proc.Quote(job)); !slices.Equal(again, job) {
+			if again := Words(shellwords.Quote(job)); !slices.Equal(again, job) {
 				t.Errorf("%q reads back as %q", job, again)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/language"
-	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 	"github.com/flagmatrix/flagmatrix/toolchains"
@@ -101,4 +101,4 @@ func searchOptions(o matrix.Options) matrix.Options {
 }
 
 // quoted names flags in a sentence.
-func quoted(flags []string) string { return "`" + proc.Quote(flags) + "`" }
+func quoted(flags []string) string { return "`" + shellwords.Quote(flags) + "`" }
