@@ -69,7 +69,7 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(os.Getenv("FLAGMATRIX_CACHE"), "flagmatrix")
-	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "../../../cmd/flagmatrix")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "../../../cmd/flagmatrix")
 	cmd.Stderr = os.Stderr
 	return binary, cmd.Run()
 })
