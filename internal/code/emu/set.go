@@ -87,13 +87,6 @@ func Absolute(t number.Type, v Value, bound float64) Set {
 	return s
 }
 
-// Flush replaces subnormal results by zero. Where the Set spans the subnormals
-// they remain members, so flush what is picked from it too.
-func (s Set) Flush() Set {
-	s.Low, s.Near, s.High = s.Type.Flush(s.Low), s.Type.Flush(s.Near), s.Type.Flush(s.High)
-	return s
-}
-
 func narrow(t number.Type, m fpu.Mode, f float64) uint64 {
 	return fpu.Convert(t, number.F64, m, math.Float64bits(f))
 }

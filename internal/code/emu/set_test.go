@@ -31,7 +31,6 @@ func TestSets(t *testing.T) {
 		"steps far below the range":      {Steps(f32, Exp2(-5000), 2), 0, 0, 2},
 		"relative, at a power of two":    {Relative(f32, Root(4), 0x1p-23), 0x3ffffffe, 0x40000000, 0x40000001},
 		"absolute crosses zero":          {Absolute(f32, Log2(1), 0x1p-22), 0xb4800000, 0, 0x34800000},
-		"flushed":                        {ULPs(f32, Value{Near: 0x1p-126}, 1).Flush(), 0, 0x00800000, 0x00800001},
 	} {
 		if s := c.got; s.Low != c.low || s.Near != c.near || s.High != c.high {
 			t.Errorf("%s: got %#x %#x %#x, want %#x %#x %#x", name, s.Low, s.Near, s.High, c.low, c.near, c.high)

@@ -54,11 +54,10 @@ func (t *translator) approximate(in *instruction, dst register, sources []regist
 	}
 	pick := func(batch *emu.Batch, lane emu.Lane, a, b uint64) uint64 {
 		a, b = f.input(a&mask), f.input(b&mask)
-		allowed := estimate(a, b)
-		if f.flush {
-			allowed = allowed.Flush()
-		}
-		return f.output(batch.Pick(lane, emu.NewKey(choice, a, b), allowed))
+		s := estimate(a, b)
+		// Subnormals between the ends stay members, so the pick is flushed as well.
+		s.Low, s.Near, s.High = f.input(s.Low), f.input(s.Near), f.input(s.High)
+		return f.output(batch.Pick(lane, emu.NewKey(choice, a, b), s))
 	}
 	first, second, packed := sources[0], append(sources, t.constant(0))[1], f.packed()
 	return func(m *machine, lanes []emu.Lane) {

@@ -12,11 +12,7 @@ func Envelope(in emu.Instruction) emu.Estimate {
 	if onUpperWord(in) {
 		return upperWordEnvelopes[in.Name]
 	}
-	t, allowed := in.Type, envelopes[in.Name+"."+in.Type.String()]
-	if allowed == nil {
-		return nil
-	}
-	return func(a, b uint64) emu.Set { return allowed(t.Float64(a), t.Float64(b)) }
+	return envelopes[in.Name+"."+in.Type.String()]
 }
 
 const (
@@ -35,28 +31,34 @@ var (
 )
 
 // envelopes is indexed by the opcode without .ftz, and with f16 for f16x2.
-var envelopes = map[string]func(x, y float64) emu.Set{
-	"sqrt.approx.f32": func(x, _ float64) emu.Set { return emu.Relative(f32, emu.Value{Near: math.Sqrt(x)}, 0x1p-23) },
-	"rsqrt.approx.f32": func(x, _ float64) emu.Set {
-		return emu.Relative(f32, emu.Value{Near: 1 / math.Sqrt(x)}, rsqrtBound)
+var envelopes = map[string]emu.Estimate{
+	"sqrt.approx.f32": func(a, _ uint64) emu.Set { return emu.Relative(f32, emu.Value{Near: math.Sqrt(single(a))}, 0x1p-23) },
+	"rsqrt.approx.f32": func(a, _ uint64) emu.Set {
+		return emu.Relative(f32, emu.Value{Near: 1 / math.Sqrt(single(a))}, rsqrtBound)
 	},
 	// The PTX guide has no bound for this one. CUDA's guide has, for rsqrt, which is this instruction.
-	"rsqrt.approx.f64": func(x, _ float64) emu.Set { return emu.Steps(f64, emu.InverseRoot(x), 1) },
-	"rcp.approx.f32":   func(x, _ float64) emu.Set { return emu.ULPs(f32, emu.Value{Near: 1 / x}, 1) },
-	"div.full.f32":     func(x, y float64) emu.Set { return emu.ULPs(f32, emu.Value{Near: x / y}, 2) },
+	"rsqrt.approx.f64": func(a, _ uint64) emu.Set { return emu.Steps(f64, emu.InverseRoot(f64.Float64(a)), 1) },
+	"rcp.approx.f32":   func(a, _ uint64) emu.Set { return emu.ULPs(f32, emu.Value{Near: 1 / single(a)}, 1) },
+	"div.full.f32":     func(a, b uint64) emu.Set { return emu.ULPs(f32, emu.Value{Near: single(a) / single(b)}, 2) },
 	"div.approx.f32":   fastQuotient,
 	"lg2.approx.f32":   logarithm,
-	"sin.approx.f32":   func(x, _ float64) emu.Set { return sinusoid(x, math.Sin(x)) },
-	"cos.approx.f32":   func(x, _ float64) emu.Set { return sinusoid(x, math.Cos(x)) },
-	"ex2.approx.f32":   func(x, _ float64) emu.Set { return exactIf(x == 0, emu.Steps(f32, emu.Exp2(x), 2)) },
-	"ex2.approx.f16":   func(x, _ float64) emu.Set { return exactIf(x == 0, emu.Relative(f16, emu.Exp2(x), halfExp2Bound)) },
-	"tanh.approx.f32": func(x, _ float64) emu.Set {
+	"sin.approx.f32":   func(a, _ uint64) emu.Set { return sinusoid(single(a), math.Sin(single(a))) },
+	"cos.approx.f32":   func(a, _ uint64) emu.Set { return sinusoid(single(a), math.Cos(single(a))) },
+	"ex2.approx.f32":   func(a, _ uint64) emu.Set { return exactIf(f32.IsZero(a), emu.Steps(f32, emu.Exp2(single(a)), 2)) },
+	"ex2.approx.f16": func(a, _ uint64) emu.Set {
+		return exactIf(f16.IsZero(a), emu.Relative(f16, emu.Exp2(f16.Float64(a)), halfExp2Bound))
+	},
+	"tanh.approx.f32": func(a, _ uint64) emu.Set {
+		x := single(a)
 		return exactIf(math.IsInf(x, 0) || math.Abs(x) < 0x1p-126, emu.Relative(f32, emu.Value{Near: math.Tanh(x)}, 0x1p-11))
 	},
-	"tanh.approx.f16": func(x, _ float64) emu.Set {
+	"tanh.approx.f16": func(a, _ uint64) emu.Set {
+		x := f16.Float64(a)
 		return exactIf(x == 0 || !isFinite(x), emu.Absolute(f16, emu.Value{Near: math.Tanh(x)}, halfTanhBound))
 	},
 }
+
+func single(a uint64) float64 { return float64(math.Float32frombits(uint32(a))) }
 
 func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
@@ -69,7 +71,8 @@ func exactIf(special bool, s emu.Set) emu.Set {
 }
 
 // fastQuotient is x × (1/y), whose reciprocal is flushed.
-func fastQuotient(x, y float64) emu.Set {
+func fastQuotient(a, b uint64) emu.Set {
+	x, y := single(a), single(b)
 	q := emu.Value{Near: x / y}
 	switch size := math.Abs(y); {
 	case size > 0x1p126:
@@ -82,7 +85,8 @@ func fastQuotient(x, y float64) emu.Set {
 	return emu.Anything(f32, q, 0, math.Inf(1))
 }
 
-func logarithm(x, _ float64) emu.Set {
+func logarithm(a, _ uint64) emu.Set {
+	x := single(a)
 	if x > 0.5 && x < 2 {
 		return emu.Absolute(f32, emu.Log2(x), 0x1p-22)
 	}

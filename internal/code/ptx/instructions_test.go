@@ -237,6 +237,7 @@ func TestApproximateInstructions(t *testing.T) {
 		{"sqrt.approx.f32 r, a", in{0x41100000}, span{0x403fffff, 0x40400001, false}},
 		{"rsqrt.approx.f32 r, a", in{one}, span{one - 2, one + 1, false}},
 		{"rcp.approx.f32 r, a", in{0x40400000}, span{0x3eaaaaaa, 0x3eaaaaab, false}},
+		{"rcp.approx.ftz.f32 r, a", in{0x7e800000}, span{0, 0x00800001, false}},
 		{"div.full.f32 r, a, b", in{0x7f400000, 0x7f000000}, span{0x3fbffffe, 0x3fc00002, false}},
 		{"div.approx.f32 r, a, b", in{0x7ec00000, 0x7e800000}, span{0x3fbffffe, 0x3fc00002, false}},
 		{"div.approx.f32 r, a, b", in{2, 1}, span{0, infinity, true}},
