@@ -34,7 +34,7 @@ func (e *emitted) takeBinary(ctx context.Context, t *Toolchain, dir string, bina
 		}
 	}
 	if m, err := code.Parse(text); err == nil {
-		e.modules = []module{{Module: m}}
+		e.modules, e.forGPU = []module{{Module: m}}, m.Format == code.PTX
 	}
 	return nil
 }
