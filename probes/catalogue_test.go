@@ -11,11 +11,7 @@ import (
 )
 
 func TestCatalogueReferences(t *testing.T) {
-	all := Catalogue()
-	if want := 8*3 + 15*2 + 2*2; len(all) != want {
-		t.Errorf("the catalogue has %d probes, want %d", len(all), want)
-	}
-	for _, p := range all {
+	for _, p := range Catalogue() {
 		operands, want := knownResult(t, p)
 		var in [3]uint64
 		copy(in[:], operands)

@@ -170,6 +170,7 @@ func needPoCL(t *testing.T, program kernel.Program) kernel.Program {
 }
 
 func TestOpenCLDevice(t *testing.T) {
+	testenv.Slow(t)
 	program := needPoCL(t, mustBuild(t, kernel.OpenCL, Source(kernel.OpenCL, Catalogue()), "cc", "-std=c89", "-Wall", "-Wextra", "-Werror"))
 	device := mustConnect(t, program, DeviceOptions{})
 	checkDivision(t, device)

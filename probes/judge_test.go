@@ -66,6 +66,7 @@ func needX86WithFMA(t *testing.T) {
 }
 
 func TestJudgeFindsIEEEOperationsCorrect(t *testing.T) {
+	t.Parallel()
 	chosen := selectProbes(t, "add.f32", "sub.f64", "mul.f64", "div.f32", "div.f64", "recip.f64", "sqrt.f32", "sqrt.f64",
 		"fma.f32", "fma.f64", "div_const.f64", "mul_add.f32", "reassoc.f64", "isnan.f32", "floor_div.i32", "ipow.i32")
 	judge := gccJudge(t, chosen, "-O2", "-ffp-contract=off")
@@ -78,6 +79,7 @@ func TestJudgeFindsIEEEOperationsCorrect(t *testing.T) {
 }
 
 func TestJudgeInverseSquareRootRoundsTwice(t *testing.T) {
+	t.Parallel()
 	judge := gccJudge(t, selectProbes(t, "inv_sqrt.*"), "-O2")
 	got := judge("inv_sqrt.f32", Inputs{Size: "exhaustive", Domain: "x=1:0x1.fffffep1"})
 	if got.Inputs != 1<<24 || !got.Exhaustive || got.Misrounded != 4362792 || math.Abs(*got.MaxULP-1.490349) > 1e-6 || !tallySays(got, "as written") {
@@ -90,6 +92,7 @@ func TestJudgeInverseSquareRootRoundsTwice(t *testing.T) {
 }
 
 func TestJudgeGlibcFigures(t *testing.T) {
+	t.Parallel()
 	needX86WithFMA(t)
 	libc, err := proc.Run(t.Context(), proc.Command{Argv: []string{testenv.Program(t, "getconf"), "GNU_LIBC_VERSION"}})
 	var minor int
@@ -113,6 +116,7 @@ func TestJudgeGlibcFigures(t *testing.T) {
 }
 
 func TestJudgeUnderFastMath(t *testing.T) {
+	t.Parallel()
 	needX86WithFMA(t)
 	judge := gccJudge(t, selectProbes(t, "div.f32", "mul.f32", "div_const.f32", "reassoc.f32", "isnan.f64"), "-O3", "-ffast-math")
 	for _, c := range []struct{ probe, at, got, want string }{
@@ -137,6 +141,7 @@ func TestJudgeUnderFastMath(t *testing.T) {
 }
 
 func TestJudgeExplainsFusingAndOwnCode(t *testing.T) {
+	t.Parallel()
 	needX86WithFMA(t)
 	own, err := Expression(Definition{Type: "f32", Code: "x * (1.0f / 13)", Exact: "x / 13"})
 	if err != nil {
@@ -155,6 +160,7 @@ func TestJudgeExplainsFusingAndOwnCode(t *testing.T) {
 }
 
 func TestJudgeNamesTheProbeOfBadInputs(t *testing.T) {
+	t.Parallel()
 	chosen := selectProbes(t, "ipow.i32")
 	wantErrorText(t, Inputs{At: []string{"2"}}.Check(chosen[0]), "ipow.i32: --at 2: the probe takes 2 operands")
 	runner, err := mustConnect(t, buildWithGCC(t, chosen), DeviceOptions{}).Runner(chosen[0])

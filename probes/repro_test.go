@@ -9,6 +9,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
@@ -21,6 +22,7 @@ func checkReproducer(t *testing.T, program kernel.Program, wantExit int, want st
 }
 
 func TestReproducerOnTheHost(t *testing.T) {
+	t.Parallel()
 	thirteenth := verdict.Example{Inputs: []string{"0x43290000"}, Got: "0x41500001", Want: "0x41500000"}
 	for _, c := range []struct {
 		language       kernel.Language
@@ -49,6 +51,7 @@ func TestReproducerOnTheHost(t *testing.T) {
 }
 
 func TestReproducerShowsTheVectorBody(t *testing.T) {
+	t.Parallel()
 	if runtime.GOARCH != "amd64" || runtime.GOOS != "linux" {
 		t.Skip("needs gcc's estimated division for x86-64")
 	}
@@ -69,6 +72,8 @@ func TestReproducerShowsTheVectorBody(t *testing.T) {
 }
 
 func TestReproducerEmbedsTheOpenCLProgram(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
 	p := codeProbe("scaled", `x * SCALE /* "é" \ ??x */`)
 	p.Exact = "x /* twice */ * 2"
 	example := verdict.Example{Inputs: []string{"0x3f800000"}, Got: "0x40400000", Want: "0x40000000"}
@@ -81,6 +86,7 @@ func TestReproducerEmbedsTheOpenCLProgram(t *testing.T) {
 }
 
 func TestReproducerRefusesABadExample(t *testing.T) {
+	t.Parallel()
 	p := selectProbes(t, "sqrt.f32")[0]
 	_, err := Reproducer(kernel.C, p, verdict.Example{Inputs: []string{"0x1", "0x2"}, Got: "0x0", Want: "0x0"}, ReproOptions{})
 	wantErrorText(t, err, "takes 1 operands, and the example has 2")

@@ -15,9 +15,10 @@ import (
 )
 
 func TestHostCatalogueRunsUnderUsersFlags(t *testing.T) {
+	t.Parallel()
 	const strict = " -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror"
 	wide := []string{"*.f32", "*.f64", "*.i*"}
-	for _, c := range []struct {
+	for i, c := range []struct {
 		language kernel.Language
 		command  string
 		probes   []string
@@ -34,6 +35,10 @@ func TestHostCatalogueRunsUnderUsersFlags(t *testing.T) {
 			if runtime.GOOS != "linux" && c.command != "cc" {
 				t.Skip("the flags are Linux's")
 			}
+			if i > 1 {
+				testenv.Slow(t)
+			}
+			t.Parallel()
 			chosen := selectProbes(t, c.probes...)
 			program := mustBuild(t, c.language, Source(c.language, chosen), strings.Fields(c.command)...)
 			device := mustConnect(t, program, DeviceOptions{})
@@ -44,12 +49,14 @@ func TestHostCatalogueRunsUnderUsersFlags(t *testing.T) {
 }
 
 func TestSourceWithoutProbes(t *testing.T) {
+	t.Parallel()
 	program := mustBuild(t, kernel.C, Source(kernel.C, nil), "cc", "-Wall", "-Werror")
 	_, err := runOnce(t, mustConnect(t, program, DeviceOptions{}), selectProbes(t, "sqrt.f32")[0], kernel.Loop, 0)
 	wantErrorText(t, err, "no such kernel: fm_sqrt_f32")
 }
 
 func TestEqualKernelsKeepTheirOwnCodeUnderLTO(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("reads ELF")
 	}
@@ -67,6 +74,7 @@ func TestEqualKernelsKeepTheirOwnCodeUnderLTO(t *testing.T) {
 }
 
 func TestDiagnosticNamesTheBrokenKernel(t *testing.T) {
+	t.Parallel()
 	chosen := append(selectProbes(t, "add.f32"), codeProbe("bad", "no_such_function(x)"), codeProbe("good", "x // a comment"))
 	_, out := tryBuild(t, kernel.C, Source(kernel.C, chosen), "cc", "-c")
 	if text := out.Text(); out.Exit == 0 || !strings.Contains(text, "fm_bad_f32:") || strings.Contains(text, "fm_good") || strings.Contains(text, "fm_add") {
@@ -75,6 +83,7 @@ func TestDiagnosticNamesTheBrokenKernel(t *testing.T) {
 }
 
 func TestOneInputPassesThroughTheVectorBody(t *testing.T) {
+	t.Parallel()
 	if runtime.GOARCH != "amd64" || runtime.GOOS != "linux" {
 		t.Skip("needs gcc's estimated division for x86-64")
 	}
@@ -126,6 +135,7 @@ func checkGPU(t *testing.T, program kernel.Program, target string, chosen []Prob
 }
 
 func TestGPUHarnessOnAMockRunTime(t *testing.T) {
+	t.Parallel()
 	mock, err := filepath.Abs("testdata/mockcuda")
 	if err != nil {
 		t.Fatal(err)
@@ -164,6 +174,7 @@ func TestGPUHarnessOnAMockRunTime(t *testing.T) {
 }
 
 func TestCUDACatalogue(t *testing.T) {
+	t.Parallel()
 	nvcc := filepath.Join(testenv.Conda(t, testenv.NVCC), "bin", "nvcc")
 	program := mustBuild(t, kernel.CUDA, Source(kernel.CUDA, Catalogue()), nvcc, "-arch=sm_90",
 		"-D__CUDA_NO_HALF_OPERATORS__", "-D__CUDA_NO_HALF_CONVERSIONS__")
@@ -171,11 +182,14 @@ func TestCUDACatalogue(t *testing.T) {
 }
 
 func TestHIPCatalogue(t *testing.T) {
+	testenv.Slow(t)
+	t.Parallel()
 	program := mustBuild(t, kernel.HIP, Source(kernel.HIP, Catalogue()), "hipcc", "--offload-arch=gfx906")
 	checkGPU(t, program, "gfx906", Catalogue())
 }
 
 func TestSYCLCatalogue(t *testing.T) {
+	t.Parallel()
 	prefix := testenv.Conda(t, testenv.ICPX)
 	program := mustBuild(t, kernel.SYCL, Source(kernel.SYCL, Catalogue()), filepath.Join(prefix, "bin", "icpx"), "-fsycl", "-fp-model=precise")
 	program.Env = append(program.Env, "LD_LIBRARY_PATH="+filepath.Join(prefix, "lib"))

@@ -4,9 +4,14 @@ import "math"
 
 // Float64 returns the value of a pattern. It is exact for every float type.
 func (t Type) Float64(b uint64) float64 {
-	switch {
-	case t == F32:
+	if t == F32 { // apart from the rest, so that it is inlined into sweeps
 		return float64(math.Float32frombits(uint32(b)))
+	}
+	return t.otherFloat64(b)
+}
+
+func (t Type) otherFloat64(b uint64) float64 {
+	switch {
 	case t == F64:
 		return math.Float64frombits(b)
 	case t.IsFloat():
@@ -65,15 +70,14 @@ func newNarrow(precision, maxExp int) narrow {
 }
 
 func (n *narrow) value(b uint64) float64 {
-	// The masks on shifts tell the compiler that they are in range.
 	sign, abs := -(b&n.sign)&(1<<63), b&(n.sign-1)
-	switch {
-	case abs >= n.inf:
-		return math.Float64frombits(sign | 0x7ff<<52 | abs<<(n.shift&63))
-	case abs < n.minNormal:
-		return math.Float64frombits(sign | math.Float64bits(float64(int64(abs))*n.least))
+	wide := abs<<(n.shift&63) + n.rebias // the mask tells the compiler that the shift is in range
+	if abs >= n.inf {
+		wide |= 0x7ff << 52
+	} else if abs < n.minNormal {
+		wide = math.Float64bits(float64(int64(abs)) * n.least)
 	}
-	return math.Float64frombits(sign | (abs<<(n.shift&63) + n.rebias))
+	return math.Float64frombits(sign | wide)
 }
 
 func (n *narrow) round(f float64) uint64 {

@@ -10,24 +10,24 @@ import (
 	"github.com/flagmatrix/flagmatrix/probes/internal/precise"
 )
 
-// Ball is the fast path's estimate: a number within err*2^exp of (hi+lo)*2^exp.
+// Ball is the fast path's estimate: a number within Err*2^Exp of (Hi+Lo)*2^Exp.
 //
-// hi is a zero, an infinity or NaN, and then the number itself, or else from 1 to
-// 2 in magnitude. lo and err are zero or at least minPart, so nothing here
-// underflows. err is at most maxErr, so the sign is certain, or else the
+// Hi is a zero, an infinity or NaN, and then the number itself, or else from 1 to
+// 2 in magnitude. Lo and Err are zero or at least minPart, so nothing here
+// underflows. Err is at most maxErr, so the sign is certain, or else the
 // estimate has failed.
 type Ball struct {
 	Hi, Lo, Err float64
 	Place
 }
 
-// Place is apart from ball because Go keeps at most four fields in registers.
+// Place is apart from Ball because Go keeps at most four fields in registers.
 type Place struct {
 	Exp int32
-	// Side is the sign of the number less hi*2^exp, if lo is too small to hold it.
+	// Side is the sign of the number less Hi*2^Exp, if Lo is too small to hold it.
 	Side int8
 	// Reach is 1 if all that is known is the sign and that the magnitude is above
-	// 2^exp, and -1 if it is below that.
+	// 2^Exp, and -1 if it is below that.
 	Reach int8
 }
 
@@ -48,7 +48,7 @@ func (a Ball) Failed() bool  { return a.Err > MaxErr }
 func (a Ball) Special() bool { return precise.IsSpecial(a.Hi) }
 func (a Ball) exact() bool   { return a.Err == 0 && a.Reach == 0 }
 
-// plain reports whether the number is hi*2^exp.
+// plain reports whether the number is Hi*2^Exp.
 func (a Ball) plain() bool { return a.exact() && a.Lo == 0 }
 
 // Unscaled is the midpoint and the radius, for an exponent within about 700 of zero.
@@ -86,7 +86,7 @@ func FromRat(r *big.Rat) Ball {
 	}
 	span := precise.RatInterval(r, tablePrecision)
 	exp := span.Top()
-	p, err := lowerEnd(span.Doubled(-exp)), 0.0
+	p, err := lowerEnd(span.Ldexp(-exp)), 0.0
 	if !span.IsPoint() || span.Bits()-int(span.Lo.TrailingZeroBits()) > 100 {
 		err = 0x1p-104
 	}
@@ -157,7 +157,8 @@ func (a Ball) Add(b Ball) Ball {
 	shift := int(a.Exp - b.Exp)
 	switch {
 	case shift > maxShift && a.Reach == 0 && b.Reach <= 0:
-		if a.Side = 0; a.plain() {
+		a.Side = 0
+		if a.plain() {
 			a.Side = SignOf(b.Hi)
 		}
 		a.Err = a.Err*(1+0x1p-20) + 4*number.Pow2(-maxShift)

@@ -2,7 +2,7 @@ package ball
 
 import "math"
 
-// Pair is the sum of two floats, of which hi is the rounded value.
+// Pair is the sum of two floats, of which Hi is the rounded value.
 //
 // A product that is added to something is converted to float64 first wherever
 // the result depends on its rounding, since Go may otherwise fuse the two.

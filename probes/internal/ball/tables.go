@@ -52,7 +52,7 @@ type expTable struct {
 
 var expTables = sync.OnceValue(func() *expTable {
 	const side = 1 << (expBits / 2)
-	power := func(i int) Pair { return entry(precise.Int(i).Doubled(-expBits).Exponential(true, tablePrecision)) }
+	power := func(i int) Pair { return entry(precise.Int(i).Ldexp(-expBits).Exponential(true, tablePrecision)) }
 	t := &expTable{ln2: lowerEnd(precise.Ln2.To(tablePrecision))}
 	for i := range t.powers {
 		if fine := i % side; i < side || fine == 0 {
@@ -83,7 +83,7 @@ var logTables = sync.OnceValue(func() *logTable {
 		inverse := logEntries / float64(logEntries+i)
 		argument := precise.FromFloat(inverse).Interval(tablePrecision)
 		if i >= logEntries/2 {
-			argument = argument.Doubled(1)
+			argument = argument.Ldexp(1)
 		}
 		t.entries[i] = logEntry{inverse, entry(argument.Logarithm(false, tablePrecision)).Neg()}
 	}
@@ -101,7 +101,7 @@ var sineTables = sync.OnceValue(func() *sineTable {
 	const half = 1 << (sineBits - 1)
 	t := &sineTable{}
 	fraction := 64*len(t.inverse) - turnPadding
-	turn := precise.HalfPi.To(fraction + 64).Doubled(2)
+	turn := precise.HalfPi.To(fraction + 64).Ldexp(2)
 	t.turn = lowerEnd(turn)
 
 	bits := precise.Int(1).Div(turn, fraction+64).Fixed(fraction).Lo
@@ -112,7 +112,7 @@ var sineTables = sync.OnceValue(func() *sineTable {
 	for i := 1; i <= half/2; i++ {
 		s := Pair{Hi: 1}
 		if i < half/2 {
-			s = entry(turn.Mul(precise.Int(i), tablePrecision).Doubled(-sineBits).Sine(0, tablePrecision))
+			s = entry(turn.Mul(precise.Int(i), tablePrecision).Ldexp(-sineBits).Sine(0, tablePrecision))
 		}
 		t.sines[i], t.sines[half-i], t.sines[half+i], t.sines[2*half-i] = s, s, s.Neg(), s.Neg()
 	}

@@ -2,6 +2,7 @@ package exact_test
 
 import (
 	"runtime"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/testing/mpfr"
 	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 )
 
@@ -39,7 +41,7 @@ func TestCatalogueAgreesWithMPFR(t *testing.T) {
 		t.Run(p.Name, func(t *testing.T) {
 			e, inputs := exact.New(p.Reference), sample(t, p, 2**seeded)
 			for i, want := range oracle.RoundOnce(t, p.Reference.Root, mpfr.Nearest, 512, inputs) {
-				if v := e.Eval(inputs[i]); v.State != exact.Outside || p.Exact != "pow(x, y)" {
+				if v := e.Eval(inputs[i]); v.State != exact.Outside || !function.Of(p.Reference.Root.Op).IgnoresNaN {
 					agree(t, p.Type, inputs[i], v, want, 0x1p-22)
 				}
 			}
@@ -57,8 +59,16 @@ func slowShare(e *exact.Evaluator, inputs [][3]uint64) float64 {
 	return float64(slow) / float64(len(inputs))
 }
 
+// fastProbes leaves out the probes of functions that have no estimate.
+func fastProbes() []probes.Probe {
+	return slices.DeleteFunc(probes.Catalogue(), func(p probes.Probe) bool {
+		root := p.Reference.Root
+		return root.IsCall() && function.Of(root.Op).Estimate == nil && function.Of(root.Op).Equals == nil
+	})
+}
+
 func TestSlowPathIsRare(t *testing.T) {
-	for _, p := range probes.Catalogue() {
+	for _, p := range fastProbes() {
 		if share := slowShare(exact.New(p.Reference), sample(t, p, 1<<14)); share > 0.02 {
 			t.Errorf("%s: %.1f%% of the inputs take the slow path", p.Name, 100*share)
 		}
@@ -66,7 +76,7 @@ func TestSlowPathIsRare(t *testing.T) {
 }
 
 func TestFastPathDoesNotAllocate(t *testing.T) {
-	for _, p := range probes.Catalogue() {
+	for _, p := range fastProbes() {
 		e, in := exact.New(p.Reference), [3]uint64{7, 3, 2}
 		if p.Type.IsFloat() {
 			in = [3]uint64{p.Type.Round(1.3), p.Type.Round(0.7), p.Type.Round(2.1)}

@@ -4,7 +4,8 @@
 // A fast path estimates the value in double-double arithmetic and carries a
 // bound on its error. Where that bound leaves the rounding in doubt, a slow path
 // encloses the value in intervals of rising precision. What neither can decide
-// is reported as such.
+// is reported as such. What is particular to a function is in its row, in package
+// function.
 package exact
 
 import (
@@ -79,8 +80,11 @@ func (e *Evaluator) quick(in *formula.Operands) (Value, bool) {
 		v.edge = &edge{evaluator: e, in: *in}
 	case nearTie:
 		return e.basic.breakTie(v, in)
+	case unsettled:
+		return v, false
+	case settled:
 	}
-	return v, outcome != unsettled
+	return v, true
 }
 
 // Precise is Eval without the fast path. It takes microseconds, and gives the

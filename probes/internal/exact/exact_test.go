@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 )
 
@@ -227,7 +228,10 @@ func TestDividingByARootRoundsTwice(t *testing.T) {
 	if a, b := once.Eval(operands(f64, 2)).Bits, twice.Eval(operands(f64, 2)).Bits; a != 0x3fe6a09e667f3bcd || b != 0x3fe6a09e667f3bcc {
 		t.Errorf("at 2: rounded once %#x, twice %#x", a, b)
 	}
+}
 
+func TestDividingByARootFromOneToFour(t *testing.T) {
+	testenv.Slow(t)
 	once, misrounded, worst := exact.New(parse(t, "1/sqrt(x)", f32, false)), 0, 0.0
 	for b := f32.Round(1); b < f32.Round(4); b++ {
 		v, got := once.Eval([3]uint64{b}), uint64(math.Float32bits(1/float32(math.Sqrt(f32.Float64(b)))))

@@ -26,7 +26,7 @@ func (e *Evaluator) CheckBound(in [3]uint64) (float64, error) {
 	if !q.HasInterval() {
 		return 0, nil
 	}
-	truth := q.Interval(prec).Doubled(-int(b.Exp))
+	truth := q.Interval(prec).Ldexp(-int(b.Exp))
 	if b.Reach != 0 {
 		if b.Reach > 0 && truth.Top() <= 0 || b.Reach < 0 && truth.Abs().AtLeast(0) || truth.Sign() != int(b.Hi) {
 			return 0, fmt.Errorf("%+v does not bound a number near 2^%d", b, q.Interval(prec).Top())

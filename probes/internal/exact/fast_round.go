@@ -72,7 +72,8 @@ func roundBall(a ball.Ball, t number.Type) (Value, rounding) {
 		offset = float64(a.Side) * ball.MinPart
 	default:
 		// It may be exact, and then an error of whole steps should read as such.
-		if offset = 0; uint64(int64(count))&(t.MinNormal()-1) == 0 {
+		offset = 0
+		if uint64(int64(count))&(t.MinNormal()-1) == 0 {
 			outcome = atEdge
 		}
 	}

@@ -9,14 +9,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
-)
-
-var (
-	unary = []formula.Op{
-		formula.Neg, formula.Abs, formula.Floor, formula.Sqrt, formula.Rsqrt, formula.Cbrt, formula.Exp, formula.Exp2,
-		formula.Log, formula.Log2, formula.Sin, formula.Cos, formula.Tanh, formula.IsNaN,
-	}
-	binary = []formula.Op{formula.Add, formula.Sub, formula.Mul, formula.Div, formula.Pow}
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 )
 
 func randomFormula(r *rand.Rand, t number.Type, depth int) *formula.Node {
@@ -28,19 +21,24 @@ func randomFormula(r *rand.Rand, t number.Type, depth int) *formula.Node {
 		return &formula.Node{Op: formula.Literal, Type: t, Value: big.NewRat(r.Int64N(5), 1+r.Int64N(3))}
 	case choice == 0:
 		return formula.Cast(t, formula.Cast(integers[r.IntN(2)], below()))
-	case choice == 1:
-		return formula.Apply(formula.FMA, below(), below(), below())
-	case choice < 11:
-		return formula.Apply(unary[r.IntN(len(unary))], randomFormula(r, t, depth-1))
 	}
-	return formula.Apply(binary[r.IntN(len(binary))], below(), below())
+	all := function.All()
+	f := all[r.IntN(len(all))]
+	if choice := r.IntN(12); choice < 4 { // the operators join the rest together
+		f = function.Of([]formula.Op{formula.Add, formula.Sub, formula.Mul, formula.Div}[choice])
+	}
+	args := []*formula.Node{randomFormula(r, t, depth-1)}
+	for len(args) < f.Arity {
+		args = append(args, below())
+	}
+	return formula.Apply(f.Op, args...)
 }
 
 func describe(n *formula.Node) string {
-	switch n.Op {
-	case formula.Operand:
+	if n.Op == formula.Operand {
 		return "xyz"[n.Index:][:1]
-	case formula.Literal:
+	}
+	if n.Op == formula.Literal {
 		return n.Value.RatString()
 	}
 	text := string(n.Op) + "." + n.Type.String() + "("

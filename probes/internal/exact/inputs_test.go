@@ -8,23 +8,39 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 )
 
 var (
-	seeded = flag.Int("seeded", 4000, "seeded inputs for each function and type")
+	seeded = flag.Int("seeded", defaultSeeded(), "seeded inputs for each function and type")
 	seed   = flag.Uint64("seed", 1, "seed of those inputs")
 )
 
 var (
 	floats   = []number.Type{number.F16, number.F32, number.F64}
 	integers = []number.Type{number.I32, number.I64}
-
-	functions = []string{
-		"x+y", "x-y", "x*y", "x/y", "1/x", "x/13", "fma(x,y,z)", "sqrt(x)", "rsqrt(x)", "cbrt(x)", "floor(x)", "fabs(x)",
-		"exp(x)", "exp2(x)", "log(x)", "log2(x)", "sin(x)", "cos(x)", "tanh(x)", "pow(x,y)",
-	}
 )
+
+// functions has a text for every row, so that a new function is compared with MPFR unasked.
+var functions = func() []string {
+	texts := []string{"x+y", "x-y", "x*y", "x/y", "-x", "1/x", "x/13"}
+	for _, f := range function.All() {
+		if !f.Operator {
+			texts = append(texts, f.Spelling.Name+"("+"x,y,z"[:2*f.Arity-1]+")")
+		}
+	}
+	return texts
+}()
+
+// defaultSeeded keeps all but the full run quick.
+func defaultSeeded() int {
+	if testenv.Required() {
+		return 4000
+	}
+	return 500
+}
 
 func parse(tb testing.TB, text string, t number.Type, stepwise bool) formula.Reference {
 	tb.Helper()

@@ -40,6 +40,7 @@ func checkBound(t *testing.T, e *exact.Evaluator, in [3]uint64) {
 }
 
 func TestFunctionsAgreeWithMPFR(t *testing.T) {
+	t.Parallel()
 	oracle := mpfr.New(t)
 	for _, typ := range floats {
 		for _, text := range functions {
@@ -66,6 +67,7 @@ var composed = []string{
 }
 
 func TestFormulasAgreeWithMPFR(t *testing.T) {
+	t.Parallel()
 	oracle := mpfr.New(t)
 	for _, typ := range floats {
 		for _, text := range composed {
@@ -87,6 +89,7 @@ func TestFormulasAgreeWithMPFR(t *testing.T) {
 }
 
 func TestStepwiseAgreesWithMPFR(t *testing.T) {
+	t.Parallel()
 	oracle := mpfr.New(t)
 	for _, typ := range floats {
 		for _, text := range []string{
@@ -108,6 +111,7 @@ func TestStepwiseAgreesWithMPFR(t *testing.T) {
 }
 
 func TestErrorBoundsHold(t *testing.T) {
+	t.Parallel()
 	for _, text := range functions {
 		e, worst := exact.New(parse(t, text, number.F64, false)), 0.0
 		for _, in := range random(number.F64, *seeded/2) {

@@ -45,7 +45,7 @@ func roundInterval(t number.Type, a precise.Interval, lenient bool) (Value, bool
 		binade = precise.Clamped(a.Exp) + a.Lo.BitLen() - 1
 	}
 	a = a.Fixed(guard + p - 1 - binade)
-	count, open := a.Doubled(p-1-binade).Nearest(), !a.IsPoint()
+	count, open := a.Ldexp(p-1-binade).Nearest(), !a.IsPoint()
 	lo, hi := precise.Difference(a.Lo, precise.ShiftDown(count, guard)), precise.Difference(a.Hi, precise.ShiftDown(count, guard))
 	half := precise.ShiftDown(precise.BigOne, guard-1)
 	if hi.Cmp(half) > 0 || precise.Difference(hi, lo).BitLen() > 8 {

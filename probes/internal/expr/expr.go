@@ -132,7 +132,8 @@ func (p *parser) chain(operators map[string]formula.Op, operand func() (*formula
 }
 
 func (p *parser) unary() (*formula.Node, error) {
-	if p.depth++; p.depth > maxDepth+1 {
+	p.depth++
+	if p.depth > maxDepth+1 {
 		return nil, p.fail(p.peek(), "the limit is %d levels of nesting", maxDepth)
 	}
 	defer func() { p.depth-- }()
@@ -196,7 +197,7 @@ func (p *parser) name() string {
 func (p *parser) named() (*formula.Node, error) {
 	at, name := p.peek(), p.name()
 	parenthesised := func() (*formula.Node, error) { return p.enclosed("(", ")") }
-	if index, ok := operands[name]; ok {
+	if index, ok := operandIndex(name); ok {
 		return formula.Var(p.Type, index), nil
 	}
 	if text, ok := constants[name]; ok {

@@ -17,10 +17,10 @@ var (
 
 // show writes a formula with the type of each operation and literal.
 func show(n *formula.Node) string {
-	switch n.Op {
-	case formula.Operand:
+	if n.Op == formula.Operand {
 		return "xyz"[n.Index:][:1]
-	case formula.Literal:
+	}
+	if n.Op == formula.Literal {
 		return n.Value.RatString() + ":" + n.Type.String()
 	}
 	var args []string

@@ -110,7 +110,7 @@ func checked(text string, limit int) ([]token, error) {
 func Arity(text string) int {
 	arity, before := 0, ""
 	for _, t := range scan(text) {
-		if index, ok := operands[t.text]; ok && before != "." && before != "->" && before != "::" {
+		if index, ok := operandIndex(t.text); ok && before != "." && before != "->" && before != "::" {
 			arity = max(arity, index+1)
 		}
 		before = t.text

@@ -13,7 +13,11 @@ import (
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 )
 
-var operands = map[string]int{"x": 0, "y": 1, "z": 2}
+// operandIndex reports whether name is an operand, and which.
+func operandIndex(name string) (int, bool) {
+	index := strings.Index(formula.OperandNames, name)
+	return index, len(name) == 1 && index >= 0
+}
 
 const longDouble = "long double"
 

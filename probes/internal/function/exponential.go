@@ -17,7 +17,7 @@ func init() {
 		Special:  math.Exp,
 		Enclose:  func(p *precise.Pass, x []precise.Quantity) precise.Quantity { return p.Exponential(x[0], false) },
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Exponential(false) },
-		Model:    func(c *taylor.Call) taylor.Model { return c.Exponential(formula.Exp, c.Args[0]) },
+		Model:    func(c *taylor.Call) taylor.Model { return c.Exponential(c.Args[0], false) },
 		Inputs: Inputs{
 			Families:  exponentials(math.Ln2),
 			Landmarks: func(t number.Type) []draw.Args { return rangeEnds(t, math.Ln2) },
@@ -28,7 +28,7 @@ func init() {
 		Special:  math.Exp2,
 		Enclose:  func(p *precise.Pass, x []precise.Quantity) precise.Quantity { return p.Exponential(x[0], true) },
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Exponential(true) },
-		Model:    func(c *taylor.Call) taylor.Model { return c.Exponential(formula.Exp2, c.Args[0]) },
+		Model:    func(c *taylor.Call) taylor.Model { return c.Exponential(c.Args[0], true) },
 		Inputs: Inputs{
 			Families:  exponentials(1),
 			Landmarks: func(t number.Type) []draw.Args { return append(rangeEnds(t, 1), smallWholes(t)...) },

@@ -17,7 +17,7 @@ func init() {
 		Domain:   []Bound{atLeast(0)},
 		Enclose:  func(p *precise.Pass, x []precise.Quantity) precise.Quantity { return p.Logarithm(x[0], false) },
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Logarithm(false) },
-		Model:    func(c *taylor.Call) taylor.Model { return c.Logarithm(formula.Log, c.Args[0]) },
+		Model:    func(c *taylor.Call) taylor.Model { return c.Logarithm(c.Args[0], false) },
 		Inputs:   Inputs{Families: logarithms},
 	})
 	define(Function{
@@ -26,7 +26,7 @@ func init() {
 		Domain:   []Bound{atLeast(0)},
 		Enclose:  func(p *precise.Pass, x []precise.Quantity) precise.Quantity { return p.Logarithm(x[0], true) },
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Logarithm(true) },
-		Model:    func(c *taylor.Call) taylor.Model { return c.Logarithm(formula.Log2, c.Args[0]) },
+		Model:    func(c *taylor.Call) taylor.Model { return c.Logarithm(c.Args[0], true) },
 		Inputs:   Inputs{Families: logarithms},
 	})
 }

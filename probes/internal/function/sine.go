@@ -19,7 +19,7 @@ func init() {
 			return precise.FromInterval(x[0].Argument(p.Prec).Sine(0, p.Prec))
 		},
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Sine(0) },
-		Model:    func(c *taylor.Call) taylor.Model { return c.Sine(formula.Sin, c.Args[0]) },
+		Model:    func(c *taylor.Call) taylor.Model { return c.Sine(c.Args[0], false) },
 		Inputs:   Inputs{Families: angles, Landmarks: rightAngles},
 	})
 	define(Function{
@@ -29,7 +29,7 @@ func init() {
 			return precise.FromInterval(x[0].Argument(p.Prec).Sine(1, p.Prec))
 		},
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Sine(1) },
-		Model:    func(c *taylor.Call) taylor.Model { return c.Sine(formula.Cos, c.Args[0]) },
+		Model:    func(c *taylor.Call) taylor.Model { return c.Sine(c.Args[0], true) },
 		Inputs:   Inputs{Families: angles, Landmarks: rightAngles},
 	})
 }

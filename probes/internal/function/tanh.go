@@ -26,7 +26,7 @@ func init() {
 func encloseTanh(a precise.Interval, prec int) (precise.Interval, bool) {
 	switch {
 	case a.Top() <= -2:
-		m, _ := a.Doubled(1).Expm1(prec)
+		m, _ := a.Ldexp(1).Expm1(prec)
 		return m.Div(m.Add(precise.Int(2), prec), prec), true
 	case a.Sign() < 0:
 		t, ok := encloseTanh(a.Neg(), prec)
@@ -35,11 +35,11 @@ func encloseTanh(a precise.Interval, prec int) (precise.Interval, bool) {
 		}
 		return t.Neg(), true
 	}
-	u, ok := a.Doubled(1).Neg().Exponential(false, prec)
+	u, ok := a.Ldexp(1).Neg().Exponential(false, prec)
 	if !ok || u.Lo.Sign() < 0 || u.Top() > 2 {
 		return precise.Interval{}, false
 	}
-	return precise.Int(1).Add(u.Doubled(1).Div(u.Add(precise.Int(1), prec), prec).Neg(), prec), true
+	return precise.Int(1).Add(u.Ldexp(1).Div(u.Add(precise.Int(1), prec), prec).Neg(), prec), true
 }
 
 func estimateTanh(a, _ ball.Ball) ball.Ball {

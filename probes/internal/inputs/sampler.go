@@ -60,11 +60,13 @@ func newSampler(s *Set) *sampler {
 // next returns the next n inputs. n is group, or less at the sample's end.
 func (m *sampler) next(n int) []Point {
 	for i := range m.points {
-		if m.turn++; m.turn == len(m.families) {
+		m.turn++
+		if m.turn == len(m.families) {
 			m.turn = 0
 		}
 		d, p := m.families[m.turn](m.source), &m.points[i]
-		if p[0], p[1], p[2] = d.X, d.Y, d.Z; m.narrow {
+		p[0], p[1], p[2] = d.X, d.Y, d.Z
+		if m.narrow {
 			m.confine(p)
 		}
 		m.bits[i] = m.bitOf(p)

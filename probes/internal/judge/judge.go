@@ -47,26 +47,26 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if task.Jobs <= 0 {
 		task.Jobs = runtime.GOMAXPROCS(0)
 	}
-	c := &crew{task: &task}
-	err := c.judge(ctx)
-	if closed := c.close(); err == nil {
+	p := &pool{task: &task}
+	err := p.judge(ctx)
+	if closed := p.close(); err == nil {
 		err = closed
 	}
 	if err != nil {
 		return nil, err
 	}
 
-	total, said := newTally(task.Type), &remarks{}
-	for _, w := range c.idle {
+	total, observed := newTally(task.Type), &remarks{}
+	for _, w := range p.idle {
 		total.merge(w.tally)
-		said.merge(&w.remarks)
+		observed.merge(&w.remarks)
 	}
 	result := total.result(task.Signature)
 	if result.Inputs == 0 {
 		return nil, ErrNoInputs
 	}
 	result.Exhaustive = task.Set.Exhaustive
-	result.Notes = said.notes(task.Signature, c.swept())
+	result.Notes = observed.notes(task.Signature, p.swept())
 	if result.Undecided > 0 {
 		result.Notes = append(result.Notes,
 			fmt.Sprintf("the reference could not decide the rounding of %d of the %d inputs", result.Undecided, result.Inputs))
@@ -77,8 +77,8 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	return result, nil
 }
 
-// crew is the workers of one Task.
-type crew struct {
+// pool is the workers of one Task.
+type pool struct {
 	task *Task
 
 	mu   sync.Mutex
@@ -87,33 +87,33 @@ type crew struct {
 }
 
 // swept reports whether the set is too large to look at each input closely.
-func (c *crew) swept() bool {
-	return c.task.Set.Exhaustive && (c.task.Set.Len > inputs.Standard || c.task.alwaysSweep)
+func (p *pool) swept() bool {
+	return p.task.Set.Exhaustive && (p.task.Set.Len > inputs.Standard || p.task.alwaysSweep)
 }
 
-func (c *crew) judge(ctx context.Context) error {
-	set := c.task.Set
-	if !c.swept() {
-		return c.pass(ctx, set, func(ctx context.Context, w *worker) error {
-			defer c.advance(w.batch.Len)
-			return w.judgeClosely(ctx)
+func (p *pool) judge(ctx context.Context) error {
+	set := p.task.Set
+	if !p.swept() {
+		return p.pass(ctx, set, func(ctx context.Context, w *worker) error {
+			defer p.advance(w.batch.Len)
+			return w.judgeInFull(ctx)
 		})
 	}
 
 	// A sample gives the notes, and the inputs that fare worse one at a time.
 	// The sweep then counts those by that result.
-	if hasSingle(c.task.Runner) || newExplainer(c.task) != nil {
-		if err := c.pass(ctx, set.Sample(), func(ctx context.Context, w *worker) error { return w.survey(ctx) }); err != nil {
+	if hasSingle(p.task.Runner) || newExplainer(p.task) != nil {
+		if err := p.pass(ctx, set.Sample(), func(ctx context.Context, w *worker) error { return w.survey(ctx) }); err != nil {
 			return err
 		}
 	}
 	var patches []patch
-	for _, w := range c.idle {
+	for _, w := range p.idle {
 		patches, w.patches = append(patches, w.patches...), nil
 	}
 	slices.SortFunc(patches, func(a, b patch) int { return cmp.Compare(a.index, b.index) })
-	return c.pass(ctx, set, func(ctx context.Context, w *worker) error {
-		defer c.advance(w.batch.Len)
+	return p.pass(ctx, set, func(ctx context.Context, w *worker) error {
+		defer p.advance(w.batch.Len)
 		return w.sweep(ctx, patches)
 	})
 }
@@ -123,11 +123,11 @@ func hasSingle(r kernel.Runner) bool { return slices.Contains(r.Modes(), kernel.
 // pass calls handle for each batch of a set. Opening a worker may cost a process
 // and a run-time compile, so a worker calls for two more only when it has done a
 // block and enough are left.
-func (c *crew) pass(ctx context.Context, set *inputs.Set, handle func(context.Context, *worker) error) error {
+func (p *pool) pass(ctx context.Context, set *inputs.Set, handle func(context.Context, *worker) error) error {
 	var (
 		stream  = set.Stream()
 		group   conc.WaitGroup
-		started int // guarded by c.mu, as is failure
+		started int // guarded by p.mu, as is failure
 		failure error
 		start   func()
 	)
@@ -135,11 +135,11 @@ func (c *crew) pass(ctx context.Context, set *inputs.Set, handle func(context.Co
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	work := func() error {
-		w, err := c.hire(ctx)
+		w, err := p.acquire(ctx)
 		if err != nil {
 			return err
 		}
-		defer c.release(w)
+		defer p.release(w)
 		for first := true; running.Err() == nil && stream.Next(w.block, &w.batch); first = false {
 			if err := handle(running, w); err != nil {
 				return err
@@ -152,16 +152,16 @@ func (c *crew) pass(ctx context.Context, set *inputs.Set, handle func(context.Co
 		return nil
 	}
 	start = func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if started == c.task.Jobs || stream.Left() < 2*uint64(started) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if started == p.task.Jobs || stream.Left() < 2*uint64(started) {
 			return
 		}
 		started++
 		group.Go(func() {
 			if err := work(); err != nil {
-				c.mu.Lock()
-				defer c.mu.Unlock()
+				p.mu.Lock()
+				defer p.mu.Unlock()
 				failure = cmp.Or(failure, err)
 				stop()
 			}
@@ -172,37 +172,37 @@ func (c *crew) pass(ctx context.Context, set *inputs.Set, handle func(context.Co
 	return cmp.Or(ctx.Err(), failure)
 }
 
-// hire returns an idle worker, or opens one.
-func (c *crew) hire(ctx context.Context) (*worker, error) {
-	c.mu.Lock()
-	if last := len(c.idle) - 1; last >= 0 {
-		defer c.mu.Unlock()
-		w := c.idle[last]
-		c.idle = c.idle[:last]
+// acquire returns an idle worker, or opens one.
+func (p *pool) acquire(ctx context.Context) (*worker, error) {
+	p.mu.Lock()
+	if last := len(p.idle) - 1; last >= 0 {
+		defer p.mu.Unlock()
+		w := p.idle[last]
+		p.idle = p.idle[:last]
 		return w, nil
 	}
-	c.mu.Unlock()
-	return openWorker(ctx, c.task)
+	p.mu.Unlock()
+	return openWorker(ctx, p.task)
 }
 
-func (c *crew) release(w *worker) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.idle = append(c.idle, w)
+func (p *pool) release(w *worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, w)
 }
 
-func (c *crew) advance(n int) {
-	if c.task.Progress == nil {
+func (p *pool) advance(n int) {
+	if p.task.Progress == nil {
 		return
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.done += uint64(n)
-	c.task.Progress(c.done, c.task.Set.Len)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done += uint64(n)
+	p.task.Progress(p.done, p.task.Set.Len)
 }
 
-func (c *crew) close() (err error) {
-	for _, w := range c.idle {
+func (p *pool) close() (err error) {
+	for _, w := range p.idle {
 		err = cmp.Or(err, w.runner.Close())
 	}
 	return err

@@ -41,10 +41,10 @@ func newExplainer(task *Task) *explainer {
 // roundings counts the steps of a formula that may round.
 func roundings(n *formula.Node) int {
 	count := 1
-	switch n.Op {
-	case formula.Operand, formula.Neg, formula.Abs:
+	switch {
+	case slices.Contains([]formula.Op{formula.Operand, formula.Neg, formula.Abs}, n.Op):
 		count = 0
-	case formula.Literal:
+	case n.Op == formula.Literal:
 		if f, isFloat64 := n.Value.Float64(); !n.Type.IsFloat() || isFloat64 && n.Type.Float64(n.Type.Round(f)) == f {
 			count = 0
 		}
@@ -92,10 +92,10 @@ func fusings(n *formula.Node) []*formula.Node {
 
 // factors splits a product, which may be negated.
 func factors(n *formula.Node) (a, b *formula.Node, ok bool) {
-	switch n.Op {
-	case formula.Mul:
+	if n.Op == formula.Mul {
 		return n.Args[0], n.Args[1], true
-	case formula.Neg:
+	}
+	if n.Op == formula.Neg {
 		if a, b, ok = factors(n.Args[0]); ok {
 			return formula.Apply(formula.Neg, a), b, true
 		}

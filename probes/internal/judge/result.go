@@ -77,7 +77,7 @@ func (ty *tally) worstBinades() []verdict.Binade {
 	var all, kept []verdict.Binade
 	for i, end := range ty.binades {
 		if end >= 0 {
-			all = append(all, verdict.Binade{Exponent: binadeExponent(ty.t, i), MaxULP: end - cell/2})
+			all = append(all, verdict.Binade{Exponent: binadeExponent(ty.t, i), MaxULP: end - binadeResolution/2})
 		}
 	}
 	for group := range slices.Chunk(all, len(all)/mostBinades+1) {

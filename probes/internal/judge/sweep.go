@@ -13,9 +13,9 @@ import (
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
 )
 
-// An estimate never sets a figure. It may only count an input of which it shows
-// that the exact reference would do no more than that: same class, same bucket,
-// and no new maximum. So a sweep's figures are those of the exact reference.
+// A sweep's figures are those of the exact reference. An estimate counts an input
+// only where it proves the input's class and histogram bucket, and that the input
+// sets no new maximum. Every other input goes to the reference.
 
 // patch is an input of a sweep, by its place in the set, whose result one at a
 // time is worse than in the loop.
@@ -45,7 +45,7 @@ func (w *worker) sweep(ctx context.Context, patches []patch) error {
 				w.countConstant(p)
 			case sweep.Estimated:
 				w.countEstimated(p)
-			default:
+			case sweep.Unknown:
 				for i := range p.Len {
 					w.count(p.Offset + i)
 				}
@@ -128,16 +128,16 @@ func (w *worker) countConstant(p *sweep.Piece) {
 		w.count(p.Offset + i)
 	}
 	if w.allAre(p.Offset+i, p.Len-i, p.Want) {
-		ty.dismiss(p.Len - i)
+		ty.addCorrect(p.Len - i)
 		return
 	}
 	// With no subnormal operand to flush, anything but the NaN or infinity due is special.
 	wantsNaN, onlySpecial := t.IsNaN(p.Want), t.Abs(p.Want) >= t.Inf() && !w.hasSubnormal(p.Start)
-	hasLower := false // special input
+	hasLower := false // a lower input has been counted in full, so this one cannot be the worst
 	for ; i < p.Len; i++ {
 		switch got := w.result(p.Offset + i); {
 		case got == p.Want || wantsNaN && t.IsNaN(got):
-			ty.dismiss(1)
+			ty.addCorrect(1)
 		case onlySpecial && hasLower:
 			ty.counts[special]++
 		default:
@@ -150,7 +150,8 @@ func (w *worker) countConstant(p *sweep.Piece) {
 func (w *worker) countEstimated(p *sweep.Piece) {
 	var flags vector.Flags
 	var flagged []sweep.Measurement
-	if limit := w.tally.limit(correct, p.Start); w.t == number.F16 {
+	limit := w.tally.limit(correct, p.Start)
+	if w.t == number.F16 { // only f16 and f32 have estimates
 		results := kernel.View[uint16](w.block, kernel.ResultPlane)[p.Offset:][:p.Len]
 		w.task.path.Screen16(&flags, results, p.Values(), p.Radius, limit)
 		if flags != (vector.Flags{}) {
@@ -165,7 +166,7 @@ func (w *worker) countEstimated(p *sweep.Piece) {
 			flagged = sweep.Measure(w.t, p, results, &flags, &w.measurements)
 		}
 	}
-	w.tally.dismiss(p.Len - len(flagged))
+	w.tally.addCorrect(p.Len - len(flagged))
 	for len(flagged) > 0 {
 		if flagged = w.countMeasured(p, flagged); len(flagged) > 0 {
 			w.count(p.Offset + int(flagged[0].Index))
@@ -185,7 +186,7 @@ func (w *worker) countMeasured(p *sweep.Piece, flagged []sweep.Measurement) []sw
 	for i := range flagged {
 		switch m := &flagged[i]; {
 		case m.Steps == 0 && m.High <= correctLimit:
-			ty.dismiss(1)
+			ty.addCorrect(1)
 		case m.Steps <= 0 || m.High > wrongLimit || uint64(m.Steps) > ty.steps:
 			return flagged[i:]
 		default:

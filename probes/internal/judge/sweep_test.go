@@ -11,6 +11,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 	"github.com/flagmatrix/flagmatrix/probes/internal/sweep"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
@@ -89,6 +90,7 @@ func around(b uint64, reach int64) string {
 }
 
 func TestEstimatesChangeNoFigureOfOneF32(t *testing.T) {
+	t.Parallel()
 	delicate := map[string][]float64{
 		"sqrt(x)":              {4, 0x1p-126},
 		"rsqrt(x)":             {4, 0x1p-126},
@@ -107,9 +109,11 @@ func TestEstimatesChangeNoFigureOfOneF32(t *testing.T) {
 		"pow(x, 3) + fabs(x)":  {-2},
 		"pow(x, x) * sin(2*x)": {math.Pi},
 	}
-	random, reach, extra := rand.New(rand.NewPCG(1, 2)), int64(1100), 2
+	random, reach, extra := rand.New(rand.NewPCG(1, 2)), int64(1100), 0
 	if *whole {
 		reach, extra = 40000, 12
+	} else if testenv.Required() {
+		extra = 2
 	}
 	for _, code := range slices.Sorted(maps.Keys(delicate)) {
 		t.Run(code, func(t *testing.T) {
@@ -125,7 +129,11 @@ func TestEstimatesChangeNoFigureOfOneF32(t *testing.T) {
 }
 
 func TestEstimatesChangeNoFigureOfF16Pairs(t *testing.T) {
-	xs := []string{"0x0003:0x0003", "0x3e01:0x3e01", "0xfbff:0xfbff"}
+	t.Parallel()
+	xs := []string{"0x3e01:0x3e01"}
+	if *whole || testenv.Required() {
+		xs = append(xs, "0x0003:0x0003", "0xfbff:0xfbff")
+	}
 	if *whole {
 		xs = append(xs, "0x8002:0x0002", "0x03fe:0x0402", "0x090a:0x0910", "0x3bfe:0x3c02", "0x7bfe:inf")
 	}
@@ -137,6 +145,7 @@ func TestEstimatesChangeNoFigureOfF16Pairs(t *testing.T) {
 }
 
 func TestOneWrongStepIsFound(t *testing.T) {
+	t.Parallel()
 	sig := parse(t, f32, "sqrt(x)", false)
 	root := inDouble(f32, func(x, _, _ float64) float64 { return math.Sqrt(x) })
 	cases := []struct {

@@ -19,8 +19,9 @@ const (
 	misrounded
 	flushed
 	correct
-	classes
 )
+
+const classes = int(correct) + 1
 
 // finding is the judgement of one result.
 type finding struct {
@@ -109,22 +110,22 @@ func (ty *tally) add(f *finding, v exact.Value) {
 		if low := level(v.ULPLow(f.got)); low > f.ulp {
 			ty.ulpLow = max(ty.ulpLow, low)
 		}
-	default:
+	case special, flushed:
 		return
 	}
 	if b := ty.binadeOf(f.in[0]); b != noBinade && f.ulp > ty.binades[b] {
-		ty.binades[b] = cellEnd(f.ulp)
+		ty.binades[b] = binadeCeiling(f.ulp)
 	}
 }
 
-// dismiss counts n correct results that set no record.
-func (ty *tally) dismiss(n int) {
+// addCorrect counts n correct results that set no record.
+func (ty *tally) addCorrect(n int) {
 	ty.counts[correct] += uint64(n)
 	ty.histogram[0] += uint64(n)
 }
 
-// isRoutine reports whether a correct result with this error sets no record.
-func (ty *tally) isRoutine(in *inputs.Point, ulp float64) bool {
+// setsNoRecord reports whether a correct result with this error sets no record.
+func (ty *tally) setsNoRecord(in *inputs.Point, ulp float64) bool {
 	ulp = level(ulp)
 	if b := ty.binadeOf(in[0]); b != noBinade && ulp > ty.binades[b] {
 		return false
@@ -184,17 +185,17 @@ func bucketOf(ulp float64) uint8 {
 	return bucketOfEighth[min(max(eighth(ulp), 0), len(bucketOfEighth)-1)]
 }
 
-// cell is the resolution of a binade's worst error, in ULP. If that were exact,
-// a sweep could dismiss no input of a binade such as exp's near zero, where all
-// errors are far smaller than any estimate's.
-const cell = 0x1p-10
+// binadeResolution is the step, in ULP, to which a binade's worst error is kept.
+// Near zero, exp's errors are all far smaller than an estimate's own. If the worst
+// of them had to be exact, a sweep would need the reference for every input there.
+const binadeResolution = 0x1p-10
 
-// cellEnd is the largest error that rounds to the same multiple of cell as ulp.
-func cellEnd(ulp float64) float64 {
+// binadeCeiling is the largest error that rounds to the same multiple of binadeResolution as ulp.
+func binadeCeiling(ulp float64) float64 {
 	if ulp > 0x1p40 {
 		return ulp
 	}
-	return (math.Ceil(ulp/cell-0.5) + 0.5) * cell
+	return (math.Ceil(ulp/binadeResolution-0.5) + 0.5) * binadeResolution
 }
 
 // noBinade is the binade of zeros, infinities and NaN.

@@ -184,8 +184,8 @@ func (w *worker) countAll(ctx context.Context, judge func(i int, in *inputs.Poin
 	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
 		switch v := w.reference.Eval(*in); {
 		case !w.decided(v.State):
-		case (got == v.Bits || v.Matches(got)) && !w.modesDiffer(i, got) && w.tally.isRoutine(in, v.ULP(got)):
-			w.tally.dismiss(1)
+		case (got == v.Bits || v.Matches(got)) && !w.modesDiffer(i, got) && w.tally.setsNoRecord(in, v.ULP(got)):
+			w.tally.addCorrect(1)
 		default:
 			f := judge(i, in, v)
 			w.tally.add(&f, v)
@@ -193,15 +193,15 @@ func (w *worker) countAll(ctx context.Context, judge func(i int, in *inputs.Poin
 	})
 }
 
-// judgeClosely counts a batch, in every mode and with explanations.
-func (w *worker) judgeClosely(ctx context.Context) error {
+// judgeInFull counts a batch, in every mode and with explanations.
+func (w *worker) judgeInFull(ctx context.Context) error {
 	if err := w.runBoth(ctx); err != nil {
 		return err
 	}
 	return w.countAll(ctx, w.examine)
 }
 
-// survey is judgeClosely without the counting, which it leaves to the sweep.
+// survey is judgeInFull without the counting, which it leaves to the sweep.
 func (w *worker) survey(ctx context.Context) error {
 	if err := w.runBoth(ctx); err != nil {
 		return err

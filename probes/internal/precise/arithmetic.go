@@ -37,8 +37,8 @@ func (p *Pass) Settle(q Quantity) Quantity {
 		return q
 	}
 	unit := q.span.Top() - shortBits
-	n := q.span.Doubled(-unit).Nearest()
-	candidate, gap := dyadic(n, unit), q.span.Add(point(negated(n)).Doubled(unit), p.Prec)
+	n := q.span.Ldexp(-unit).Nearest()
+	candidate, gap := dyadic(n, unit), q.span.Add(point(negated(n)).Ldexp(unit), p.Prec)
 	if gap.Sign() == 0 && q.height.add(ratHeight(candidate)).vanishes(gap, p.degree) {
 		return FromRat(candidate)
 	}
@@ -104,7 +104,7 @@ func (p *Pass) Div(a, b Quantity) Quantity {
 		return bySigns(a, b, func(x, y float64) float64 { return x / y })
 	case a.Kind == Rational && b.Kind == Rational:
 		return FromRat(new(big.Rat).Quo(a.Rat, b.Rat))
-	case !a.HasInterval() || !b.HasInterval() || !b.Interval(p.Prec).divisor():
+	case !a.HasInterval() || !b.HasInterval() || !b.Interval(p.Prec).ExcludesZero():
 		return Quantity{}
 	}
 	span := a.Interval(p.Prec).Div(b.Interval(p.Prec), p.Prec)

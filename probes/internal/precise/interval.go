@@ -5,7 +5,7 @@ import (
 	"math/big"
 )
 
-// Interval holds a number strictly between lo*2^exp and hi*2^exp, or equal to
+// Interval holds a number strictly between Lo*2^Exp and Hi*2^Exp, or equal to
 // both. That its ends are open is what puts 1 + exp(-1e300) above 1 at any
 // precision, and that its exponent is unbounded is what makes exp(1e300) cheap.
 // Its fields are never changed.
@@ -136,8 +136,11 @@ func (a Interval) trim(prec int) Interval {
 }
 
 func (a Interval) scaled(n *big.Int) Interval { return Interval{a.Lo, a.Hi, Sum(a.Exp, n)} }
-func (a Interval) Doubled(n int) Interval     { return a.scaled(big.NewInt(int64(n))) }
-func (a Interval) Neg() Interval              { return Interval{negated(a.Hi), negated(a.Lo), a.Exp} }
+
+// Ldexp is a*2^n.
+func (a Interval) Ldexp(n int) Interval { return a.scaled(big.NewInt(int64(n))) }
+
+func (a Interval) Neg() Interval { return Interval{negated(a.Hi), negated(a.Lo), a.Exp} }
 
 // Abs keeps a lower end below zero if the number may be zero, since ends are open.
 func (a Interval) Abs() Interval {
@@ -181,10 +184,10 @@ func (a Interval) Mul(b Interval, prec int) Interval {
 	return Interval{lo, hi, Sum(a.Exp, b.Exp)}.trim(prec)
 }
 
-// divisor reports whether both ends are on one side of zero.
-func (a Interval) divisor() bool { return a.Lo.Sign()*a.Hi.Sign() > 0 }
+// ExcludesZero reports whether both ends are on one side of zero.
+func (a Interval) ExcludesZero() bool { return a.Lo.Sign()*a.Hi.Sign() > 0 }
 
-// Div needs b to be a divisor.
+// Div needs both ends of b on one side of zero.
 func (a Interval) Div(b Interval, prec int) Interval {
 	if b.Sign() < 0 {
 		a, b = a.Neg(), b.Neg()

@@ -59,6 +59,7 @@ func parity(q Quantity) (whole, odd, known bool) {
 	case enclosed:
 		_, between := q.span.floor()
 		return false, false, between && !q.span.IsPoint()
+	case Unknown, Undefined, Special, Vast:
 	}
 	return false, false, false
 }

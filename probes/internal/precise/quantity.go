@@ -33,6 +33,7 @@ type Quantity struct {
 // maxRational is the most bits that a rational keeps before it becomes an interval.
 const maxRational = 1 << 15
 
+// FromRat, FromFloat and FromBits are exact.
 func FromRat(r *big.Rat) Quantity {
 	if r.Sign() == 0 {
 		return Quantity{Kind: Special}
@@ -49,6 +50,7 @@ func FromFloat(f float64) Quantity {
 	return FromRat(new(big.Rat).SetFloat64(f))
 }
 
+// IsSpecial reports whether f is a zero, an infinity or NaN.
 func IsSpecial(f float64) bool { return math.Float64bits(f)<<1-1 >= 0x7ff<<53-1 }
 
 func FromBits(t number.Type, bits uint64) Quantity {
@@ -79,8 +81,11 @@ func (q Quantity) Representative() (float64, bool) {
 		return float64(q.Rat.Sign()), true
 	case enclosed:
 		return float64(q.span.Sign()), q.span.Sign() != 0
+	case Special, Vast:
+		return q.Float, true
+	case Unknown, Undefined:
 	}
-	return q.Float, q.Kind == Special || q.Kind == Vast
+	return 0, false
 }
 
 // Interval encloses a zero, or a quantity that HasInterval.
@@ -94,7 +99,7 @@ func (q Quantity) Interval(prec int) Interval {
 	return q.span
 }
 
-// Argument is like interval, with prec bits after the point where it can.
+// Argument is like Interval, with prec bits after the point where it can.
 func (q Quantity) Argument(prec int) Interval {
 	if q.Kind == Rational {
 		prec += max(q.Rat.Num().BitLen()-q.Rat.Denom().BitLen(), 0)
@@ -103,23 +108,27 @@ func (q Quantity) Argument(prec int) Interval {
 }
 
 func (q Quantity) Neg() Quantity {
-	q.Float = -q.Float
 	switch q.Kind {
 	case Rational:
 		q.Rat = new(big.Rat).Neg(q.Rat)
 	case enclosed:
 		q.span = q.span.Neg()
+	case Special, Vast:
+		q.Float = -q.Float
+	case Unknown, Undefined:
 	}
 	return q
 }
 
 func (q Quantity) Abs() Quantity {
-	q.Float = math.Abs(q.Float)
 	switch q.Kind {
 	case Rational:
 		q.Rat = new(big.Rat).Abs(q.Rat)
 	case enclosed:
 		q.span = q.span.Abs()
+	case Special, Vast:
+		q.Float = math.Abs(q.Float)
+	case Unknown, Undefined:
 	}
 	return q
 }

@@ -75,11 +75,11 @@ func arctangentOfInverse(n int64, hyperbolic bool, prec int) Interval {
 }
 
 var (
-	Ln2 = constant{compute: func(prec int) Interval { return arctangentOfInverse(3, true, prec).Doubled(1) }}
+	Ln2 = constant{compute: func(prec int) Interval { return arctangentOfInverse(3, true, prec).Ldexp(1) }}
 	// HalfPi comes from Machin's formula.
 	HalfPi = constant{compute: func(prec int) Interval {
 		a, b := arctangentOfInverse(5, false, prec), arctangentOfInverse(239, false, prec)
-		return a.Doubled(3).Add(b.Doubled(1).Neg(), prec)
+		return a.Ldexp(3).Add(b.Ldexp(1).Neg(), prec)
 	}}
 )
 
@@ -131,7 +131,7 @@ func (a Interval) Exponential(binary bool, prec int) (Interval, bool) {
 
 // Logarithm encloses log(a), or log2(a) if binary, for a positive a.
 func (a Interval) Logarithm(binary bool, prec int) (Interval, bool) {
-	if !a.divisor() {
+	if !a.ExcludesZero() {
 		return Interval{}, false
 	}
 	k := plus(a.Exp, product(a.Hi, big.NewInt(3)).BitLen()-2)
@@ -142,9 +142,9 @@ func (a Interval) Logarithm(binary bool, prec int) (Interval, bool) {
 	case !ok:
 		return Interval{}, false
 	case binary:
-		return half.Doubled(1).Div(Ln2.To(prec), prec).Add(point(k), prec), true
+		return half.Ldexp(1).Div(Ln2.To(prec), prec).Add(point(k), prec), true
 	}
-	return half.Doubled(1).Add(Ln2.To(prec).Mul(point(k), prec), prec), true
+	return half.Ldexp(1).Add(Ln2.To(prec).Mul(point(k), prec), prec), true
 }
 
 // Sine encloses sin(a + quarters*pi/2).

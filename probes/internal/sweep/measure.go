@@ -50,7 +50,8 @@ func Measure[W uint16 | uint32](t number.Type, p *Piece, results []W, flags *vec
 
 			value, result := values[i], uint64(results[i])
 			wrongSign := int64(result<<signShift^math.Float64bits(value)) < 0
-			if result &^= sign; wrongSign || result-1 >= inf-1 {
+			result &^= sign
+			if wrongSign || result-1 >= inf-1 {
 				continue
 			}
 			magnitude, position := math.Abs(value), -rebias

@@ -23,10 +23,22 @@ var halves = sync.OnceValue(func() halfTables {
 	return tables
 })
 
+// pairOp is an operation that pairs estimates.
+type pairOp uint8
+
+const (
+	sum pairOp = iota
+	difference
+	product
+	quotient
+)
+
+var pairOps = map[formula.Op]pairOp{formula.Add: sum, formula.Sub: difference, formula.Mul: product, formula.Div: quotient}
+
 // pairs estimates x+y, x-y, x*y or x/y in f16. In float64 all but the last are exact.
 func (e *Estimator) pairs(root *formula.Node) func(inputs.Run) bool {
-	basic := []formula.Op{formula.Add, formula.Sub, formula.Mul, formula.Div}
-	if !slices.Contains(basic, root.Op) || !isOperand(bare(root.Args[0]), 0) || !isOperand(bare(root.Args[1]), 1) {
+	op, ok := pairOps[root.Op]
+	if !ok || !isOperand(withoutCasts(root.Args[0]), 0) || !isOperand(withoutCasts(root.Args[1]), 1) {
 		return nil
 	}
 	const t = number.F16
@@ -42,14 +54,14 @@ func (e *Estimator) pairs(root *formula.Node) func(inputs.Run) bool {
 		x, sign := t.Float64(xBits), math.Copysign(1, t.Float64(yBits))
 		ys := tables.values[t.Abs(yBits):]
 		p := Piece{Run: run, Kind: Estimated, values: e.values[:run.Len]}
-		switch root.Op {
-		case formula.Add:
+		switch op {
+		case sum:
 			e.path.Combine(p.values, x, tables.ones, sign, ys)
-		case formula.Sub:
+		case difference:
 			e.path.Combine(p.values, x, tables.ones, -sign, ys)
-		case formula.Mul:
+		case product:
 			e.path.Combine(p.values, 0, tables.ones, x*sign, ys)
-		default:
+		case quotient:
 			e.path.Combine(p.values, 0, tables.ones, x*sign, tables.reciprocals[t.Abs(yBits):])
 			largest := math.Abs(p.values[0])
 			p.Radius = padded(t, 0x1p-51*largest, largest)

@@ -80,9 +80,9 @@ func New(sig kernel.Signature, path vector.Path) *Estimator {
 		e.stretch = e.isNaN
 	case sig.Reference.Stepwise:
 	case sig.Type == number.F32 && sig.Arity == 1:
-		e.stretch = e.unary(bare(root))
+		e.stretch = e.unary(withoutCasts(root))
 	case sig.Type == number.F16 && sig.Arity == 2:
-		e.stretch = e.pairs(bare(root))
+		e.stretch = e.pairs(withoutCasts(root))
 	}
 	if e.stretch == nil {
 		return nil
@@ -90,8 +90,8 @@ func New(sig kernel.Signature, path vector.Path) *Estimator {
 	return e
 }
 
-// bare drops conversions between floats, which do not change a real number.
-func bare(n *formula.Node) *formula.Node {
+// withoutCasts drops conversions between floats, which do not change a real number.
+func withoutCasts(n *formula.Node) *formula.Node {
 	for n.Op == formula.Convert && n.Type.IsFloat() && n.Args[0].Type.IsFloat() {
 		n = n.Args[0]
 	}
@@ -103,7 +103,7 @@ func testsForNaN(n *formula.Node) bool {
 	for n.Op == formula.Convert {
 		n = n.Args[0]
 	}
-	return n.Op == formula.IsNaN && isOperand(bare(n.Args[0]), 0)
+	return n.Op == formula.IsNaN && isOperand(withoutCasts(n.Args[0]), 0)
 }
 
 func isOperand(n *formula.Node, index int) bool { return n.Op == formula.Operand && n.Index == index }

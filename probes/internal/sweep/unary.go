@@ -29,14 +29,14 @@ func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 		return nil
 	}
 	var divisor float64
-	if root.Op == formula.Div && isOperand(bare(root.Args[0]), 0) {
+	if root.Op == formula.Div && isOperand(withoutCasts(root.Args[0]), 0) {
 		if c, isExact := constantValue(root.Args[1]); isExact && c > 0 && c == float64(float32(c)) {
 			divisor = c
 		}
 	}
 	var turns *rotation
-	if (root.Op == formula.Sin || root.Op == formula.Cos) && isOperand(bare(root.Args[0]), 0) {
-		turns = &rotation{functions: functions, cosine: root.Op == formula.Cos}
+	if (root.Op == formula.Sin || root.Op == formula.Cos) && isOperand(withoutCasts(root.Args[0]), 0) {
+		turns = &rotation{functions: functions, cosine: root.Op == formula.Cos, known: map[float64]complex128{}}
 	}
 
 	var stretch func(run inputs.Run) bool
@@ -135,9 +135,7 @@ func (r *rotation) point(x float64) complex128 {
 func (r *rotation) turn(x float64) complex128 {
 	z, ok := r.known[x]
 	if !ok {
-		if z = r.point(x); r.known == nil {
-			r.known = map[float64]complex128{}
-		}
+		z = r.point(x)
 		r.known[x] = z
 	}
 	return z

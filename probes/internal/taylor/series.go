@@ -48,12 +48,14 @@ func Power(m Model, exponent, value float64) Model {
 	return Series(ratio(m, 1/(4*(math.Abs(exponent)+5))), a, 2*math.Abs(term))
 }
 
+// Reciprocal is 1/m.
 func Reciprocal(m Model) Model {
 	switch m.Kind {
 	case Huge:
 		return Tiny(m.Sign, (1+Slack)/m.floor)
 	case Finite:
 		return Power(m, -1, 1/m.C[0])
+	case Unknown, NaN:
 	}
 	return m
 }
@@ -77,16 +79,17 @@ func (c *Call) Pow() Model {
 	case isConstant:
 		return Power(base, exponent, c.At(formula.Pow, base.C[0], exponent))
 	case base.Sign > 0:
-		return c.Exponential(formula.Exp, m.Mul(c.Logarithm(formula.Log, base)))
+		return c.Exponential(m.Mul(c.Logarithm(base, false)), false)
 	}
 	return Model{}
 }
 
-func (c *Call) Exponential(op formula.Op, m Model) Model {
+// Exponential is exp(m), or 2^m if binary.
+func (c *Call) Exponential(m Model, binary bool) Model {
 	const beyond = 600 // e^600 is above 2^865
-	rate := 1.0
-	if op == formula.Exp2 {
-		rate = math.Ln2
+	op, rate := formula.Exp, 1.0
+	if binary {
+		op, rate = formula.Exp2, math.Ln2
 	}
 	switch {
 	case m.Kind == Unknown || m.Kind == NaN:
@@ -106,25 +109,27 @@ func (c *Call) Exponential(op formula.Op, m Model) Model {
 	return Series(m.Offset(), a, 2*term) // e^0.5 is below 2
 }
 
-func (c *Call) Logarithm(op formula.Op, m Model) Model {
+// Logarithm is log(m), or log2(m) if binary.
+func (c *Call) Logarithm(m Model, binary bool) Model {
 	if m.Kind != Finite {
 		return NanOrUnknown(m)
 	}
-	unit := 1.0
-	if op == formula.Log2 {
-		unit = math.Log2E
+	op, unit := formula.Log, 1.0
+	if binary {
+		op, unit = formula.Log2, math.Log2E
 	}
 	// The remainder's factor (1+u)^-5 is below 2 for |u| up to 1/8.
 	a := Polynomial{c.At(op, m.C[0], 0), unit, -unit / 2, unit / 3, -unit / 4}
 	return Series(ratio(m, 0.125), a, 2*unit/5)
 }
 
-func (c *Call) Sine(op formula.Op, m Model) Model {
+// Sine is sin(m), or cos(m) if cosine.
+func (c *Call) Sine(m Model, cosine bool) Model {
 	if m.Kind != Finite || m.Swing() > 1 {
 		return NanOrUnknown(m)
 	}
 	value, slope := c.At(formula.Sin, m.C[0], 0), c.At(formula.Cos, m.C[0], 0)
-	if op == formula.Cos {
+	if cosine {
 		value, slope = slope, -value
 	}
 	return Series(m.Offset(), Polynomial{value, slope, -value / 2, -slope / 6, value / 24}, 1.0/120)
