@@ -132,7 +132,7 @@ func (b *Binding) Match(symbol string, sizes []int) error {
 		return fmt.Errorf("the kernel %s takes %d parameters, and its binding has %d", symbol, len(sizes), n)
 	}
 	for i, size := range sizes {
-		wanted := ""
+		var wanted string
 		switch p := b.Parameters[i]; {
 		case p.Role == Pointer && size != 8:
 			wanted = "a 64-bit pointer"

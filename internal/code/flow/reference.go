@@ -132,6 +132,9 @@ func (n *normaliser) roundedOnce(node *formula.Node, t number.Type) *Value {
 	return nil
 }
 
+// neverRounds are the operations whose result fits the format of their argument.
+var neverRounds = map[formula.Op]bool{formula.Neg: true, formula.Abs: true, formula.Floor: true}
+
 // unrounded is the value of a node that t always holds exactly, or nil.
 func (n *normaliser) unrounded(node *formula.Node, t number.Type) *Value {
 	node = unconverted(node)
@@ -144,8 +147,8 @@ func (n *normaliser) unrounded(node *formula.Node, t number.Type) *Value {
 		}
 	case op == formula.IsNaN:
 		return n.isNaN(t, t, n.unrounded(node.Args[0], t))
-	case op == formula.Neg, op == formula.Abs, op == formula.Floor:
-		if v := n.unrounded(node.Args[0], t); v != nil && node.Type.IsFloat() {
+	case neverRounds[op] && node.Type.IsFloat():
+		if v := n.unrounded(node.Args[0], t); v != nil {
 			return n.operation(node.Op, t, v)
 		}
 	}
