@@ -25,16 +25,18 @@ func (e *emitted) takeBinary(ctx context.Context, t *Toolchain, dir string, bina
 		return nil
 	}
 	e.absent = errors.New("the OpenCL run time's binary holds no LLVM bitcode, SPIR-V or PTX")
-	text := string(binary)
+	text, formats := string(binary), []code.Format{code.SPIRV, code.PTX}
 	if bitcode := bitcodeIn(binary); bitcode != nil {
-		e.absent = errors.New("the OpenCL run time's binary is LLVM bitcode, and no clang or llvm-dis on PATH can print it")
-		var err error
-		if text, err = t.printBitcode(ctx, dir, bitcode); err != nil {
+		printed, err := t.printBitcode(ctx, dir, bitcode)
+		if printed == "" || err != nil {
+			e.absent = errors.New("the OpenCL run time's binary is LLVM bitcode, and no clang or llvm-dis on PATH can print it")
 			return err
 		}
+		text, formats = printed, []code.Format{code.LLVM}
+		e.absent = errors.New("the OpenCL run time's LLVM bitcode defines no function")
 	}
-	if m, err := code.Parse(text); err == nil {
-		e.modules, e.forGPU = []module{{Module: m}}, m.Format == code.PTX
+	if m, err := code.Parse(text, formats...); err == nil {
+		e.modules = []module{{Module: m}}
 	}
 	return nil
 }

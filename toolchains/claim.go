@@ -157,6 +157,9 @@ func (b *compilation) recordClaim() {
 	for _, job := range b.jobs {
 		b.claim.addRunTime("compile-opts=", job.RunTimeOptions())
 	}
+	if !b.plan.spirv {
+		b.claim.context = flow.Context{} // a GPU's own code is past any run time's compiler
+	}
 }
 
 // deviceFlushing names what the driver passes on that flushes a type's subnormals on a device.

@@ -49,12 +49,10 @@ func configureClang(ctx context.Context, p *compileLink) error {
 		return configureHost(ctx, p)
 	case p.Language == kernel.CUDA:
 		return configureClangCUDA(ctx, p)
+	case p.Language == kernel.HIP:
+		return configureClangHIP(ctx, p)
 	}
-	if err := configureOffload(ctx, p, target.AMD); err != nil {
-		return err
-	}
-	p.linkAsCXX()
-	return p.configureHIP()
+	return fmt.Errorf("flagmatrix has no steps that build %s with clang", p.Language)
 }
 
 func configureClangCUDA(ctx context.Context, p *compileLink) error {
@@ -165,13 +163,9 @@ func (p *compileLink) alone() *compileLink {
 // emitLinked has the device's linker write assembly in place of code. Some
 // releases write it to path, and others beside their output, in TMPDIR.
 func emitLinked(path string) []string {
-	var mode []string
-	options := []string{"--lto-emit-asm", "--lto-partitions=1"}
+	mode := []string{"-Xoffload-linker", "--lto-emit-asm", "-Xoffload-linker", "--lto-partitions=1"}
 	if path != "" {
-		options = append(options, "--lto-obj-path="+path)
-	}
-	for _, option := range options {
-		mode = append(mode, "-Xoffload-linker", option)
+		mode = append(mode, "-Xoffload-linker", "--lto-obj-path="+path)
 	}
 	return mode
 }

@@ -128,6 +128,7 @@ func TestClangCUDAApproximatesTheSquareRoot(t *testing.T) {
 
 func TestHipccRelocatableCodeForOneOfTwoTargets(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t)
 	request := flags("-ffast-math -fno-finite-math-only -fgpu-rdc --offload-arch=gfx900 --offload-arch=gfx906")
 	request.Target = "gfx900"
 	b := build(t, plan(t, find(t, Spec{Compiler: "hipcc"}), request), "div.f32")

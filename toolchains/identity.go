@@ -6,7 +6,6 @@ import (
 	"debug/elf"
 	"fmt"
 	"hash"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -62,12 +61,10 @@ func (p *compileLink) identify(ctx context.Context, id *identity) error {
 		if err := brokeDown(t.Path, out.Exit, plain(out.Text(), dir)); err != nil {
 			return err
 		}
-		view := driver.Parse(out.Text())
 		if out.Exit != 0 {
 			id.addFacts(strconv.Itoa(out.Exit), summarise(plain(out.Text(), dir)))
 		}
-		writeJobs(id.facts, view, dir)
-		id.addView(view, env)
+		id.addView(driver.Parse(out.Text()), env)
 	}
 	if p.spirv {
 		id.addPlatforms()
@@ -76,15 +73,6 @@ func (p *compileLink) identify(ctx context.Context, id *identity) error {
 		id.addFacts(p.disassembler()) // it decides whether there is SASS to read
 	}
 	return nil
-}
-
-func writeJobs(w io.Writer, view driver.View, dir string) {
-	for _, job := range view.Jobs {
-		for _, word := range job {
-			fmt.Fprintf(w, "%q ", random.ReplaceAllString(strings.ReplaceAll(word, dir, shownFolder), ""))
-		}
-		fmt.Fprintln(w)
-	}
 }
 
 // identity gathers the facts and the files that a build depends on.
@@ -116,6 +104,9 @@ func (s *identity) addView(view driver.View, env environment) {
 		}
 	}
 	for _, job := range view.Jobs {
+		for _, word := range job {
+			s.addFacts(random.ReplaceAllString(strings.ReplaceAll(word, s.scratch, shownFolder), ""))
+		}
 		s.addTool(job[0], env)
 		if job.Tool() == "collect2" {
 			s.addTool(strings.TrimSuffix("ld."+job.Value("-fuse-ld"), "."), env)

@@ -44,11 +44,8 @@ func intelVersion(banner string) string {
 // isOneAPI tells Intel's product from the open-source compiler.
 func (t *Toolchain) isOneAPI() bool { return oneAPIVersion(t.banner) != "" }
 
-// The triples of SYCL's devices.
-const (
-	nvidiaTriple = "nvptx64-nvidia-cuda"
-	amdTriple    = "amdgcn-amd-amdhsa"
-)
+// syclTriples are those of the GPUs that have an architecture.
+var syclTriples = map[target.Kind]string{target.NVIDIA: "nvptx64-nvidia-cuda", target.AMD: "amdgcn-amd-amdhsa"}
 
 func configureIntel(ctx context.Context, p *compileLink) error {
 	if p.Language != kernel.SYCL {
@@ -95,7 +92,7 @@ func (p *compileLink) chooseSYCLTarget(ctx context.Context) error {
 			p.Target = string(target.CPU)
 			p.note("no target was given, so it is cpu, through SPIR-V")
 		}
-		if triple := map[target.Kind]string{target.NVIDIA: nvidiaTriple, target.AMD: amdTriple}[target.KindOf(p.Target)]; triple != "" {
+		if triple := syclTriples[target.KindOf(p.Target)]; triple != "" {
 			p.added.both = append(p.added.both, "-fsycl-targets="+triple, "-Xsycl-target-backend", backendOption(p.Target))
 		}
 		p.processor = p.Target
@@ -103,7 +100,7 @@ func (p *compileLink) chooseSYCLTarget(ctx context.Context) error {
 	}
 	// A GPU's triple may come without its architecture, which is then ours to name.
 	for _, triple := range triples {
-		k := tripleKind(triple)
+		k := map[driver.Side]target.Kind{driver.NVIDIA: target.NVIDIA, driver.AMD: target.AMD}[driver.DeviceOf(triple)]
 		hasKind := func(arch string) bool { return target.KindOf(arch) == k }
 		if k == "" || slices.ContainsFunc(named, hasKind) {
 			continue
@@ -125,16 +122,6 @@ func (p *compileLink) chooseSYCLTarget(ctx context.Context) error {
 		named = named[:1]
 	}
 	return p.chooseAmong(ctx, named)
-}
-
-func tripleKind(triple string) target.Kind {
-	switch {
-	case strings.HasPrefix(triple, "nvptx"):
-		return target.NVIDIA
-	case strings.HasPrefix(triple, "amdgcn"):
-		return target.AMD
-	}
-	return ""
 }
 
 func backendOption(arch string) string {

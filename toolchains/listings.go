@@ -61,8 +61,8 @@ func (b *compilation) collect(ctx context.Context, r recipe) error {
 		if err != nil {
 			return problem(verdict.Failed, "cannot read the emitted code: %v", err)
 		}
-		m, err := code.Parse(string(text))
-		if err == nil && m.Format == format && (m.Target == "" || m.Target == target.Device(p.Target) || r.choose != nil) {
+		m, err := code.Parse(string(text), format)
+		if err == nil && (m.Target == "" || m.Target == target.Device(p.Target) || r.choose != nil) {
 			m.NoFusing = b.forbidsFusing()
 			b.code.modules = append(b.code.modules, module{m, path})
 		}

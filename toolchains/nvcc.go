@@ -88,7 +88,7 @@ func (p *compileLink) askNVCCTargets(ctx context.Context, units []Unit) ([]strin
 	}
 	var named []string
 	for _, job := range driver.Parse(out.Text()).Jobs {
-		if job.Tool() == "ptxas" && target.KindOf(job.Processor()) == target.NVIDIA {
+		if isPtxas(job) && target.KindOf(job.Processor()) == target.NVIDIA {
 			named = append(named, job.Processor())
 		}
 	}

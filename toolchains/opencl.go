@@ -22,7 +22,7 @@ import (
 // plain C with no flags.
 type openCL struct {
 	*Plan
-	host     *compileLink
+	frontEnd // of the host side, whose commands are the only ones
 	platform string
 	options  []string
 }
@@ -48,10 +48,8 @@ func planOpenCL(ctx context.Context, p *Plan, flags userFlags, platform string) 
 			steps: func(p *compileLink, l layout) recipe { return objectSteps(p, l) },
 		},
 	}
-	return &openCL{Plan: p, host: host, platform: platform, options: flatten(flags.allUnits())}, addOpenCLLoader(ctx, host)
+	return &openCL{Plan: p, frontEnd: host, platform: platform, options: flatten(flags.allUnits())}, addOpenCLLoader(ctx, host)
 }
-
-func (p *openCL) commands() []string { return p.host.commands() }
 
 // candidates is short, since OpenCL has no option that undoes another.
 func (*openCL) candidates() []string {
@@ -63,11 +61,11 @@ func (p *openCL) identify(ctx context.Context, id *identity) error {
 	id.addFacts(p.platform, p.options, p.toolchain.bitcodePrinters())
 	id.addArguments(p.options)
 	id.addPlatforms()
-	return p.host.identify(ctx, id)
+	return p.frontEnd.identify(ctx, id)
 }
 
 func (p *openCL) build(ctx context.Context, dir string, source kernel.Source) (*Build, error) {
-	b, err := p.host.build(ctx, dir, source)
+	b, err := p.frontEnd.build(ctx, dir, source)
 	if err != nil {
 		return nil, err
 	}
@@ -83,10 +81,6 @@ func (p *openCL) build(ctx context.Context, dir string, source kernel.Source) (*
 		return b.code.takeBinary(ctx, p.toolchain, dir, binary)
 	}
 	return b, nil
-}
-
-func (p *openCL) standalone(dir string, source kernel.Source, launcher []string) map[string]string {
-	return p.host.standalone(dir, source, launcher)
 }
 
 // TakeOpenCL is Loaded for a caller that holds the program's binary, which may be

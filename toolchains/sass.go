@@ -128,6 +128,6 @@ func (b *compilation) cubin(ctx context.Context, m module, extra []string) (stri
 		}
 	}
 	cubin := m.path + "." + strconv.Itoa(len(extra)) + ".cubin"
-	_, err := b.plan.toolchain.tool(ctx, b.layout.dir, slices.Concat(argv, extra, []string{m.path, "-o", cubin})...)
+	_, err := t.tool(ctx, b.layout.dir, slices.Concat(argv, extra, []string{m.path, "-o", cubin})...)
 	return cubin, err
 }

@@ -1,9 +1,11 @@
 package toolchains
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 
+	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
@@ -89,8 +91,12 @@ func (p *compileLink) configureROCmBitcode() error {
 		"set ROCM_PATH, or add rocm-device-libs to the conda packages", p.Language, p.Target)
 }
 
-// configureHIP names HIP's headers, run time and device libraries to clang.
-func (p *compileLink) configureHIP() error {
+// configureClangHIP names HIP's headers, run time and device libraries to clang.
+func configureClangHIP(ctx context.Context, p *compileLink) error {
+	if err := configureOffload(ctx, p, target.AMD); err != nil {
+		return err
+	}
+	p.linkAsCXX()
 	if err := p.configureROCmBitcode(); err != nil {
 		return err
 	}

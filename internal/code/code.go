@@ -44,10 +44,10 @@ var formats = []struct {
 	decode func(*Module) (reader, error)
 }{
 	{SPIRV, true, regexp.MustCompile(`^\x03\x02\x23\x07`), func(m *Module) (reader, error) { return spirv.Parse([]byte(m.Text)) }},
-	{PTX, false, regexp.MustCompile(`\n\.target (sm_[0-9]+)`), decodePTX},
-	{AMDGPU, false, regexp.MustCompile(`\.amdgcn_target\s+"[^"]*-(gfx[^":]+)`), fromText(amdgpu.Parse)},
-	{LLVM, false, regexp.MustCompile(`\ndefine [^\n]*@`), fromText(llvm.Parse)},
-	{X86, false, regexp.MustCompile(`%(?:r[abcd]x|r[sd]i|r[sbi]p|[xyz]mm[0-9])`), fromText(x86.Parse)},
+	{PTX, false, regexp.MustCompile(`(?m)^[ \t]*\.target[ \t]+(sm_[0-9]+)`), decodePTX},
+	{AMDGPU, false, regexp.MustCompile(`(?m)^[ \t]*\.amdgcn_target\s+"[^"]*-(gfx[^":]+)`), fromText(amdgpu.Parse)},
+	{LLVM, false, regexp.MustCompile(`(?m)^define .*@`), fromText(llvm.Parse)},
+	{X86, false, regexp.MustCompile(`%(?:r[abcd]x|r[sd]i|r[sbi]p|[xyz]mm[0-9])|\.intel_syntax`), fromText(x86.Parse)},
 	{AArch64, false, regexp.MustCompile(`\t(?:ldr|str|ldp|stp|mov)\s+[xwhsdq][0-9]+,`), fromText(arm64.Parse)},
 }
 
@@ -89,16 +89,20 @@ type Module struct {
 // ErrUnknownFormat is Parse's error.
 var ErrUnknownFormat = errors.New("it is not PTX, SPIR-V, LLVM IR, or assembly for AMDGPU, x86-64 or AArch64")
 
-// Parse identifies emitted code. A compiler leaves many files and few are asked
-// about, so the instructions are decoded on first use, which reports their faults.
-func Parse(text string) (*Module, error) {
+// Parse identifies emitted code. A caller that knows which formats it can be names
+// them, since one file may bundle a host's code with a device's. A compiler leaves
+// many files and few are asked about, so the instructions are decoded on first
+// use, which reports their faults.
+func Parse(text string, among ...Format) (*Module, error) {
 	printable := strings.TrimRight(text, "\x00") // a C string's zero may be saved with it
+	isText := !strings.Contains(printable, "\x00")
 	for _, f := range formats {
+		if len(among) > 0 && !slices.Contains(among, f.name) || !f.binary && !isText {
+			continue
+		}
 		m := &Module{Format: f.name, Text: text}
 		if !f.binary {
-			if m.Text = printable; strings.Contains(printable, "\x00") {
-				continue
-			}
+			m.Text = printable
 		}
 		if groups := f.mark.FindStringSubmatch(m.Text); groups != nil {
 			m.Target = strings.Join(groups[1:], "")

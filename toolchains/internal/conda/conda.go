@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -146,14 +147,8 @@ func create(ctx context.Context, installer, prefix string, specs []string, progr
 }
 
 func packages(prefix string) int {
-	entries, _ := os.ReadDir(filepath.Join(prefix, "conda-meta")) // absent until the first is in place
-	count := 0
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) == ".json" {
-			count++
-		}
-	}
-	return count
+	records, _ := fs.Glob(os.DirFS(prefix), "conda-meta/*.json") // it fails only on a bad pattern
+	return len(records)
 }
 
 // tail is the end of an installer's output, where it gives the cause, as one line.

@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"cmp"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -139,9 +140,9 @@ const (
 func (j Job) Side() Side {
 	switch tool := j.Tool(); {
 	case j.Has("-cc1") || j.Has("-cc1as"):
-		return sideOf(j.Value("-triple"), Host)
+		return cmp.Or(DeviceOf(j.Value("-triple")), Host)
 	case tool == "clang-offload-wrapper":
-		return sideOf(j.Value("-target"), Neither)
+		return DeviceOf(j.Value("-target"))
 	case tool == "cicc" || tool == "ptxas" || tool == "nvlink":
 		return NVIDIA
 	case tool == "llvm-spirv" || tool == "opencl-aot" || tool == "ocloc":
@@ -154,7 +155,8 @@ func (j Job) Side() Side {
 	return Neither
 }
 
-func sideOf(triple string, otherwise Side) Side {
+// DeviceOf is the side of a device's triple, and Neither for any other.
+func DeviceOf(triple string) Side {
 	switch {
 	case strings.HasPrefix(triple, "nvptx"):
 		return NVIDIA
@@ -163,7 +165,7 @@ func sideOf(triple string, otherwise Side) Side {
 	case strings.HasPrefix(triple, "spir"):
 		return SPIRV
 	}
-	return otherwise
+	return Neither
 }
 
 var linker = regexp.MustCompile(`(^|-)(collect2|ld|ld64|mold|clang-linker-wrapper)(\.[a-z]+)?(-[0-9]+)?$`)
