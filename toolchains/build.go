@@ -70,7 +70,6 @@ func (b *Build) Loaded(ctx context.Context, on kernel.RunTime) error {
 	binary, err := on.Binary(ctx)
 	if err != nil {
 		b.code.absent = problem(verdict.Failed, "%v", b.code.absent) // another try may get it
-		return nil
 	}
 	return b.takeBinary(ctx, binary)
 }

@@ -175,7 +175,7 @@ func (c *Client) startAnother(ctx context.Context) (*process, error) {
 	case ctx.Err() != nil && err != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		// Not wrapped: a device that has gone is a failure, and no longer a mere absence.
+		// Not wrapped: a device that has gone is a failure, not a mere absence.
 		return nil, errors.New("cannot start the probe program again: " + err.Error())
 	case deviceName(facts) != c.Name:
 		p.stop()

@@ -43,8 +43,11 @@ func refusal(reply frame) error {
 		return &verdict.Problem{Status: verdict.Rejected, Message: "the OpenCL run time rejects the build options" + lastLines(message)}
 	case replyBadSource:
 		return &BuildError{Log: message}
+	case replyFailed:
+		return errors.New(oneLine(message))
+	case askOpen, askLoop, askSingle, askTime, askBinary, replyOK, replyStarted: // none is a refusal
 	}
-	return errors.New(oneLine(message))
+	return errDamaged
 }
 
 // exitError is a harness, or its launcher, that ended without an answer.
