@@ -74,11 +74,15 @@ func oneOf[T ~string](what string, got T, allowed []T) error {
 	if len(allowed) == 0 || slices.Contains(allowed, got) {
 		return nil
 	}
-	names := make([]string, len(allowed))
-	for i, name := range allowed {
-		names[i] = string(name)
+	return fmt.Errorf("the %s is %s, not %s", what, got, strings.Join(asStrings(allowed), " or "))
+}
+
+func asStrings[T ~string](values []T) []string {
+	names := make([]string, len(values))
+	for i, v := range values {
+		names[i] = string(v)
 	}
-	return fmt.Errorf("the %s is %s, not %s", what, got, strings.Join(names, " or "))
+	return names
 }
 
 var errNothingRan = errors.New("nothing ran, so nothing was measured")

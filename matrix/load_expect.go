@@ -60,12 +60,9 @@ func readExpectation(t tomlfile.Table, own []probes.Probe) reports.Expectation {
 	t.Allow(slices.Concat(selectorKeys, conditionKeys, []string{"allow_flush"})...)
 	e := reports.Expectation{
 		Line: t.Line(), Selector: readSelector(t, own),
-		Status: readChoices(t, "status", verdict.OK, verdict.Rejected, verdict.Unsupported, verdict.Missing, verdict.Failed),
-		Verdict: readChoices(t, "verdict",
-			verdict.Correct, verdict.Flushes, verdict.Approximate, verdict.Misrounds, verdict.Unknown),
-		Promise: readChoices(t, "promise", verdict.Correct, verdict.Approximate, verdict.Unknown),
-		Basis:   readChoices(t, "basis", verdict.Device, verdict.Emulated, verdict.Code, verdict.Driver),
-		Spec:    t.String("spec"), AllowFlush: t.Bool("allow_flush"),
+		Status: readChoices(t, "status", verdict.Statuses), Verdict: readChoices(t, "verdict", verdict.Verdicts),
+		Promise: readChoices(t, "promise", verdict.Promises), Basis: readChoices(t, "basis", verdict.Bases),
+		Spec: t.String("spec"), AllowFlush: t.Bool("allow_flush"),
 	}
 	if !slices.ContainsFunc(conditionKeys, t.Has) {
 		t.Failf("", "an [[expect]] needs a condition: %s", strings.Join(conditionKeys, ", "))
@@ -94,11 +91,8 @@ func readExpectation(t tomlfile.Table, own []probes.Probe) reports.Expectation {
 	return e
 }
 
-func readChoices[T ~string](t tomlfile.Table, key string, allowed ...T) []T {
-	names := make([]string, len(allowed))
-	for i, name := range allowed {
-		names[i] = string(name)
-	}
+func readChoices[T ~string](t tomlfile.Table, key string, allowed []T) []T {
+	names := asStrings(allowed)
 	var chosen []T
 	for _, name := range t.Strings(key) {
 		if !slices.Contains(names, strings.ToLower(name)) {

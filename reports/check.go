@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,28 +13,11 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
-// The values that a report may hold. Verdicts and bases go from best to worst.
-var (
-	statuses = []Status{verdict.OK, verdict.Rejected, verdict.Unsupported, verdict.Missing, verdict.Failed}
-	verdicts = []Verdict{verdict.Correct, verdict.Flushes, verdict.Approximate, verdict.Misrounds, verdict.Unknown}
-	promises = []Verdict{verdict.Correct, verdict.Approximate, verdict.Unknown}
-	bases    = []Basis{verdict.Device, verdict.Emulated, verdict.Code, verdict.Driver}
-)
-
 // invalid is a value that no report can hold, and the dotted path to it.
 type invalid struct{ field, message string }
 
 func invalidf(field, format string, args ...any) *invalid {
 	return &invalid{field, fmt.Sprintf(format, args...)}
-}
-
-func firstInvalid(all ...*invalid) *invalid {
-	for _, bad := range all {
-		if bad != nil {
-			return bad
-		}
-	}
-	return nil
 }
 
 // oneOf allows the empty value too.
@@ -60,16 +44,16 @@ func checkResult(r *Result) *invalid {
 	if r.Status == verdict.OK && r.Verdict == "" {
 		return invalidf("status", "its status is ok, but it has no verdict")
 	}
-	bad := firstInvalid(
-		oneOf("status", statuses, r.Status), oneOf("verdict", verdicts, r.Verdict),
-		oneOf("basis", bases, r.Basis), oneOf("promise", promises, r.Promise),
+	bad := cmp.Or(
+		oneOf("status", verdict.Statuses, r.Status), oneOf("verdict", verdict.Verdicts, r.Verdict),
+		oneOf("basis", verdict.Bases, r.Basis), oneOf("promise", verdict.Promises, r.Promise),
 		checkFlags("flags", r.Flags), checkFlags("compile_flags", r.CompileFlags), checkFlags("link_flags", r.LinkFlags),
 		checkFigures(r.Measured))
 	if r.Layers != nil {
-		bad = firstInvalid(bad, oneOf("layers.driver", verdicts, r.Layers.Driver), oneOf("layers.code", verdicts, r.Layers.Code))
+		bad = cmp.Or(bad, oneOf("layers.driver", verdict.Verdicts, r.Layers.Driver), oneOf("layers.code", verdict.Verdicts, r.Layers.Code))
 	}
 	if r.Cost != nil && (r.Cost.Nanoseconds < 0 || r.Cost.Instructions < 0) {
-		bad = firstInvalid(bad, invalidf("cost", "its cost is negative"))
+		bad = cmp.Or(bad, invalidf("cost", "its cost is negative"))
 	}
 	if r.Status != verdict.OK {
 		r.Verdict, r.Basis, r.Promise = "", "", ""
@@ -119,9 +103,9 @@ func checkFigures(m *Measured) *invalid {
 func checkReport(r *Report) *invalid {
 	for i, e := range r.Expectations {
 		path := fmt.Sprintf("expectations.%d.", i)
-		if bad := firstInvalid(
-			oneOf(path+"status", statuses, e.Status...), oneOf(path+"verdict", verdicts, e.Verdict...),
-			oneOf(path+"promise", promises, e.Promise...), oneOf(path+"basis", bases, e.Basis...)); bad != nil {
+		if bad := cmp.Or(
+			oneOf(path+"status", verdict.Statuses, e.Status...), oneOf(path+"verdict", verdict.Verdicts, e.Verdict...),
+			oneOf(path+"promise", verdict.Promises, e.Promise...), oneOf(path+"basis", verdict.Bases, e.Basis...)); bad != nil {
 			return bad
 		}
 		indexes := slices.Clone(e.Selected)

@@ -55,18 +55,18 @@ func compare(a, b *Result) []difference {
 
 	if a.Verdict != b.Verdict {
 		// A fault that has come to light is no improvement on not knowing.
-		worse := rank(verdicts, b.Verdict) > rank(verdicts, a.Verdict) || a.Verdict == verdict.Unknown && b.Verdict != verdict.Correct
+		worse := rank(verdict.Verdicts, b.Verdict) > rank(verdict.Verdicts, a.Verdict) || a.Verdict == verdict.Unknown && b.Verdict != verdict.Correct
 		d.add(worseIf(worse), "verdict", string(a.Verdict), string(b.Verdict))
 	}
 	if old, now := cmp.Or(a.Promise, verdict.Unknown), cmp.Or(b.Promise, verdict.Unknown); old != now {
-		kind := worseIf(rank(promises, now) > rank(promises, old))
+		kind := worseIf(rank(verdict.Promises, now) > rank(verdict.Promises, old))
 		if old == verdict.Unknown && now == verdict.Approximate {
 			kind = OtherChange
 		}
 		d.add(kind, "promise", string(old), string(now))
 	}
 	if a.Basis != b.Basis {
-		d.add(worseIf(rank(bases, b.Basis) > rank(bases, a.Basis)), "basis", cmp.Or(string(a.Basis), "none"), cmp.Or(string(b.Basis), "none"))
+		d.add(worseIf(rank(verdict.Bases, b.Basis) > rank(verdict.Bases, a.Basis)), "basis", cmp.Or(string(a.Basis), "none"), cmp.Or(string(b.Basis), "none"))
 	}
 	switch {
 	case a.Measured != nil && b.Measured != nil:

@@ -10,9 +10,9 @@ import (
 
 // outcome is how one expectation fared, in words.
 type outcome struct {
-	Title    string   `json:"title"`
-	State    string   `json:"state"`
-	Failures []string `json:"failures,omitempty"`
+	Title    string
+	State    string
+	Failures []string
 }
 
 // The states of an expectation.

@@ -84,7 +84,7 @@ func TestFindings(t *testing.T) {
 func TestBlocksAreExact(t *testing.T) {
 	r := large(6, 5)
 	l := arrange(r.Results)
-	for _, v := range verdicts {
+	for _, v := range verdict.Verdicts {
 		var chosen []int
 		for i := range r.Results {
 			if r.Results[i].Verdict == v && i%7 != 0 {

@@ -155,36 +155,29 @@ func newPage(r *Report, l *layout) *page {
 
 func (l *layout) pageGrid(g *grid) pageGrid {
 	labels, common := g.shortLabels()
-	var flagSets, probes []pageHeading
+	var down, across []pageHeading
 	for n, w := range g.rows {
-		flagSets = append(flagSets, pageHeading{Flags: w.label, Words: strings.Fields(shorten(labels[n], 400)), Files: w.first.filesLine()})
+		down = append(down, pageHeading{Flags: w.label, Words: strings.Fields(shorten(labels[n], 400)), Files: w.first.filesLine()})
 	}
 	for _, probe := range g.probes {
-		probes = append(probes, pageHeading{Probe: probe, Words: []string{probe}})
+		across = append(across, pageHeading{Probe: probe, Words: []string{probe}})
 	}
-	out := pageGrid{g.title(), l.subtitle(g), g.first.Toolchain, g.first.Target, common, "flags", probes, nil}
-	down, cell := flagSets, func(y, x int) *pageCell { return l.pageCell(g.rows[y], g.probes[x]) }
+	corner := "flags"
 	if g.tall() {
-		out.Corner, out.Columns = "probe", flagSets
-		down, cell = probes, func(y, x int) *pageCell { return l.pageCell(g.rows[x], g.probes[y]) }
+		corner, down, across = "probe", across, down
 	}
+	out := pageGrid{g.title(), l.subtitle(g), g.first.Toolchain, g.first.Target, common, corner, across, nil}
 	for y, heading := range down {
-		row := pageRow{Heading: heading}
-		for x := range out.Columns {
-			row.Cells = append(row.Cells, cell(y, x))
+		cells := make([]*pageCell, len(across))
+		for x := range across {
+			if i, ok := g.at(y, x, g.tall()); ok {
+				r := &l.results[i]
+				cells[x] = &pageCell{i, r.heat(), r.word(), r.headline(), append(r.errorWords(), string(r.Basis)), strings.Join(l.cost(i), " ")}
+			}
 		}
-		out.Rows = append(out.Rows, row)
+		out.Rows = append(out.Rows, pageRow{heading, cells})
 	}
 	return out
-}
-
-func (l *layout) pageCell(w *row, probe string) *pageCell {
-	i, ok := w.byProbe[probe]
-	if !ok {
-		return nil
-	}
-	r := &l.results[i]
-	return &pageCell{i, r.heat(), r.word(), r.headline(), append(r.errorWords(), string(r.Basis)), strings.Join(l.cost(i), " ")}
 }
 
 // heat grades the size of an error from 0 to 3, for the depth of a cell's colour.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 // layout arranges results as every rendering shows them: a grid for each
@@ -108,6 +109,16 @@ func (w *row) has(probe string) bool {
 // tall reports whether a grid reads better with its probes down the page.
 func (g *grid) tall() bool { return len(g.probes) > 6 && len(g.probes) > len(g.rows) }
 
+// at returns the result that a table of the grid shows in row y and column x. A
+// transposed table has its probes down the page.
+func (g *grid) at(y, x int, transposed bool) (result int, ok bool) {
+	if transposed {
+		y, x = x, y
+	}
+	result, ok = g.rows[y].byProbe[g.probes[x]]
+	return result, ok
+}
+
 // title names the toolchain, its version and the target.
 func (g *grid) title() string {
 	r := g.first
@@ -158,7 +169,7 @@ func countWords(results []Result) []wordCount {
 		counts[results[i].word()]++
 	}
 	var present []wordCount
-	for _, word := range slices.Concat(asStrings(verdicts), asStrings(statuses)) {
+	for _, word := range slices.Concat(asStrings(verdict.Verdicts), asStrings(verdict.Statuses)) {
 		if counts[word] > 0 {
 			present = append(present, wordCount{word, counts[word]})
 		}

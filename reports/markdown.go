@@ -92,41 +92,42 @@ func markdownGrid(d *md.Document, l *layout, g *grid) {
 	if common != "" {
 		heading += "Every flag set starts with " + md.Code(shorten(common, markdownItem)) + "\n\n"
 	}
-	table := g.table(labels, func(i int) plain.Cell {
-		r := &l.results[i]
-		text := md.Prose(r.brief())
-		if r.Status == verdict.OK && r.Verdict != verdict.Correct {
-			text = strings.Replace(text, r.word(), "**"+r.word()+"**", 1)
-		}
-		return plain.Cell{Pieces: []string{text + labelled("<br>", md.Prose(strings.Join(l.cost(i), " ")))}}
-	})
+	var down, across []string
 	for n, w := range g.rows {
-		table[n+1][0].Pieces = []string{md.Code(shorten(labels[n], markdownItem)) + labelled("<br>", md.Prose(w.first.filesLine()))}
+		down = append(down, md.Code(shorten(labels[n], markdownItem))+labelled("<br>", md.Prose(w.first.filesLine())))
 	}
-	for n, probe := range g.probes {
-		table[0][n+1].Pieces = []string{md.Code(probe)}
+	for _, probe := range g.probes {
+		across = append(across, md.Code(probe))
 	}
-	table[0][0] = plain.Words("flags")
+	corner := "flags"
 	if g.tall() {
-		table = table.Transpose()
-		table[0][0] = plain.Words("probe")
+		corner, down, across = "probe", across, down
 	}
-	for start := 1; start < len(table[0]); start += markdownColumns {
+	for start := 0; start < len(across); start += markdownColumns {
+		end := min(start+markdownColumns, len(across))
 		var rows []string
-		for _, row := range table {
-			var cells []string
-			for _, cell := range slices.Concat(row[:1], row[start:min(start+markdownColumns, len(row))]) {
-				cells = append(cells, strings.Join(cell.Pieces, " "))
+		for y, label := range down {
+			cells := []string{label}
+			for x := start; x < end; x++ {
+				cells = append(cells, l.markdownCell(g.at(y, x, g.tall())))
 			}
-			if rows == nil {
-				rows = append(rows, md.Head(cells...))
-			} else {
-				rows = append(rows, md.Row(cells...))
-			}
+			rows = append(rows, md.Row(cells...))
 		}
-		d.Add("table rows", heading+rows[0], 0.7, rows[1:]...)
+		d.Add("table rows", heading+md.Head(append([]string{corner}, across[start:end]...)...), 0.7, rows...)
 		heading = md.Prose(shorten(g.title(), 200)) + ", continued:\n\n"
 	}
+}
+
+func (l *layout) markdownCell(i int, present bool) string {
+	if !present {
+		return "-"
+	}
+	r := &l.results[i]
+	text := md.Prose(r.brief())
+	if r.Status == verdict.OK && r.Verdict != verdict.Correct {
+		text = strings.Replace(text, r.word(), "**"+r.word()+"**", 1)
+	}
+	return text + labelled("<br>", md.Prose(strings.Join(l.cost(i), " ")))
 }
 
 // markdownEvidence folds each build's evidence. Builds with a fault come first,

@@ -25,11 +25,12 @@ func Read(r io.Reader) (*Report, error) {
 	if err := checkSyntax(text); err != nil {
 		return nil, err
 	}
-	report, err := readReport(span{text: text}.trim())
-	if fault := (*faultAt)(nil); errors.As(err, &fault) {
-		return nil, fmt.Errorf("line %d: %s", textfile.Line(text, fault.offset), fault.message)
+	whole := span{text: text}.trim()
+	report, bad := readReport(whole)
+	if bad != nil {
+		return nil, fmt.Errorf("line %d: %s", textfile.Line(text, whole.find(bad.field).offset), bad.message)
 	}
-	return report, err
+	return report, nil
 }
 
 func checkSyntax(text []byte) error {
@@ -72,69 +73,59 @@ func checkSyntax(text []byte) error {
 	return fmt.Errorf("line %d: invalid JSON: %w", line, syntax)
 }
 
-func readReport(whole span) (*Report, error) {
+func readReport(whole span) (*Report, *invalid) {
 	if whole.text[0] != '{' {
-		return nil, whole.fault("", "this is not a flagmatrix report, which is a JSON object")
+		return nil, invalidf("", "this is not a flagmatrix report, which is a JSON object")
 	}
-	members := whole.members()
-	byKey := map[string]span{}
-	head := map[string]json.RawMessage{}
-	for _, m := range members {
-		if _, twice := byKey[m.key]; twice {
-			return nil, m.fault("", "%q is given twice", m.key)
+	members := map[string]json.RawMessage{}
+	for _, m := range whole.members() {
+		if members[m.key] != nil {
+			return nil, invalidf(m.key, "%q is given twice", m.key)
 		}
-		byKey[m.key] = m
-		if m.key != "results" {
-			head[m.key] = m.text
-		}
+		members[m.key] = m.text
 	}
 
 	// The schema comes first: a newer report may be wrong in any other way.
 	var report Report
-	schema, hasSchema := byKey["schema"]
-	if hasSchema {
-		if err := decode(schema.text, &report.Schema); err != nil || report.Schema < 1 {
-			return nil, schema.fault("", "schema must be a whole number from 1")
-		}
-		if report.Schema > Schema {
-			return nil, schema.fault("", "the report has schema %d, and this flagmatrix reads up to %d: use a newer flagmatrix", report.Schema, Schema)
-		}
-	}
-	results, hasResults := byKey["results"]
-	if !hasResults {
-		return nil, whole.fault("", `this is not a flagmatrix report: it has no "results"`)
-	}
-	if !hasSchema {
-		return nil, whole.fault("", `the report has no "schema"; this flagmatrix writes "schema": %d`, Schema)
+	schema, results := members["schema"], members["results"]
+	switch {
+	case schema != nil && (decode(schema, &report.Schema) != nil || report.Schema < 1):
+		return nil, invalidf("schema", "schema must be a whole number from 1")
+	case report.Schema > Schema:
+		return nil, invalidf("schema", "the report has schema %d, and this flagmatrix reads up to %d: use a newer flagmatrix", report.Schema, Schema)
+	case results == nil:
+		return nil, invalidf("", `this is not a flagmatrix report: it has no "results"`)
+	case schema == nil:
+		return nil, invalidf("", `the report has no "schema"; this flagmatrix writes "schema": %d`, Schema)
 	}
 
-	text, err := json.Marshal(head)
+	// Results are decoded one by one, so that an error can say which is at fault.
+	delete(members, "results")
+	head, err := json.Marshal(members)
 	if err != nil {
-		return nil, err
+		return nil, invalidf("", "%v", err)
 	}
-	if bad := decode(text, &report); bad != nil {
-		return nil, whole.fault(bad.field, "%s", bad.message)
+	bad := decode(head, &report)
+	if bad != nil {
+		return nil, bad
 	}
-	if report.Results, err = readResults(results); err != nil {
-		return nil, err
-	}
-	if bad := checkReport(&report); bad != nil {
-		return nil, whole.fault(bad.field, "%s", bad.message)
+	if report.Results, bad = readResults(span{text: results}); bad != nil {
+		return nil, bad
 	}
 	for _, e := range report.Expectations {
 		for i, probe := range e.Probe {
 			e.Probe[i] = canonicalProbe(probe)
 		}
 	}
-	return &report, nil
+	return &report, checkReport(&report)
 }
 
-func readResults(list span) ([]Result, error) {
+func readResults(list span) ([]Result, *invalid) {
 	items := []span{list}
 	if list.text[0] == '[' {
 		items = list.members()
 	} else if list.text[0] != '{' {
-		return nil, list.fault("", "results must be a list")
+		return nil, invalidf("results", "results must be a list")
 	}
 	results := make([]Result, 0, min(len(items), 1<<14))
 	for i, item := range items {
@@ -144,7 +135,7 @@ func readResults(list span) ([]Result, error) {
 			bad = checkResult(&result)
 		}
 		if bad != nil {
-			return nil, item.fault(bad.field, "result %d: %s", i+1, bad.message)
+			return nil, invalidf(fmt.Sprintf("results.%d.%s", i, bad.field), "result %d: %s", i+1, bad.message)
 		}
 		results = append(results, *withLists(result))
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 // minimal has only the fields that every version of schema 1 has.
@@ -216,7 +218,7 @@ func TestSchemaFollowsTheTypes(t *testing.T) {
 		}
 	}
 	check("report", &root, reflect.TypeFor[Report]())
-	for name, want := range map[string][]string{"status": asStrings(statuses), "verdict": asStrings(verdicts), "promise": asStrings(promises), "basis": asStrings(bases)} {
+	for name, want := range map[string][]string{"status": asStrings(verdict.Statuses), "verdict": asStrings(verdict.Verdicts), "promise": asStrings(verdict.Promises), "basis": asStrings(verdict.Bases)} {
 		if got := root.Defs[name].Enum; !slices.Equal(got, want) {
 			t.Errorf("%s: the schema has %v, Go has %v", name, got, want)
 		}

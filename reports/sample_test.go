@@ -140,7 +140,7 @@ func large(flagSets, probes int) *Report {
 				}
 			}
 			for p := range probes {
-				v := verdicts[(set*7+p*3+set/3)%len(verdicts)]
+				v := verdict.Verdicts[(set*7+p*3+set/3)%len(verdict.Verdicts)]
 				r.Results = append(r.Results, made("cc", target, flags, fmt.Sprintf("op%d.f32", p), v, "op."+string(v)))
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -48,22 +47,15 @@ func (s span) members() []span {
 	return members
 }
 
-// faultAt is an error, and the offset in the file that gives its line.
-type faultAt struct {
-	offset  int
-	message string
-}
-
-func (f *faultAt) Error() string { return f.message }
-
-// fault makes an error at the member that a dotted path leads to. If that member
-// is absent, the error is at the nearest one around it.
-func (s span) fault(path, format string, args ...any) error {
+// find returns the member that a dotted path leads to or, if that is absent, the
+// nearest one around it. Of two members with one key it takes the later.
+func (s span) find(path string) span {
 	for key := range strings.SplitSeq(path, ".") {
-		members := s.members()
-		if i := slices.IndexFunc(members, func(m span) bool { return m.key == key }); i >= 0 {
-			s = members[i]
+		for _, m := range s.members() {
+			if m.key == key {
+				s = m
+			}
 		}
 	}
-	return &faultAt{s.offset, fmt.Sprintf(format, args...)}
+	return s
 }

@@ -208,9 +208,11 @@ func (t *terminal) grid(l *layout, g *grid) {
 		r := &l.results[i]
 		return plain.Cell{Pieces: r.pieces(), Colour: colourOf(r.word()), Titled: true}
 	}
-	table := g.table(labels, verdictCell)
 	// Many probes under few flag sets read better down the page.
-	transposed := table.Transpose().Parts(textWidth) < table.Parts(textWidth)
+	tall := func() bool {
+		return g.table(labels, true, verdictCell).Parts(textWidth) < g.table(labels, false, verdictCell).Parts(textWidth)
+	}
+	transposed := tall()
 	numbered := slices.ContainsFunc(labels, func(s string) bool { return len(s) > 120 || transposed && len(s) > 60 }) ||
 		slices.ContainsFunc(g.rows, func(w *row) bool { return len(w.first.Files) > 0 })
 	if numbered {
@@ -220,14 +222,13 @@ func (t *terminal) grid(l *layout, g *grid) {
 			t.hang(strings.Repeat(" ", len(lead)), w.first.filesLine(), plain.Faint)
 			labels[n] = strings.TrimSpace(lead)
 		}
-		table = g.table(labels, verdictCell)
-		transposed = table.Transpose().Parts(textWidth) < table.Parts(textWidth)
+		transposed = tall()
 	}
-	t.table(table, transposed)
+	t.table(g.table(labels, transposed, verdictCell))
 	if l.hasCost(g) {
 		t.gap()
 		t.hang("", costCaption+":", "")
-		t.table(g.table(labels, func(i int) plain.Cell { return plain.Words(strings.Join(l.cost(i), " ")) }), transposed)
+		t.table(g.table(labels, transposed, func(i int) plain.Cell { return plain.Words(strings.Join(l.cost(i), " ")) }))
 	}
 }
 
@@ -266,17 +267,21 @@ func (g *grid) shortLabels() (labels []string, common string) {
 	return labels, common
 }
 
-func (g *grid) table(labels []string, cell func(result int) plain.Cell) plain.Table {
-	head := []plain.Cell{{}}
-	for _, probe := range g.probes {
-		head = append(head, plain.Words(probe))
+// table shows a dash where there is no result, or cell has nothing to say of it.
+func (g *grid) table(labels []string, transposed bool, cell func(result int) plain.Cell) plain.Table {
+	corner, down, across := "flags", labels, g.probes
+	if transposed {
+		corner, down, across = "probe", across, down
 	}
-	table := plain.Table{head}
-	for n, w := range g.rows {
-		cells := []plain.Cell{plain.Words(labels[n])}
-		for _, probe := range g.probes {
-			c := plain.Cell{}
-			if i, ok := w.byProbe[probe]; ok {
+	table := plain.Table{{plain.Words(corner)}}
+	for _, heading := range across {
+		table[0] = append(table[0], plain.Words(heading))
+	}
+	for y, heading := range down {
+		cells := []plain.Cell{plain.Words(heading)}
+		for x := range across {
+			var c plain.Cell
+			if i, ok := g.at(y, x, transposed); ok {
 				c = cell(i)
 			}
 			if len(c.Pieces) == 0 {
@@ -289,12 +294,7 @@ func (g *grid) table(labels []string, cell func(result int) plain.Cell) plain.Ta
 	return table
 }
 
-func (t *terminal) table(table plain.Table, transposed bool) {
-	table[0][0] = plain.Words("flags")
-	if transposed {
-		table = table.Transpose()
-		table[0][0] = plain.Words("probe")
-	}
+func (t *terminal) table(table plain.Table) {
 	t.gap()
 	for _, line := range table.Lines(textWidth, t.colour) {
 		if isRule := strings.Trim(line, "- ") == ""; isRule && t.colour {

@@ -37,6 +37,14 @@ const (
 	Driver   Basis = "driver"
 )
 
+// The values of each kind, from best to worst.
+var (
+	Statuses = []Status{OK, Rejected, Unsupported, Missing, Failed}
+	Verdicts = []Verdict{Correct, Flushes, Approximate, Misrounds, Unknown}
+	Promises = []Verdict{Correct, Approximate, Unknown}
+	Bases    = []Basis{Device, Emulated, Code, Driver}
+)
+
 // Problem is an error that gives a result a status other than OK.
 type Problem struct {
 	Status  Status

@@ -3,6 +3,7 @@
 package plain
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -74,24 +75,16 @@ func pack(pieces []string, width int) []string {
 		if line != "" {
 			lines = append(lines, line)
 		}
-		for w > width {
-			head := prefix(piece, width)
-			lines, piece, w = append(lines, head), piece[len(head):], w-Width(head)
-		}
-		line, used = piece, Width(piece)
+		parts := strings.Split(text.WrapHard(piece, width), "\n")
+		last := len(parts) - 1
+		lines = append(lines, parts[:last]...)
+		line, used = parts[last], Width(parts[last])
 	}
 	return append(lines, line)
 }
 
-// prefix returns as much of s as fits, and at least one character.
-func prefix(s string, width int) string {
-	for i, r := range s {
-		if width -= text.RuneWidth(r); width < 0 && i > 0 {
-			return s[:i]
-		}
-	}
-	return s
-}
+// shellWord ends at an unquoted space, and keeps its quotes.
+var shellWord = regexp.MustCompile(`(\\.|'[^']*'|"(\\.|[^"\\])*"|[^ ])+`)
 
 // WrapCommand indents a shell command and breaks it with backslashes, so that
 // it still runs when pasted.
@@ -99,7 +92,7 @@ func WrapCommand(command, indent string, width int) []string {
 	const room = len(`'\`)
 	var lines []string
 	line, empty := indent, true
-	for _, word := range shellWords(OneLine(command)) {
+	for _, word := range shellWord.FindAllString(OneLine(command), -1) {
 		if !empty && Width(line)+1+Width(word)+room > width {
 			lines, line, empty = append(lines, line+` \`), indent+"  ", true
 		}
@@ -143,21 +136,4 @@ func (q *quoting) read(r rune) {
 	case q.quote == 0 && (r == '\'' || r == '"'):
 		q.quote = r
 	}
-}
-
-// shellWords splits at unquoted spaces, and keeps the quotes.
-func shellWords(command string) []string {
-	var words []string
-	var state quoting
-	start := 0
-	for i, r := range command + " " {
-		if i == len(command) || r == ' ' && state == (quoting{}) {
-			if i > start {
-				words = append(words, command[start:i])
-			}
-			start = i + 1
-		}
-		state.read(r)
-	}
-	return words
 }

@@ -75,17 +75,6 @@ func (t Table) columns() []column {
 	return columns
 }
 
-// Transpose swaps rows and columns.
-func (t Table) Transpose() Table {
-	out := make(Table, len(t[0]))
-	for _, row := range t {
-		for i, cell := range row {
-			out[i] = append(out[i], cell)
-		}
-	}
-	return out
-}
-
 // Parts is the number of tables that Lines splits t into.
 func (t Table) Parts(width int) int { return len(split(t.columns(), width)) }
 

@@ -138,14 +138,11 @@ func inputsNotCorrect(r reports.Result) uint64 {
 	return r.Misrounded + r.Flushed + r.Special + r.Open
 }
 
-// bestToWorst orders the verdicts by how much is left to fix.
-var bestToWorst = []reports.Verdict{verdict.Correct, verdict.Flushes, verdict.Approximate, verdict.Misrounds, verdict.Unknown}
-
 // compareTrials puts first the trial that is nearer to correct.
 func compareTrials(a, b *trial) int {
 	distance := func(t *trial) (verdicts int, inputs uint64) {
 		for _, r := range t.report.Results {
-			verdicts, inputs = verdicts+slices.Index(bestToWorst, r.Verdict), inputs+inputsNotCorrect(r)
+			verdicts, inputs = verdicts+slices.Index(verdict.Verdicts, r.Verdict), inputs+inputsNotCorrect(r)
 		}
 		return verdicts, inputs
 	}
