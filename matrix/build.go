@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -125,13 +126,8 @@ func (p *program) deviceName() string {
 	if p.device == nil {
 		return ""
 	}
-	var details []string
-	for _, detail := range []string{p.device.Platform, p.device.Driver} {
-		if detail != "" {
-			details = append(details, detail)
-		}
-	}
-	if details == nil {
+	details := slices.DeleteFunc([]string{p.device.Platform, p.device.Driver}, func(s string) bool { return s == "" })
+	if len(details) == 0 {
 		return p.device.Name
 	}
 	return p.device.Name + " (" + strings.Join(details, ", ") + ")"

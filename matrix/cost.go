@@ -1,8 +1,10 @@
 package matrix
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes"
@@ -35,20 +37,15 @@ func (c *cellRun) time(ctx context.Context, p *program, group []probes.Probe) {
 
 // addCounts gives the cost in instructions, of the deepest code that there is.
 func (c *cellRun) addCounts(result *reports.Result) {
-	code := result.SASS
-	if code == nil {
-		code = result.Code
-	}
+	code := cmp.Or(result.SASS, result.Code)
 	if !c.Cost || code == nil {
 		return
 	}
-	if result.Cost == nil {
-		result.Cost = &reports.Cost{}
-	}
+	result.Cost = cmp.Or(result.Cost, &reports.Cost{})
 	result.Cost.Instructions, result.Cost.CountedIn = code.Count, code.Format
 }
 
 // addNote never writes into a list that another result may share.
 func addNote(result *reports.Result, note string) {
-	result.Notes = append(result.Notes[:len(result.Notes):len(result.Notes)], note)
+	result.Notes = append(slices.Clip(result.Notes), note)
 }

@@ -16,9 +16,9 @@ import (
 // build. So a cell's key leads to the list of those files, and a result's key
 // adds their state to the cell's.
 type store struct {
-	*cache.Cache
-	machine string
-	stamps  memo[string, string]
+	*cache.Cache // nil if nothing is kept
+	machine      string
+	stamps       memo[string, string]
 }
 
 func openStore(off bool, log io.Writer) (*store, error) {

@@ -34,7 +34,7 @@ func KeyOf(parts ...any) Key {
 	return Key(hex.EncodeToString(hash.Sum(nil)))
 }
 
-// Cache is a folder of entries. A nil Cache holds nothing and keeps nothing.
+// Cache is a folder of entries.
 type Cache struct {
 	dir                         string
 	log                         io.Writer
@@ -58,9 +58,6 @@ func checksum(key Key, body []byte) []byte {
 
 // Get fills value from the entry, and reports whether there was one.
 func (c *Cache) Get(key Key, value any) bool {
-	if c == nil {
-		return false
-	}
 	data, err := os.ReadFile(c.path(key))
 	if err != nil {
 		return false
@@ -77,9 +74,6 @@ func (c *Cache) Get(key Key, value any) bool {
 
 // Put stores value.
 func (c *Cache) Put(key Key, value any) {
-	if c == nil {
-		return
-	}
 	if err := c.write(key, value); err != nil {
 		c.warnUnwritable.Do(func() {
 			fmt.Fprintf(c.log, "flagmatrix: cannot write to the cache, so results are not kept for next time: %v\n", err)

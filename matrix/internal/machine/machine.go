@@ -11,8 +11,9 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
+
+	"github.com/flagmatrix/flagmatrix/internal/target"
 )
 
 // volatile matches the variables that change from one shell or job to the next
@@ -53,12 +54,13 @@ func Fingerprint() (string, error) {
 }
 
 // HasGPU reports whether the driver of the target's vendor is here.
-func HasGPU(target string) bool {
-	switch {
-	case strings.HasPrefix(target, "sm_"):
+func HasGPU(name string) bool {
+	switch target.KindOf(name) {
+	case target.NVIDIA:
 		return len(glob("/dev/nvidiactl")) > 0
-	case strings.HasPrefix(target, "gfx"):
+	case target.AMD:
 		return len(glob("/dev/kfd")) > 0
+	case target.CPU, target.AnyGPU: // any vendor's will do
 	}
 	return len(glob(deviceNodes...)) > 0
 }

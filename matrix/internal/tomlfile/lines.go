@@ -2,6 +2,7 @@ package tomlfile
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -18,20 +19,27 @@ type statement struct {
 	text string
 }
 
+// token matches what decides where a statement ends. A string that is not closed
+// is the TOML library's to report.
+var token = regexp.MustCompile(strings.Join([]string{
+	`#.*`,
+	`(?s:"""(\\.|[^\\])*?("{3,5}|\z))`, // up to two quotes may end the content
+	`(?s:'''.*?('{3,5}|\z))`,
+	`"(\\.|[^"\\\n])*"?`,
+	`'[^'\n]*'?`,
+	`[][{}.,\n]`,
+}, "|"))
+
 // splitStatements cuts text at the line ends that are outside strings and
 // brackets, and leaves out blank lines and comments.
 func splitStatements(text string) ([]statement, *Mistake) {
 	var found []statement
 	start, startLine, line, depth, dots := 0, 1, 1, 0, 0
 	text += "\n"
-	for i := 0; i < len(text); i++ {
+	for _, match := range token.FindAllStringIndex(text, -1) {
+		i := match[0]
+		line += strings.Count(text[i:match[1]], "\n")
 		switch text[i] {
-		case '#':
-			i += strings.IndexByte(text[i:], '\n') - 1
-		case '"', '\'':
-			end := stringEnd(text, i)
-			line += strings.Count(text[i:end], "\n")
-			i = end - 1
 		case '[', '{':
 			depth++
 		case ']', '}':
@@ -41,7 +49,7 @@ func splitStatements(text string) ([]statement, *Mistake) {
 		case ',':
 			dots = 0
 		case '\n':
-			line, dots = line+1, 0
+			dots = 0
 			if depth > 0 {
 				continue
 			}
@@ -55,31 +63,6 @@ func splitStatements(text string) ([]statement, *Mistake) {
 		}
 	}
 	return found, nil
-}
-
-// stringEnd returns the offset after the string that starts at text[start].
-// Text ends with a line end, which no string takes.
-func stringEnd(text string, start int) int {
-	quote := text[start : start+1]
-	closing := quote
-	if triple := strings.Repeat(quote, 3); strings.HasPrefix(text[start:], triple) {
-		closing = triple
-	}
-	for i := start + len(closing); i < len(text)-1; i++ {
-		switch {
-		case text[i] == '\\' && quote == `"`:
-			i++
-		case text[i] == '\n' && closing == quote:
-			return i
-		case strings.HasPrefix(text[i:], closing):
-			end := i + len(closing)
-			for closing != quote && text[end] == quote[0] { // up to two quotes may end the content
-				end++
-			}
-			return end
-		}
-	}
-	return len(text) - 1
 }
 
 // place is where a key is first written.
