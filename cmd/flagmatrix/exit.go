@@ -62,3 +62,14 @@ func askExit(report *reports.Report) exitCode {
 	}
 	return code
 }
+
+// searchExit is the exit status of blame and fix.
+func searchExit(report *reports.Report) exitCode {
+	switch {
+	case report.Answer != nil:
+		return exitOK
+	case slices.ContainsFunc(report.Results, func(r reports.Result) bool { return !isOK(r) }):
+		return exitUsage
+	}
+	return exitNo
+}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"unicode/utf8"
 
@@ -84,4 +85,16 @@ regression; 2 bad usage or no answer; 3 the answer is unknown; 130 interrupted.`
 		initCommand(), toolchainsCommand(), probesCommand(), cacheCommand(), versionCommand(),
 	)
 	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  flagmatrix version",
+		Args:    cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintf(cmd.OutOrStdout(), "flagmatrix %s %s/%s\n", buildinfo.Version(), runtime.GOOS, runtime.GOARCH)
+		},
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/probes"
@@ -36,7 +37,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.Uint64Var(&s.run.Seed, "seed", 0, "seed the sampled inputs with `N`")
 
 	f.StringVar(&s.expression.Code, "expr", "", "probe your own `CODE` of x, y and z; needs --type")
-	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: f16, f32, f64, i32 or i64")
+	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: "+number.Choices())
 	f.StringVar(&s.expression.Exact, "exact", "", "the arithmetic `EXPR` that --expr stands for (default: the code itself)")
 	f.StringVar(&s.expression.Reference, "reference", "", "the `KIND` of reference for --expr: exact (the default) or stepwise")
 
@@ -53,7 +54,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	registerStrict(cmd, &s.strict)
 
 	complete(cmd, "inputs", "quick", "standard", "exhaustive")
-	complete(cmd, "type", "f16", "f32", "f64", "i32", "i64")
+	complete(cmd, "type", number.Names()...)
 	complete(cmd, "reference", "exact", "stepwise")
 	complete(cmd, "probes", probeNames()...)
 }
@@ -75,7 +76,7 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 	case e.Code == "" && e != matrix.Expression{}:
 		return errors.New("--type, --exact and --reference describe an --expr, and there is none")
 	case e.Code != "" && e.Type == "":
-		return errors.New("--expr needs --type: f16, f32, f64, i32 or i64")
+		return errors.New("--expr needs --type: " + number.Choices())
 	}
 	if cmd.Flags().Changed("shard") {
 		index, count, _ := strings.Cut(s.shard, "/")

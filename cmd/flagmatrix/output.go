@@ -2,6 +2,8 @@ package main
 
 import (
 	"bufio"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -93,7 +95,7 @@ func (o *output) write(cmd *cobra.Command, draw render) error {
 	}
 	out := cmd.OutOrStdout()
 	style := reports.Style{Colour: isTerminal(out) && os.Getenv("NO_COLOR") == ""}
-	if err := buffered(out, draw, o.format, style); err != nil {
+	if err := draw(out, o.format, style); err != nil {
 		errs = append(errs, fmt.Errorf("cannot write to standard output: %w", err))
 	}
 	return errors.Join(errs...)
@@ -105,12 +107,18 @@ func (o *output) writeReport(cmd *cobra.Command, report *reports.Report) error {
 	})
 }
 
-func buffered(w io.Writer, draw render, format reports.Format, style reports.Style) error {
-	buffer := bufio.NewWriter(w)
-	if err := draw(buffer, format, style); err != nil {
-		return err
-	}
-	return buffer.Flush()
+// writeListing writes what is no report: value as JSON, and else the text of write.
+func (o *output) writeListing(cmd *cobra.Command, value map[string]any, write func(io.Writer) error) error {
+	return o.write(cmd, func(w io.Writer, format reports.Format, _ reports.Style) error {
+		if format == reports.JSON {
+			encoder := json.NewEncoder(w)
+			encoder.SetEscapeHTML(false)
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(value)
+		}
+		text := bufio.NewWriter(w) // keeps the first error until it is flushed
+		return cmp.Or(write(text), text.Flush())
+	})
 }
 
 // pending opens the file that will take path's place once it is whole.
@@ -139,7 +147,7 @@ func writeFile(path string, draw render) error {
 		return err
 	}
 	defer file.Cleanup() //nolint:errcheck // does nothing once the file has its name
-	if err = buffered(file, draw, format, reports.Style{}); err == nil {
+	if err = draw(file, format, reports.Style{}); err == nil {
 		err = file.CloseAtomicallyReplace()
 	}
 	if err != nil {
@@ -159,17 +167,4 @@ func writeError(path string, err error) error {
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
-func readReport(path string) (*reports.Report, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	report, err := reports.Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return report, nil
 }

@@ -32,9 +32,8 @@ func probesCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return o.write(cmd, func(w io.Writer, format reports.Format, _ reports.Style) error {
-				return listProbes(w, format, selected)
-			})
+			list := listProbes(selected)
+			return o.writeListing(cmd, map[string]any{"probes": list}, func(w io.Writer) error { return writeProbes(w, list) })
 		},
 	}
 	o.register(cmd)
@@ -49,7 +48,7 @@ type listedProbe struct {
 	Spellings   map[kernel.Language]string `json:"spellings"`
 }
 
-func listProbes(w io.Writer, format reports.Format, selected []probes.Probe) error {
+func listProbes(selected []probes.Probe) []listedProbe {
 	var list []listedProbe
 	for _, p := range selected {
 		entry := listedProbe{p.Name, p.Description(), p.Exact, "exact", map[kernel.Language]string{}}
@@ -63,9 +62,10 @@ func listProbes(w io.Writer, format reports.Format, selected []probes.Probe) err
 		}
 		list = append(list, entry)
 	}
-	if format == reports.JSON {
-		return writeJSON(w, map[string]any{"probes": list})
-	}
+	return list
+}
+
+func writeProbes(w io.Writer, list []listedProbe) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "PROBE\tCOMPUTES\tREFERENCE\tWHAT")
 	for _, p := range list {

@@ -14,6 +14,43 @@ import (
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
+func askCommand() *cobra.Command {
+	return question(&cobra.Command{
+		Use:   "ask [OPTION...] PROBE... -- COMPILER FLAG...",
+		Short: "Answer whether one command line rounds correctly",
+		Long: `Ask answers for one command line, which may be pasted from a build log as it is.
+Its sources, outputs and -Werror are dropped, and a note lists them.
+
+It exits 0 if every probe is correct, 1 if one is not, 3 if one is unknown, and 2
+if one could not be built.`,
+		Example: `  flagmatrix ask sqrt.f32 -- nvcc -arch=sm_90 -prec-sqrt=false
+  flagmatrix ask div.f32 --at 2,1 -- gcc -O3 -ffast-math
+  flagmatrix ask --expr 'x / 13.0f' --type f32 -- clang -O2 -freciprocal-math
+  flagmatrix ask div.f32 --language opencl -- cc -cl-fast-relaxed-math`,
+	}, triage.Ask, askExit)
+}
+
+func blameCommand() *cobra.Command {
+	return question(&cobra.Command{
+		Use:   "blame [OPTION...] PROBE -- COMPILER FLAG...",
+		Short: "Find the flags that cause a verdict",
+		Long: `Blame finds the fewest of the given flags that still give the whole line's verdict,
+by building with parts of the line. Flags that choose the target always stay.`,
+		Example: `  flagmatrix blame div_const.f32 -- gcc -O2 -g -Wall -fPIC -freciprocal-math`,
+	}, triage.Blame, searchExit)
+}
+
+func fixCommand() *cobra.Command {
+	return question(&cobra.Command{
+		Use:   "fix [OPTION...] PROBE... -- COMPILER FLAG...",
+		Short: "Find the flags to append for correct rounding",
+		Long: `Fix finds the fewest flags to append that make every probe correct. Each candidate
+is built and judged, on the standard inputs at least. It exits 1 if it finds none.`,
+		Example: `  flagmatrix fix sqrt.f32 -- nvcc -arch=sm_90 --use_fast_math
+  flagmatrix fix sqrt.f32 div.f32 --target sm_80 -- icpx -fsycl`,
+	}, triage.Fix, searchExit)
+}
+
 // toolchainOptions stand for the keys of a matrix file's toolchain, in the
 // commands that read no such file.
 type toolchainOptions struct {

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -85,12 +85,10 @@ func (s *settings) listCells(cmd *cobra.Command, m *matrix.Matrix) error {
 	}
 	// No report was made, so the files of -o stay as they are.
 	listing := output{format: s.format}
-	return listing.write(cmd, func(w io.Writer, format reports.Format, _ reports.Style) error {
-		if format == reports.JSON {
-			return writeJSON(w, map[string]any{"cells": cells})
-		}
+	return listing.writeListing(cmd, map[string]any{"cells": cells}, func(w io.Writer) error {
 		for _, c := range cells {
-			fmt.Fprintf(w, "%s\n", strings.Join(strings.Fields(c.Toolchain+" "+c.Version+" "+c.Target), " ")+": "+flagsText(c.Flags))
+			build := strings.Join(strings.Fields(c.Toolchain+" "+c.Version+" "+c.Target), " ")
+			fmt.Fprintf(w, "%s: %s\n", build, cmp.Or(shellwords.Quote(c.Flags), "(no flags)"))
 			fmt.Fprintf(w, "  probes: %s\n", strings.Join(c.Probes, " "))
 			for _, command := range c.Commands {
 				fmt.Fprintf(w, "  $ %s\n", command)
@@ -102,18 +100,4 @@ func (s *settings) listCells(cmd *cobra.Command, m *matrix.Matrix) error {
 		_, err := fmt.Fprintf(w, "Cells: %d. Nothing was compiled.\n", len(cells))
 		return err
 	})
-}
-
-func flagsText(flags []string) string {
-	if len(flags) == 0 {
-		return "(no flags)"
-	}
-	return shellwords.Quote(flags)
-}
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

@@ -32,12 +32,8 @@ func toolchainsCommand() *cobra.Command {
 			for _, e := range found.Environments {
 				places = append(places, listPlace(e.Prefix, e.Specs, e.Compilers, e.Platforms))
 			}
-			return o.write(cmd, func(w io.Writer, format reports.Format, _ reports.Style) error {
-				if format == reports.JSON {
-					return writeJSON(w, map[string]any{"path": places[0], "environments": places[1:]})
-				}
-				return writePlaces(w, places)
-			})
+			value := map[string]any{"path": places[0], "environments": places[1:]}
+			return o.writeListing(cmd, value, func(w io.Writer) error { return writePlaces(w, places) })
 		},
 	}
 	o.register(cmd)

@@ -52,12 +52,18 @@ func ParseType(name string) (Type, error) {
 	return 0, fmt.Errorf("unknown type %q: use %s", name, Choices())
 }
 
-// Choices lists the types for a message, as "f16, f32 or f64".
-func Choices() string {
+// Names lists the types.
+func Names() []string {
 	var names []string
 	for _, f := range formats[1:] {
 		names = append(names, f.name)
 	}
+	return names
+}
+
+// Choices lists the types for a message, as "f16, f32 or f64".
+func Choices() string {
+	names := Names()
 	last := len(names) - 1
 	return strings.Join(names[:last], ", ") + " or " + names[last]
 }

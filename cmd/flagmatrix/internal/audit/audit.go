@@ -2,7 +2,6 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -79,13 +78,13 @@ func readEntries(path string) ([]entry, error) {
 	}
 	var entries []entry
 	err = json.Unmarshal(text, &entries)
-	line := func(offset int64) int { return 1 + bytes.Count(text[:min(offset, int64(len(text)))], []byte("\n")) }
 	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) {
-		return nil, fmt.Errorf("%s:%d: not JSON: %w", path, line(syntax.Offset), err)
+		return nil, fmt.Errorf("%s:%d: not JSON: %w", path, textfile.Line(text, int(syntax.Offset)), err)
 	}
 	if shape := (*json.UnmarshalTypeError)(nil); errors.As(err, &shape) {
 		return nil, fmt.Errorf("%s:%d: not a compilation database, which is a list of entries with a directory, a file "+
-			"and a command or arguments: %s has the wrong type (%s)", path, line(shape.Offset), cmp.Or(shape.Field, "this"), shape.Value)
+			"and a command or arguments: %s has the wrong type (%s)",
+			path, textfile.Line(text, int(shape.Offset)), cmp.Or(shape.Field, "this"), shape.Value)
 	}
 	return entries, err
 }
