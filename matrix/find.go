@@ -35,7 +35,7 @@ func (f *finder) plan(ctx context.Context, c *cell) (*toolchains.Plan, reports.R
 
 	plan, err := toolchain.Plan(ctx, toolchains.Request{
 		Language: language, Target: c.target, Platform: t.Platform,
-		Flags: c.flags, CompileFlags: t.CompileFlags, LinkFlags: t.LinkFlags,
+		Flags: c.flags, CompileFlags: t.CompileFlags, LinkFlags: t.LinkFlags, Suffixes: t.Suffixes,
 	})
 	if err != nil {
 		if problem := (*verdict.Problem)(nil); !errors.As(err, &problem) {
@@ -44,5 +44,6 @@ func (f *finder) plan(ctx context.Context, c *cell) (*toolchains.Plan, reports.R
 		return nil, described, err
 	}
 	described.Language, described.Target, described.Notes = string(plan.Language), plan.Target, plan.Notes
+	described.Caveats = plan.Caveats
 	return plan, described, nil
 }

@@ -36,6 +36,8 @@ type Toolchain struct {
 	// Dir is where the compiler runs, and so what relative paths start from.
 	Dir      string
 	Language string
+	// Suffixes are those of a pasted command's sources: see toolchains.Request.
+	Suffixes []string `json:"-"`
 	Targets  []string
 	Conda    []string
 	Env      map[string]string

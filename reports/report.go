@@ -119,10 +119,13 @@ type Result struct {
 	Driver       []string `json:"driver"`
 	Warnings     []string `json:"warnings,omitempty"` // the compiler's, about flags
 	Notes        []string `json:"notes"`
-	Commands     []string `json:"commands,omitempty"`
-	Code         *Listing `json:"code,omitempty"`
-	SASS         *Listing `json:"sass,omitempty"`
-	Cost         *Cost    `json:"cost,omitempty"`
+	// Caveats are those of Notes that say where the probe's build is not the user's.
+	// Each is a clause, which Sentence includes.
+	Caveats  []string `json:"caveats,omitempty"`
+	Commands []string `json:"commands,omitempty"`
+	Code     *Listing `json:"code,omitempty"`
+	SASS     *Listing `json:"sass,omitempty"`
+	Cost     *Cost    `json:"cost,omitempty"`
 }
 
 // Measured holds the figures of a run. One that was not measured is nil.

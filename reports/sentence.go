@@ -12,7 +12,7 @@ import (
 const notPromised = "correct here, not promised"
 
 // Sentence answers "is it correctly rounded?" for one result. It starts with
-// Yes, No or Unknown, and says what the answer rests on.
+// Yes, No or Unknown, and says what the answer rests on and what limits it.
 func Sentence(r Result) string {
 	if r.Status != verdict.OK {
 		first, _, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
@@ -30,7 +30,7 @@ func Sentence(r Result) string {
 		answer = "No: " + r.Probe + r.flushesClause()
 	case verdict.Unknown:
 	}
-	return fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()))
+	return fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()) + labelled("; but ", strings.Join(r.Caveats, ", and ")))
 }
 
 func (r *Result) statusClause() string {

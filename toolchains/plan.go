@@ -18,6 +18,9 @@ type Request struct {
 	// Flags go to the compile and to the link, and the others to one step only,
 	// after Flags.
 	Flags, CompileFlags, LinkFlags []string
+	// Suffixes are those of a pasted command's sources. If there are any, the
+	// driver says which language it takes them for, and Language is only a guess.
+	Suffixes []string
 }
 
 // Plan is a cell with its defaults settled.
@@ -25,6 +28,8 @@ type Plan struct {
 	Language kernel.Language
 	Target   string
 	Notes    []string
+	// Caveats are those of Notes that say where the build is not the one asked for.
+	Caveats []string
 
 	toolchain *Toolchain
 	frontEnd  frontEnd
@@ -130,6 +135,12 @@ func (p *Plan) row() *language.Row { return language.Of(p.Language) }
 
 func (p *Plan) note(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+// caveat is a note that the answer's first sentence must hold. It follows "but".
+func (p *Plan) caveat(format string, args ...any) {
+	p.note(format, args...)
+	p.Caveats = append(p.Caveats, p.Notes[len(p.Notes)-1])
 }
 
 // joinNames writes "a, b and c".

@@ -20,8 +20,8 @@ import (
 type Question struct {
 	Matrix matrix.Matrix
 	// compileOnly is set for a line that does not link.
-	compileOnly bool
-	notes       []string
+	compileOnly    bool
+	notes, caveats []string
 }
 
 // Paste reads a command line. given holds the keys that were set by options.
@@ -32,7 +32,8 @@ func Paste(argv []string, given matrix.Toolchain) (*Question, error) {
 	}
 	t := ToolchainOf(pasted, given)
 	return &Question{
-		Matrix: matrix.Matrix{Toolchains: []matrix.Toolchain{t}}, compileOnly: len(pasted.CompileFlags) > 0, notes: pasted.Notes,
+		Matrix: matrix.Matrix{Toolchains: []matrix.Toolchain{t}}, compileOnly: len(pasted.CompileFlags) > 0,
+		notes: pasted.Notes, caveats: pasted.Caveats,
 	}, nil
 }
 
@@ -40,6 +41,12 @@ func Paste(argv []string, given matrix.Toolchain) (*Question, error) {
 func ToolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolchain {
 	t := given
 	t.Name, t.Compiler, t.Dir, t.Env = filepath.Base(pasted.Spec.Compiler), pasted.Spec.Compiler, pasted.Spec.Dir, pasted.Spec.Env
+	if t.Language == "" {
+		for _, source := range pasted.Sources {
+			t.Suffixes = append(t.Suffixes, filepath.Ext(source))
+		}
+		t.Suffixes = slices.Compact(slices.Sorted(slices.Values(t.Suffixes)))
+	}
 	t.Language = cmp.Or(t.Language, string(pasted.Language))
 	t.Flags, t.CompileFlags = pasted.Flags, pasted.CompileFlags
 	// OpenCL's host side is built by a compiler on PATH, whatever the environment holds.
@@ -72,6 +79,7 @@ func (q *Question) run(ctx context.Context, o matrix.Options, inputs string, lis
 	if report != nil {
 		for i := range report.Results {
 			report.Results[i].Notes = slices.Concat(report.Results[i].Notes, q.notes)
+			report.Results[i].Caveats = slices.Concat(report.Results[i].Caveats, q.caveats)
 		}
 	}
 	return report, err
