@@ -137,7 +137,7 @@ func record(result *reports.Result, e verdict.Evidence) {
 			Misrounded: t.Misrounded, Flushed: t.Flushed, Special: t.Special, Open: t.Open, Undecided: t.Undecided,
 			MaxULP: t.MaxULP, BoundULP: t.BoundULP, Unbounded: t.Unbounded,
 			MaxSteps: t.MaxSteps, BoundSteps: t.BoundSteps, MaxULPLow: t.MaxULPLow, BoundULPLow: t.BoundULPLow,
-			Worst: t.Worst, WorstOpen: t.WorstOpen, Histogram: t.Histogram, Binades: t.Binades,
+			OverflowULP: t.OverflowULP, Worst: t.Worst, WorstOpen: t.WorstOpen, Histogram: t.Histogram, Binades: t.Binades,
 		}
 		result.Notes = append(result.Notes, t.Notes...)
 	}

@@ -1,6 +1,7 @@
 package matrix
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -156,14 +157,21 @@ func withinLimit(r *reports.Result, limit spec.Limit) error {
 	if r.Verdict == verdict.Correct || r.Verdict == verdict.Flushes && limit.MayFlush && (r.Measured == nil || r.Undecided == 0) {
 		return nil
 	}
-	if err := measurable(r.Measured, limit.MayFlush); err != nil {
+	m := r.Measured
+	if m != nil && m.OverflowULP != nil && limit.MayOverflow {
+		// The special inputs are overflows, whose errors count as any other's.
+		counted := *m
+		counted.Special, counted.MaxULPLow = 0, new(max(*m.OverflowULP, *cmp.Or(m.MaxULPLow, m.OverflowULP)))
+		m = &counted
+	}
+	if err := measurable(m, limit.MayFlush); err != nil {
 		return err
 	}
 	switch {
 	case limit.CorrectlyRounded:
 		return fmt.Errorf("it needs correct rounding, and the verdict is %s", r.Verdict)
 	case limit.Unit == spec.Steps:
-		return within(r.Measured, r.MaxSteps, r.BoundSteps, limit.Max, "steps from the correctly rounded result")
+		return within(m, m.MaxSteps, m.BoundSteps, limit.Max, "steps from the correctly rounded result")
 	}
-	return within(r.Measured, r.MaxULPLow, r.BoundULPLow, limit.Max, "ULP")
+	return within(m, m.MaxULPLow, m.BoundULPLow, limit.Max, "ULP")
 }

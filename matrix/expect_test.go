@@ -29,6 +29,9 @@ func TestExpectationsNeedEvidence(t *testing.T) {
 	with := func(m *measured, change func(*measured)) *measured { change(m); return m }
 	correct := result("sqrt.f32", "correct", with(off(0.5, 0), func(m *measured) { m.Misrounded = 0 }))
 	flushed := func() *measured { return with(off(0.5, 0), func(m *measured) { m.Misrounded, m.Flushed = 0, 3 }) }
+	overflows := func(ulp float64) *measured {
+		return with(off(1, 1), func(m *measured) { m.Special, m.OverflowULP = 2, &ulp })
+	}
 	missing := reports.Result{Probe: "sqrt.f32", Status: "missing", Message: "not installed"}
 
 	for _, c := range []struct {
@@ -70,6 +73,11 @@ func TestExpectationsNeedEvidence(t *testing.T) {
 		{`spec = "opencl"`, result("std_sqrt.f32", "misrounds", off(3, 3)), ""},
 		{`spec = "opencl"`, result("sqrt.f32", "misrounds", off(3.1, 3)), "3.1 ULP"},
 		{`spec = "opencl"`, result("sqrt.f32", "misrounds", with(off(2, 4), func(m *measured) { m.MaxULPLow = new(4.0) })), "4 ULP"},
+		{`spec = "opencl"`, result("div.f32", "misrounds", overflows(2.5)), ""},
+		{`spec = "opencl"`, result("div.f32", "misrounds", overflows(2.6)), "2.6 ULP"},
+		{`spec = "opencl"`, result("div.f32", "misrounds", with(overflows(1), func(m *measured) { m.MaxULPLow = new(3.0) })), "3 ULP"},
+		{`spec = "opencl"`, result("mul.f32", "misrounds", overflows(0.6)), "wrong NaN"},
+		{`spec = "cuda"`, result("exp.f32", "misrounds", overflows(1)), "wrong NaN"},
 		{`spec = "opencl-embedded"`, result("sqrt.f32", "misrounds", off(3.1, 3)), ""},
 		{`spec = "opencl-embedded"`, result("pow.f32", "misrounds", off(17, 17)), "above 16"},
 		{`spec = "opencl"`, result("mul.f32", "flushes", flushed()), ""},

@@ -91,9 +91,9 @@ func checkFigures(m *Measured) *invalid {
 	if m == nil {
 		return nil
 	}
-	for i, figure := range []*float64{m.MaxULP, m.BoundULP, m.MaxULPLow, m.BoundULPLow} {
+	for i, figure := range []*float64{m.MaxULP, m.BoundULP, m.MaxULPLow, m.BoundULPLow, m.OverflowULP} {
 		if figure != nil && *figure < 0 {
-			field := []string{"max_ulp", "bound_ulp", "max_ulp_opencl", "bound_ulp_opencl"}[i]
+			field := []string{"max_ulp", "bound_ulp", "max_ulp_opencl", "bound_ulp_opencl", "overflow_ulp_opencl"}[i]
 			return invalidf(field, "%s is negative", field)
 		}
 	}

@@ -146,6 +146,9 @@ type Measured struct {
 	BoundSteps  *uint64  `json:"bound_steps,omitempty"`
 	MaxULPLow   *float64 `json:"max_ulp_opencl,omitempty"`
 	BoundULPLow *float64 `json:"bound_ulp_opencl,omitempty"`
+	// OverflowULP is the special inputs' largest error as OpenCL counts it, with infinity
+	// as the number after the largest. It is nil unless each is near the edge of overflow.
+	OverflowULP *float64 `json:"overflow_ulp_opencl,omitempty"`
 
 	Worst *Example `json:"worst,omitempty"`
 	// WorstOpen is the open input with the largest bound, and the allowed result that is farthest off.

@@ -94,6 +94,9 @@ type Tally struct {
 	// gap where the exact value is a power of two.
 	MaxULPLow   *float64
 	BoundULPLow *float64
+	// OverflowULP is the largest error of the special inputs, in OpenCL's ULP and with infinity
+	// as the number after the largest. It is nil unless each is near the edge of overflow.
+	OverflowULP *float64
 
 	Worst *Example
 	// WorstOpen is the open input with the largest bound. Its Got is the

@@ -30,15 +30,18 @@ type Limit struct {
 	Max              float64 // in Unit, unless CorrectlyRounded
 	Unit             Unit
 	MayFlush         bool
+	// MayOverflow allows a result on the wrong side of the edge of overflow, within Max.
+	MayOverflow bool
 }
 
 // Spec is one table of limits.
 type Spec struct {
-	Source   string
-	Unit     Unit
-	MayFlush []string                    `toml:"may_flush"`
-	BasedOn  string                      `toml:"based_on"`
-	Limits   map[string]map[string]bound // by type, then operation
+	Source      string
+	Unit        Unit
+	MayFlush    []string                    `toml:"may_flush"`
+	MayOverflow bool                        `toml:"may_overflow"`
+	BasedOn     string                      `toml:"based_on"`
+	Limits      map[string]map[string]bound // by type, then operation
 }
 
 // bound is a number, or zero for "CR".
@@ -90,5 +93,8 @@ func (s Spec) Limit(probe string) (Limit, bool) {
 	if !ok {
 		b, ok = specs()[s.BasedOn].Limits[typ][operation]
 	}
-	return Limit{CorrectlyRounded: b == 0, Max: float64(b), Unit: s.Unit, MayFlush: slices.Contains(s.MayFlush, typ)}, ok
+	return Limit{
+		CorrectlyRounded: b == 0, Max: float64(b), Unit: s.Unit,
+		MayFlush: slices.Contains(s.MayFlush, typ), MayOverflow: s.MayOverflow && b != 0,
+	}, ok
 }

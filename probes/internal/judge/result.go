@@ -22,6 +22,9 @@ func (ty *tally) result(sig kernel.Signature) *verdict.Tally {
 	if b := ty.bound; b.measured && !b.unbounded {
 		r.BoundULP, r.BoundULPLow, r.BoundSteps = &b.worst.ulp, &b.ulpLow, &b.steps
 	}
+	if r.Special > 0 && !ty.beyondOverflow() {
+		r.OverflowULP = new(ty.overflow)
+	}
 	if worst := ty.first(special, misrounded, flushed, correct); worst != nil {
 		r.Worst = worst.example(sig)
 	}

@@ -138,7 +138,7 @@ func (w *worker) countConstant(p *sweep.Piece) {
 		switch got := w.result(p.Offset + i); {
 		case got == p.Want || wantsNaN && t.IsNaN(got):
 			ty.addCorrect(1)
-		case onlySpecial && hasLower:
+		case onlySpecial && hasLower && ty.beyondOverflow():
 			ty.counts[special]++
 		default:
 			w.count(p.Offset + i)

@@ -81,6 +81,7 @@ type tally struct {
 
 	steps     uint64
 	ulpLow    float64 // over inputs whose error is larger in OpenCL's unit
+	overflow  float64 // the largest error of a special result; see measureOverflow
 	histogram [len(bucketEnds)]uint64
 	binades   []float64 // by binadeOf; negative until an input is seen
 	bound     bound
@@ -144,6 +145,7 @@ func (ty *tally) merge(other *tally) {
 	ty.open += other.open
 	ty.undecided += other.undecided
 	ty.steps, ty.ulpLow = max(ty.steps, other.steps), max(ty.ulpLow, other.ulpLow)
+	ty.overflow = max(ty.overflow, other.overflow)
 	for i, n := range other.histogram {
 		ty.histogram[i] += n
 	}

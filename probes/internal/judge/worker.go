@@ -27,6 +27,7 @@ type worker struct {
 	block     kernel.Block
 	batch     inputs.Batch
 	reference *exact.Evaluator
+	halved    *exact.Evaluator // half the reference; nil until an overflow needs it
 	explainer *explainer       // or nil
 	estimator *sweep.Estimator // or nil
 
@@ -116,7 +117,12 @@ func (w *worker) examine(i int, in *inputs.Point, v exact.Value) finding {
 		if r.differing++; r.differing == 1 || in.Compare(r.example.in) < 0 {
 			r.example = difference{in: *in, loop: f.got, single: w.singles[i]}
 		}
-		switch single := classify(w.t, w.reference, *in, v, w.singles[i]); {
+		single := classify(w.t, w.reference, *in, v, w.singles[i])
+		if f.class == special || single.class == special { // an overflow must not hide the other's error
+			w.measureOverflow(&f)
+			w.measureOverflow(&single)
+		}
+		switch {
 		case single.worse(&f):
 			r.singleWorse++
 			f = single
@@ -188,7 +194,7 @@ func (w *worker) countAll(ctx context.Context, judge func(i int, in *inputs.Poin
 			w.tally.addCorrect(1)
 		default:
 			f := judge(i, in, v)
-			w.tally.add(&f, v)
+			w.add(&f, v)
 		}
 	})
 }
@@ -228,8 +234,16 @@ func (w *worker) count(i int) {
 	in := w.input(i)
 	if v := w.reference.Eval(in); w.decided(v.State) {
 		f := w.classify(i, &in, v)
-		w.tally.add(&f, v)
+		w.add(&f, v)
 	}
+}
+
+// add counts a finding about the reference value v.
+func (w *worker) add(f *finding, v exact.Value) {
+	if f.class == special {
+		w.measureOverflow(f)
+	}
+	w.tally.add(f, v)
 }
 
 // decided counts an input that is undecided.
