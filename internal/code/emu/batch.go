@@ -20,12 +20,16 @@ import (
 const (
 	// Lanes is the most lanes that a Batch has.
 	Lanes = 256
-	// StepLimit is the most instructions that a Machine may issue for one Batch.
+	// StepLimit is the most instructions that a Machine may issue for one Batch, or for
+	// each wave of it.
 	StepLimit = 1 << 18
 	// DataAddress is the lowest address of the kernel's arrays. Each pointer
 	// parameter has 2^32 bytes of its own from there on.
 	DataAddress uint64 = 0x7f40_0000_0000
 )
+
+// ErrStepLimit is a Machine's refusal to go beyond StepLimit.
+var ErrStepLimit = Refuse("the kernel exceeds the limit of %d steps", StepLimit)
 
 // Lane is a lane's number. It indexes a Register with no bounds check.
 type Lane = uint8
@@ -64,7 +68,6 @@ func Pointee(b *kernel.Binding, address uint64) (parameter int, offset int64, ok
 type Batch struct {
 	typ      number.Type
 	len      int
-	steps    int
 	width    uint64 // of an element, in bytes
 	operands []array
 	result   array
@@ -99,15 +102,6 @@ func newBatch(sig kernel.Signature) *Batch {
 
 // Len is the number of lanes.
 func (b *Batch) Len() int { return b.len }
-
-// Step counts n issued instructions, and fails beyond StepLimit.
-func (b *Batch) Step(n int) error {
-	b.steps += n
-	if b.steps > StepLimit {
-		return Refuse("the kernel exceeds the limit of %d steps", StepLimit)
-	}
-	return nil
-}
 
 // Load reads size bytes of the kernel's data. It reports false unless they lie
 // in one of the lane's own operands, or in what it has stored of its result.

@@ -111,7 +111,7 @@ func (w *worker) try(ctx context.Context, p plan) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		b.len, b.steps, b.plan = len(elements), 0, p
+		b.len, b.plan = len(elements), p
 		clear(b.written[:])
 		clear(b.met[:])
 		for operand := range w.sig.Arity {

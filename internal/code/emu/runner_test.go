@@ -127,7 +127,7 @@ func TestRefusals(t *testing.T) {
 			b.Store(0, element(kernel.ResultPlane, 0), 2, 0)
 			return nil
 		},
-		"steps": func(b *Batch) error { return b.Step(StepLimit + 1) },
+		"steps": func(*Batch) error { return ErrStepLimit },
 	} {
 		var refused *kernel.NotEmulatedError
 		if _, _, err := run(t.Context(), m, 1); !errors.As(err, &refused) || !strings.Contains(refused.Reason, reason) {

@@ -55,7 +55,8 @@ func Mul(t number.Type, m Mode, a, b uint64) uint64 {
 			return r
 		}
 	}
-	return softMul(t, m, a, b)
+	// Adding a zero of the product's own sign changes nothing, in any mode.
+	return softFMA(t, m, a, b, (a^b)&t.Sign(), 0)
 }
 
 // Div is a / b.

@@ -24,18 +24,13 @@ func Convert(to, from number.Type, m Mode, a uint64) uint64 {
 	return unpack(from, a).round(to, m)
 }
 
-// FromInt rounds a signed integer to t.
-func FromInt(t number.Type, m Mode, n int64) uint64 {
-	if n < 0 {
-		return finite{negative: true, sig: -uint64(n)}.round(t, m)
-	}
-	return FromUint(t, m, uint64(n))
-}
-
-// FromUint rounds an unsigned integer to t.
-func FromUint(t number.Type, m Mode, n uint64) uint64 {
-	if n == 0 {
+// FromInteger rounds a 64-bit integer to t.
+func FromInteger(t number.Type, m Mode, n uint64, signed bool) uint64 {
+	switch {
+	case n == 0:
 		return 0
+	case signed && int64(n) < 0:
+		return finite{negative: true, sig: -n}.round(t, m)
 	}
 	return finite{sig: n}.round(t, m)
 }
@@ -48,31 +43,25 @@ func RoundToIntegral(t number.Type, m Mode, a uint64) uint64 {
 	return t.Round(integral(m, t.Float64(a)))
 }
 
-// ToInt rounds a to a signed integer of the given width, and clamps it to that
-// integer's range. NaN gives 0.
-func ToInt(t number.Type, m Mode, a uint64, width int) int64 {
-	f, limit := integral(m, t.Float64(a)), uint64(1)<<(width-1)
-	switch {
+// ToInteger rounds a to an integer of the given width, clamps it to that integer's
+// range, and extends it to 64 bits. NaN gives 0.
+func ToInteger(t number.Type, m Mode, a uint64, width int, signed bool) uint64 {
+	least, most := int64(0), uint64(math.MaxUint64)>>(64-width)
+	if signed {
+		least, most = -1<<(width-1), most>>1
+	}
+	switch f := integral(m, t.Float64(a)); {
 	case math.IsNaN(f):
 		return 0
-	case f >= float64(limit):
-		return int64(limit - 1)
-	case f <= -float64(limit):
-		return int64(-limit)
+	case f >= float64(most):
+		return most
+	case f <= float64(least):
+		return uint64(least)
+	case signed:
+		return uint64(int64(f))
+	default:
+		return uint64(f)
 	}
-	return int64(f)
-}
-
-// ToUint is ToInt for an unsigned integer.
-func ToUint(t number.Type, m Mode, a uint64, width int) uint64 {
-	f := integral(m, t.Float64(a))
-	switch {
-	case math.IsNaN(f) || f <= 0:
-		return 0
-	case f >= 2*float64(uint64(1)<<(width-1)):
-		return math.MaxUint64 >> (64 - width)
-	}
-	return uint64(f)
 }
 
 var toWhole = [...]func(float64) float64{Nearest: math.RoundToEven, Zero: math.Trunc, Down: math.Floor, Up: math.Ceil}

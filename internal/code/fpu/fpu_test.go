@@ -134,7 +134,7 @@ func TestConversionsAgreeWithMPFR(t *testing.T) {
 					if other.IsFloat() {
 						return Convert(float, other, m, x[0])
 					}
-					return FromInt(float, m, other.Int(x[0]))
+					return FromInteger(float, m, uint64(other.Int(x[0])), true)
 				})
 			})
 			if other.IsFloat() {
@@ -143,7 +143,7 @@ func TestConversionsAgreeWithMPFR(t *testing.T) {
 			t.Run(fmt.Sprint(float, " to ", other), func(t *testing.T) {
 				root, inputs := formula.Cast(other, formula.Var(float, 0)), operands(float, 1)
 				agree(t, oracle, root, inputs, func(m Mode, x [3]uint64) uint64 {
-					return uint64(ToInt(float, m, x[0], other.Bits())) & other.Mask()
+					return ToInteger(float, m, x[0], other.Bits(), true) & other.Mask()
 				})
 				agree(t, oracle, root, inputs, func(m Mode, x [3]uint64) uint64 {
 					return uint64(int64(float.Float64(RoundToIntegral(float, m, x[0])))) & other.Mask()
@@ -180,13 +180,13 @@ func TestDirected(t *testing.T) {
 		"first NaN, made quiet":                     {Add(f32, Nearest, 0xff800001, 0x7fc00002), 0xffc00001},
 		"NaN narrowed":                              {Convert(f16, f32, Nearest, 0xffa00000), 0xff00},
 		"negative zero from rounding":               {RoundToIntegral(f32, Up, 0xbf000000), 0x80000000},
-		"largest unsigned":                          {FromUint(f32, Zero, math.MaxUint64), 0x5f7fffff},
-		"unsigned above the signed range":           {ToUint(f32, Zero, 0x5f7fffff, 64), 0xffffff0000000000},
-		"unsigned clamps above":                     {ToUint(f32, Zero, 0x4f800000, 32), math.MaxUint32},
-		"unsigned clamps below":                     {ToUint(f32, Down, 0xbf000000, 32), 0},
-		"signed clamps above":                       {uint64(ToInt(f64, Zero, f64.Inf(), 64)), math.MaxInt64},
-		"signed clamps below":                       {uint64(-ToInt(f32, Zero, 0xff800000, 16)), 1 << 15},
-		"NaN to integer":                            {uint64(ToInt(f32, Zero, f32.NaN(), 32)), 0},
+		"largest unsigned":                          {FromInteger(f32, Zero, math.MaxUint64, false), 0x5f7fffff},
+		"unsigned above the signed range":           {ToInteger(f32, Zero, 0x5f7fffff, 64, false), 0xffffff0000000000},
+		"unsigned clamps above":                     {ToInteger(f32, Zero, 0x4f800000, 32, false), math.MaxUint32},
+		"unsigned clamps below":                     {ToInteger(f32, Down, 0xbf000000, 32, false), 0},
+		"signed clamps above":                       {ToInteger(f64, Zero, f64.Inf(), 64, true), math.MaxInt64},
+		"signed clamps below":                       {-ToInteger(f32, Zero, 0xff800000, 16, true), 1 << 15},
+		"NaN to integer":                            {ToInteger(f32, Zero, f32.NaN(), 32, true), 0},
 		"saturate above":                            {Saturate(f32, f32.Inf()), 0x3f800000},
 		"saturate negative zero":                    {Saturate(f32, 0x80000000), 0},
 		"saturate NaN":                              {Saturate(f16, f16.NaN()), 0},

@@ -9,20 +9,6 @@ import (
 
 // The operations in this file handle every mode and every special value.
 
-func softMul(t number.Type, m Mode, a, b uint64) uint64 {
-	sign := (a ^ b) & t.Sign()
-	infinite, zero := t.IsInf(a) || t.IsInf(b), t.IsZero(a) || t.IsZero(b)
-	switch {
-	case t.IsNaN(a) || t.IsNaN(b) || infinite && zero:
-		return nan(t, a, b)
-	case infinite:
-		return sign | t.Inf()
-	case zero:
-		return sign
-	}
-	return product(unpack(t, a), unpack(t, b)).narrow().round(t, m)
-}
-
 // softFMA is (a*b + c) × 2^scale, rounded once.
 func softFMA(t number.Type, m Mode, a, b, c uint64, scale int) uint64 {
 	sign := (a ^ b) & t.Sign()

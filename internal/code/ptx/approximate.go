@@ -13,12 +13,12 @@ func decodeApproximate(d *decoder) function {
 	d.kind, d.variant = approximateKind, d.takeOne("approx", "full")
 	d.takeFormat()
 	d.require(Envelope(d.modelled()) != nil)
-	return d.compute(d.typ, 1+int(bit(d.name == "div")), nil)
+	return d.compute(d.typ, 1+int(emu.Bit(d.Name == "div")), nil)
 }
 
 // modelled is an approximate instruction as a model sees it, before any operand is found constant.
 func (in *instruction) modelled() emu.Instruction {
-	return emu.Instruction{Name: in.name + "." + in.variant, Type: in.typ.Number, Flush: in.flush}
+	return emu.Instruction{Name: in.Name + "." + in.variant, Type: in.typ.Number, Flush: in.flush}
 }
 
 // onUpperWord reports whether in reads and writes only the upper 32 bits of a binary64.

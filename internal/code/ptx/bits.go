@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 )
 
@@ -14,14 +15,14 @@ var logic = map[string]function{
 }
 
 func decodeLogic(d *decoder) function {
-	return d.compute(d.takeType(syntax.Bits, syntax.Predicate), 2, logic[d.name])
+	return d.compute(d.takeType(syntax.Bits, syntax.Predicate), 2, logic[d.Name])
 }
 
 // decodeNot handles not and cnot.
 func decodeNot(d *decoder) function {
 	t := d.takeType(syntax.Bits, syntax.Predicate)
-	if d.name == "cnot" {
-		return d.compute(t, 1, func(a, _, _ uint64) uint64 { return bit(a == 0) })
+	if d.Name == "cnot" {
+		return d.compute(t, 1, func(a, _, _ uint64) uint64 { return emu.Bit(a == 0) })
 	}
 	mask := t.Mask()
 	return d.compute(t, 1, func(a, _, _ uint64) uint64 { return a ^ mask })
@@ -46,7 +47,7 @@ func decodeShift(d *decoder) function {
 	t := d.takeType(syntax.Bits, syntax.Unsigned, syntax.Signed)
 	mask := t.Mask()
 	f := func(a, n, _ uint64) uint64 { return a >> n }
-	if d.name == "shl" {
+	if d.Name == "shl" {
 		f = func(a, n, _ uint64) uint64 { return a << n & mask }
 	} else if t.Class == syntax.Signed {
 		f = func(a, n, _ uint64) uint64 { return uint64(int64(extend(t, a))>>n) & mask }
@@ -93,7 +94,7 @@ func decodePermute(d *decoder) function {
 func decodeCount(d *decoder) function {
 	t := d.takeType(syntax.Bits, syntax.Unsigned, syntax.Signed)
 	var count func(a uint64) int
-	switch d.name {
+	switch d.Name {
 	case "popc":
 		count = bits.OnesCount64
 	case "clz":

@@ -1,37 +1,27 @@
 package ptx
 
 import (
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
-// relation is a set of the ways in which two values can compare.
-type relation uint64
-
-const (
-	equal relation = 1 << iota
-	less
-	greater
-	unordered
-)
-
-var relations = map[string]relation{
-	"eq": equal, "ne": less | greater, "lt": less, "le": less | equal, "gt": greater, "ge": greater | equal,
-	"lo": less, "ls": less | equal, "hi": greater, "hs": greater | equal,
-	"equ": equal | unordered, "neu": less | greater | unordered, "ltu": less | unordered, "leu": less | equal | unordered,
-	"gtu": greater | unordered, "geu": greater | equal | unordered, "num": less | equal | greater, "nan": unordered,
-}
-
-// holds is 1 if r includes the outcome. Values that are unordered count as both less and greater.
-func (r relation) holds(isLess, isGreater bool) uint64 {
-	return uint64(r) >> (bit(isLess) | bit(isGreater)<<1) & 1
+var relations = map[string]flow.Relations{
+	"eq": flow.Equal, "equ": flow.Equal | flow.Unordered,
+	"ne": flow.Less | flow.Greater, "neu": flow.Less | flow.Greater | flow.Unordered,
+	"lt": flow.Less, "lo": flow.Less, "ltu": flow.Less | flow.Unordered,
+	"le": flow.Less | flow.Equal, "ls": flow.Less | flow.Equal, "leu": flow.Less | flow.Equal | flow.Unordered,
+	"gt": flow.Greater, "hi": flow.Greater, "gtu": flow.Greater | flow.Unordered,
+	"ge": flow.Greater | flow.Equal, "hs": flow.Greater | flow.Equal, "geu": flow.Greater | flow.Equal | flow.Unordered,
+	"num": flow.Ordered, "nan": flow.Unordered,
 }
 
 // takeComparison takes the relation and the type of the sources. The function
 // gives 1 or 0, in each half for a pair.
 func (d *decoder) takeComparison() (syntax.Type, function) {
-	var r relation
+	var r flow.Relations
 	if d.require(len(d.modifiers) > 0 && relations[d.modifiers[0]] != 0) {
 		r = relations[d.takeOne(d.modifiers[0])]
 	}
@@ -39,12 +29,12 @@ func (d *decoder) takeComparison() (syntax.Type, function) {
 	if !isFloat(d.typ) {
 		t := d.takeType(syntax.Bits, syntax.Signed, syntax.Unsigned)
 		bias := orderBias(t)
-		return t, func(a, b, _ uint64) uint64 { return r.holds(a^bias < b^bias, a^bias > b^bias) }
+		return t, func(a, b, _ uint64) uint64 { return emu.Holds(r, a^bias < b^bias, a^bias > b^bias) }
 	}
 	f := d.takeFormat()
 	return f.typ, f.spread(func(a, b, _ uint64) uint64 {
 		x, y := f.scalar.Float64(f.input(a)), f.scalar.Float64(f.input(b))
-		return r.holds(!(x >= y), !(x <= y))
+		return emu.Holds(r, !(x >= y), !(x <= y))
 	})
 }
 
@@ -57,7 +47,7 @@ func (d *decoder) takeCombination() func(outcome, c uint64) uint64 {
 	}
 	d.kind = opaqueKind
 	when := d.readCondition(d.operand(3))
-	return func(outcome, c uint64) uint64 { return operator(outcome, bit(c == when), 0) }
+	return func(outcome, c uint64) uint64 { return operator(outcome, emu.Bit(c == when), 0) }
 }
 
 func decodeSetPredicate(d *decoder) function {
@@ -98,13 +88,13 @@ func decodeSet(d *decoder) function {
 	if pair {
 		d.kind = opaqueKind
 	}
-	yes := d.to.Mask() >> (16 * bit(pair))
+	yes := d.to.Mask() >> (16 * emu.Bit(pair))
 	if isFloat(d.to) {
 		yes = fpu.One(d.to.Number)
 	}
 	return func(a, b, c uint64) uint64 {
 		outcome := compare(a, b, 0)
-		return yes*combine(outcome&1, c) | bit(pair)*yes*combine(outcome>>16, c)<<16
+		return yes*combine(outcome&1, c) | emu.Bit(pair)*yes*combine(outcome>>16, c)<<16
 	}
 }
 
@@ -148,5 +138,5 @@ func decodeTest(d *decoder) function {
 	has := properties[d.variant]
 	d.require(has != nil)
 	d.signature(predicateType, t)
-	return func(a, _, _ uint64) uint64 { return bit(has(t.Number, a)) }
+	return func(a, _, _ uint64) uint64 { return emu.Bit(has(t.Number, a)) }
 }

@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 )
@@ -63,10 +64,9 @@ func (d *decoder) floatToFloat(to, from syntax.Type) func(uint64) uint64 {
 func (d *decoder) integerToFloat(to, from syntax.Type) func(uint64) uint64 {
 	dst, mode := d.convertedFormat(to), d.rounding
 	d.require(d.rounded && !d.integral)
-	if from.Class == syntax.Signed {
-		return func(a uint64) uint64 { return dst.output(fpu.FromInt(dst.scalar, mode, int64(a))) }
+	return func(a uint64) uint64 {
+		return dst.output(fpu.FromInteger(dst.scalar, mode, a, from.Class == syntax.Signed))
 	}
-	return func(a uint64) uint64 { return dst.output(fpu.FromUint(dst.scalar, mode, a)) }
 }
 
 // floatToInteger clamps, with .sat or without.
@@ -74,16 +74,12 @@ func (d *decoder) floatToInteger(to, from syntax.Type) func(uint64) uint64 {
 	source, mode := d.convertedFormat(from), d.rounding
 	d.require(d.integral)
 	// NaN gives 0, or only the top bit if either side has 64 bits.
-	fromNaN := bit(from.Width == 64 || to.Width == 64) << (to.Width - 1)
+	fromNaN := emu.Bit(from.Width == 64 || to.Width == 64) << (to.Width - 1)
 	return func(a uint64) uint64 {
-		a = source.input(a)
-		switch {
-		case source.scalar.IsNaN(a):
+		if source.scalar.IsNaN(a) {
 			return fromNaN
-		case to.Class == syntax.Signed:
-			return uint64(fpu.ToInt(source.scalar, mode, a, to.Width))
 		}
-		return fpu.ToUint(source.scalar, mode, a, to.Width)
+		return fpu.ToInteger(source.scalar, mode, source.input(a), to.Width, to.Class == syntax.Signed)
 	}
 }
 

@@ -55,18 +55,17 @@ var floatForms = map[string]func(*decoder) function{
 // failure the methods return harmless values.
 type decoder struct {
 	*instruction
-	module       *syntax.Module
+	module       syntax.Module
 	function     *syntax.Function
 	modifiers    []string
 	operandsUsed int
 }
 
-func decodeBody(m *syntax.Module, f *syntax.Function) []instruction {
+func decodeBody(m syntax.Module, f *syntax.Function) []instruction {
 	body := make([]instruction, len(f.Body))
 	for i := range body {
-		source := &f.Body[i]
-		body[i] = instruction{Instruction: source, name: source.Name()}
-		(&decoder{instruction: &body[i], module: m, function: f, modifiers: source.Modifiers()}).decode()
+		body[i].Instruction = &f.Body[i]
+		(&decoder{instruction: &body[i], module: m, function: f, modifiers: f.Body[i].Modifiers()}).decode()
 	}
 	return body
 }
@@ -80,9 +79,9 @@ func (d *decoder) decode() {
 			d.typ = t // the last one
 		}
 	}
-	row := forms[d.name]
-	if isFloat(d.typ) && floatForms[d.name] != nil {
-		row = form{floatKind, floatForms[d.name]}
+	row := forms[d.Name]
+	if isFloat(d.typ) && floatForms[d.Name] != nil {
+		row = form{floatKind, floatForms[d.Name]}
 	}
 	if d.require(row.decode != nil) {
 		d.kind = row.kind
@@ -212,7 +211,7 @@ func (d *decoder) checkCondition(o syntax.Operand) {
 func (d *decoder) readCondition(o syntax.Operand) uint64 {
 	d.checkCondition(o)
 	d.sources = append(d.sources, operand{o, predicateType})
-	return bit(!o.Negated)
+	return emu.Bit(!o.Negated)
 }
 
 // write adds a result.

@@ -33,7 +33,7 @@ func decodeCall(d *decoder) function {
 		d.refuse("the kernel makes an indirect call")
 		return nil
 	}
-	f := d.module.Function(rest[0].Name)
+	f := d.module[rest[0].Name]
 	d.callee, d.calleeName = f, rest[0].Name
 	if f == nil || !d.require(len(arguments) == len(f.Params) && len(results) == len(f.Returns)) {
 		return nil

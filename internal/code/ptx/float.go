@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -49,7 +50,7 @@ func (d *decoder) takeRounding() {
 func (f *format) packed() bool { return f.typ.Class == syntax.HalfPair }
 
 // sign has the sign bit of each element set.
-func (f *format) sign() uint64 { return f.signBit | bit(f.packed())*f.signBit<<16 }
+func (f *format) sign() uint64 { return f.signBit | emu.Bit(f.packed())*f.signBit<<16 }
 
 // input is an operand as the instruction reads it.
 func (f *format) input(a uint64) uint64 {
@@ -122,10 +123,10 @@ func decodeArithmetic(d *decoder) function {
 	}
 	d.takeRounding()
 	d.saturate = d.take("sat")
-	sum := d.name == "add" || d.name == "sub"
-	d.require(!d.integral && (d.rounded || sum || d.name == "mul"))
+	sum := d.Name == "add" || d.Name == "sub"
+	d.require(!d.integral && (d.rounded || sum || d.Name == "mul"))
 	d.fusible = !d.rounded && (sum || !d.saturate)
-	eval, n := d.takeFormat().arithmetic(d.name)
+	eval, n := d.takeFormat().arithmetic(d.Name)
 	return d.compute(d.typ, n, eval)
 }
 
@@ -133,7 +134,7 @@ func decodeArithmetic(d *decoder) function {
 func decodeFloatSign(d *decoder) function {
 	f := d.takeFormat()
 	sign := f.signBit
-	if d.name == "abs" {
+	if d.Name == "abs" {
 		return d.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) &^ sign }))
 	}
 	return d.compute(f.typ, 1, f.spread(func(a, _, _ uint64) uint64 { return f.input(a) ^ sign }))
@@ -149,7 +150,7 @@ func decodeCopySign(d *decoder) function {
 // decodeFloatExtreme handles min and max.
 func decodeFloatExtreme(d *decoder) function {
 	f, keepNaN, extreme := d.takeFormat(), d.take("NaN"), fpu.Min
-	if d.name == "max" {
+	if d.Name == "max" {
 		extreme = fpu.Max
 	}
 	t := f.scalar

@@ -24,14 +24,14 @@ type product struct {
 
 // isProduct reports whether in is a mul that ptxas is free to fuse.
 func (in *instruction) isProduct() bool {
-	return in.kind == floatKind && in.fusible && in.name == "mul"
+	return in.kind == floatKind && in.fusible && in.Name == "mul"
 }
 
 // isSum reports whether in is an add or sub that ptxas is free to fuse.
-func (in *instruction) isSum() bool { return in.kind == floatKind && in.fusible && in.name != "mul" }
+func (in *instruction) isSum() bool { return in.kind == floatKind && in.fusible && in.Name != "mul" }
 
 // isQuotient reports whether in is a div that ptxas expands to a product with a reciprocal.
-func (in *instruction) isQuotient() bool { return in.kind == approximateKind && in.name == "div" }
+func (in *instruction) isQuotient() bool { return in.kind == approximateKind && in.Name == "div" }
 
 // foldedScale returns n if in is a fusible binary32 mul by a literal 2^n that
 // ptxas can fold, and else 0. The other factor is in.sources[factor].
@@ -49,7 +49,7 @@ func (in *instruction) foldedScale() (n, factor int) {
 
 // passesProduct reports whether in copies one register to another, but for the sign.
 func (in *instruction) passesProduct() bool {
-	copies := in.kind == moveKind && in.name == "mov" || in.kind == floatKind && (in.name == "neg" || in.name == "abs")
+	copies := in.kind == moveKind && in.Name == "mov" || in.kind == floatKind && (in.Name == "neg" || in.Name == "abs")
 	return copies && in.Operands[0].Kind == syntax.Register && in.Operands[1].Kind == syntax.Register
 }
 
@@ -142,14 +142,14 @@ func (p product) record(t *translator, mul operation, first, second register) op
 // quotient gives p the factors of an approximate division, where the reciprocal needs no scaling.
 func (p product) quotient(dividend, divisor register) operation {
 	reciprocal := func(y, _, _ uint64) uint64 { return fpu.Div(f32, fpu.FlushTiny, fpu.One(f32), y) }
-	usable := func(r, _, _ uint64) uint64 { return bit(!f32.IsZero(r) && f32.Abs(r) < f32.Inf()) }
+	usable := func(r, _, _ uint64) uint64 { return emu.Bit(!f32.IsZero(r) && f32.Abs(r) < f32.Inf()) }
 	return sequence(move(p.a, dividend), apply(reciprocal, p.b, divisor), apply(usable, p.valid, p.b))
 }
 
 // inherit gives p the factors of a value that has passed through mov, neg or abs.
 func (p product) inherit(from product, in *instruction) operation {
 	var cleared, flipped uint64
-	switch in.name {
+	switch in.Name {
 	case "abs":
 		cleared = in.format(in.typ).sign()
 	case "neg":
@@ -178,7 +178,7 @@ func (t *translator) fusibleSum(in *instruction, dst register, sources []registe
 	fma, _ := f.arithmetic("fma")
 	left, right := t.productIn(sources[0]), t.productIn(sources[1])
 	var flip uint64
-	if in.name == "sub" {
+	if in.Name == "sub" {
 		flip = f.sign()
 	}
 	key := t.newSite()

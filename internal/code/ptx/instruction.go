@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 )
@@ -34,7 +35,6 @@ const (
 // emulator know of one: neither looks at a modifier.
 type instruction struct {
 	*syntax.Instruction
-	name string
 	kind kind
 	err  error
 
@@ -53,7 +53,7 @@ type instruction struct {
 	// fusible marks a mul, add or sub that ptxas is free to fuse with another.
 	fusible           bool
 	carryIn, carryOut bool
-	relation          relation
+	relation          flow.Relations
 	// variant is the modifier that selects among an instruction's operations:
 	// the hi of mul, the full of div, or the finite of testp.
 	variant string
@@ -93,13 +93,6 @@ var (
 )
 
 func isFloat(t syntax.Type) bool { return t.Class == syntax.Float || t.Class == syntax.HalfPair }
-
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
 
 // extend widens the low bits of a, a value of type t, to 64 bits.
 func extend(t syntax.Type, a uint64) uint64 {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -14,7 +15,7 @@ func (d *decoder) takeIntegerType() syntax.Type {
 
 // decodeIntegerAdd handles add, sub, addc and subc.
 func decodeIntegerAdd(d *decoder) function {
-	t, subtract := d.takeIntegerType(), d.name == "sub" || d.name == "subc"
+	t, subtract := d.takeIntegerType(), d.Name == "sub" || d.Name == "subc"
 	d.signature(t, t, t)
 	if d.takeCarry() {
 		combine := bits.Add64
@@ -43,7 +44,7 @@ func decodeIntegerAdd(d *decoder) function {
 // takeCarry reports whether the instruction uses the carry flag, which after a
 // subtraction is the borrow. If so, the flag is its last source and second result.
 func (d *decoder) takeCarry() bool {
-	d.carryIn, d.carryOut = d.name == "addc" || d.name == "subc" || d.name == "madc", d.take("cc")
+	d.carryIn, d.carryOut = d.Name == "addc" || d.Name == "subc" || d.Name == "madc", d.take("cc")
 	if d.carryIn {
 		d.read(carryFlag, predicateType)
 	} else if d.carryOut {
@@ -60,14 +61,14 @@ func decodeIntegerMul(d *decoder) function {
 	t, half := d.takeIntegerType(), d.takeOne("lo", "hi", "wide")
 	d.require(half != "" && (half != "wide" || t.Width < 64))
 	d.variant = half
-	result := syntax.Type{Class: t.Class, Width: t.Width << bit(half == "wide")}
+	result := syntax.Type{Class: t.Class, Width: t.Width << emu.Bit(half == "wide")}
 	mask := result.Mask()
 	multiplyAdd := func(a, b, c uint64) uint64 { return (extend(t, a)*extend(t, b) + c) & mask }
 	if half == "hi" {
 		multiplyAdd = func(a, b, c uint64) uint64 { return (highProduct(t, a, b) + c) & mask }
 	}
 	d.signature(result, t, t)
-	if d.name == "mul" {
+	if d.Name == "mul" {
 		d.read(zero, result)
 		return multiplyAdd
 	}
@@ -97,8 +98,8 @@ func highProduct(t syntax.Type, a, b uint64) uint64 {
 func decodeMul24(d *decoder) function {
 	t, half := d.takeIntegerType(), d.takeOne("lo", "hi")
 	d.require(half != "" && t.Width == 32)
-	narrow, shift, addend := syntax.Type{Class: t.Class, Width: 24}, 16*bit(half == "hi"), zero
-	if d.name == "mad24" {
+	narrow, shift, addend := syntax.Type{Class: t.Class, Width: 24}, 16*emu.Bit(half == "hi"), zero
+	if d.Name == "mad24" {
 		addend = d.operand(3)
 	}
 	d.signature(t, t, t)
@@ -108,7 +109,7 @@ func decodeMul24(d *decoder) function {
 
 // decodeIntegerDiv handles div and rem, which truncate as C does.
 func decodeIntegerDiv(d *decoder) function {
-	t, remainder := d.takeIntegerType(), d.name == "rem"
+	t, remainder := d.takeIntegerType(), d.Name == "rem"
 	return d.compute(t, 2, func(a, b, _ uint64) uint64 {
 		quotient := a / b
 		if t.Class == syntax.Signed {
@@ -123,7 +124,7 @@ func decodeIntegerDiv(d *decoder) function {
 
 // decodeIntegerSign handles abs and neg.
 func decodeIntegerSign(d *decoder) function {
-	t, always := d.takeType(syntax.Signed), d.name == "neg"
+	t, always := d.takeType(syntax.Signed), d.Name == "neg"
 	return d.compute(t, 1, func(a, _, _ uint64) uint64 {
 		if always || int64(extend(t, a)) < 0 {
 			return -a & t.Mask()
@@ -133,12 +134,12 @@ func decodeIntegerSign(d *decoder) function {
 }
 
 // orderBias turns the order of t's values into that of unsigned ones, by exclusive or.
-func orderBias(t syntax.Type) uint64 { return bit(t.Class == syntax.Signed) << (t.Width - 1) }
+func orderBias(t syntax.Type) uint64 { return emu.Bit(t.Class == syntax.Signed) << (t.Width - 1) }
 
 func decodeIntegerExtreme(d *decoder) function {
 	t := d.takeIntegerType()
 	bias := orderBias(t)
-	if d.name == "min" {
+	if d.Name == "min" {
 		return d.compute(t, 2, func(a, b, _ uint64) uint64 { return min(a^bias, b^bias) ^ bias })
 	}
 	return d.compute(t, 2, func(a, b, _ uint64) uint64 { return max(a^bias, b^bias) ^ bias })

@@ -1,8 +1,6 @@
 package ptx
 
-import (
-	"github.com/flagmatrix/flagmatrix/internal/code/emu"
-)
+import "github.com/flagmatrix/flagmatrix/internal/code/emu"
 
 // program is a translated kernel with its callees. Recursion is refused, so every
 // register and every local variable has one fixed place.
@@ -46,6 +44,7 @@ type machine struct {
 	frames    []frame
 	lanes     [emu.Lanes]emu.Lane
 	batch     *emu.Batch
+	steps     int // issued for this batch
 	err       error
 }
 
@@ -73,7 +72,7 @@ func newMachine(p *program) *machine {
 }
 
 func (m *machine) Execute(b *emu.Batch) error {
-	m.batch, m.err = b, nil
+	m.batch, m.steps, m.err = b, 0, nil
 	lanes := m.lanes[:b.Len()]
 	for address, value := range m.program.arguments {
 		parameter := m.localWord(address)
@@ -106,7 +105,8 @@ func (m *machine) advance(r *routine, f *frame, position int, lanes []emu.Lane) 
 			f.scheduler.Park(position, lanes)
 			return
 		}
-		if m.err = m.batch.Step(1); m.err != nil {
+		if m.steps++; m.steps > emu.StepLimit {
+			m.err = emu.ErrStepLimit
 			return
 		}
 		s := &r.steps[position]

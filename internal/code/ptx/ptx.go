@@ -23,7 +23,7 @@ type Module struct {
 	// fuse a mul with an add or sub, where neither has a rounding modifier.
 	NoFusing bool
 
-	code   *syntax.Module
+	code   syntax.Module
 	bodies map[*syntax.Function]func() []instruction
 }
 
@@ -34,7 +34,7 @@ func Parse(text string) (*Module, error) {
 		return nil, err
 	}
 	m := &Module{code: code, bodies: map[*syntax.Function]func() []instruction{}}
-	for _, f := range code.Functions {
+	for _, f := range code {
 		m.bodies[f] = sync.OnceValue(func() []instruction { return decodeBody(code, f) })
 	}
 	return m, nil
@@ -47,7 +47,7 @@ func (m *Module) body(f *syntax.Function) []instruction { return m.bodies[f]() }
 // SYCL compiler emits, it is the one without range rounding or a global offset.
 func (m *Module) Entry(sig kernel.Signature) (string, error) {
 	for _, name := range []string{sig.Symbol, "_ZTS" + strconv.Itoa(len(sig.Symbol)) + sig.Symbol} {
-		if f := m.code.Function(name); f != nil && f.Entry {
+		if f := m.code[name]; f != nil && f.Entry {
 			return name, nil
 		}
 	}
@@ -60,7 +60,7 @@ func (m *Module) entry(sig kernel.Signature) (*syntax.Function, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := m.code.Function(name)
+	f := m.code[name]
 	sizes := make([]int, len(f.Params))
 	for i, p := range f.Params {
 		if p.Space != "param" {

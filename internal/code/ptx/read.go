@@ -24,7 +24,9 @@ func (m *Module) Read(sig kernel.Signature, context flow.Context) (verdict.Readi
 		names:   map[*syntax.Variable]string{},
 		tables:  map[string]*syntax.Variable{},
 	}
-	r.layOut(entry)
+	for _, f := range m.withCallees(entry) {
+		r.layOut(f)
+	}
 	r.Static = r.tableBytes
 	for i, p := range entry.Params {
 		// Only an unused parameter can have more than 8 bytes.
@@ -52,22 +54,12 @@ type place struct {
 	line  int
 }
 
-// layOut puts the kernel and its callees in one sequence, and lists them.
-func (r *reader) layOut(entry *syntax.Function) {
-	for _, f := range r.module.withCallees(entry) {
-		r.starts[f] = len(r.places)
-		r.code.Lines = append(r.code.Lines, f.Name+":")
-		body := r.module.body(f)
-		for position := range body {
-			r.places = append(r.places, place{in: &body[position], start: r.starts[f]})
-		}
-		r.places = append(r.places, place{})
-		r.list(f)
-	}
-}
-
-// list adds a function to the listing, with only the labels that it jumps to.
-func (r *reader) list(f *syntax.Function) {
+// layOut appends a function to the places of the walk and to the listing, which
+// gets only the labels that it jumps to.
+func (r *reader) layOut(f *syntax.Function) {
+	body := r.module.body(f)
+	r.starts[f] = len(r.places)
+	r.code.Lines = append(r.code.Lines, f.Name+":")
 	targets := map[string]bool{}
 	for _, in := range f.Body {
 		for _, o := range in.Operands {
@@ -80,22 +72,23 @@ func (r *reader) list(f *syntax.Function) {
 				r.code.Lines = append(r.code.Lines, label+":")
 			}
 		}
-		p := &r.places[r.starts[f]+position]
-		if p.in == nil {
+		if position == len(body) {
 			break
 		}
-		p.line = len(r.code.Lines)
-		r.code.Lines = append(r.code.Lines, "    "+p.in.Text)
+		in := &body[position]
+		r.places = append(r.places, place{in: in, start: r.starts[f], line: len(r.code.Lines)})
+		r.code.Lines = append(r.code.Lines, "    "+in.Text)
 		r.code.Count++
-		if computesOnFloats(p.in.Instruction) {
-			r.code.Instructions = append(r.code.Instructions, p.in.Opcode)
+		if computesOnFloats(in.Instruction) {
+			r.code.Instructions = append(r.code.Instructions, in.Opcode)
 		}
 	}
+	r.places = append(r.places, place{})
 }
 
 // computesOnFloats goes by the opcode alone, since a listing has unknown instructions too.
 func computesOnFloats(in *syntax.Instruction) bool {
-	return !slices.Contains([]string{"mov", "ld", "ldu", "st", "selp"}, in.Name()) &&
+	return !slices.Contains([]string{"mov", "ld", "ldu", "st", "selp"}, in.Name) &&
 		slices.ContainsFunc(in.Modifiers(), func(modifier string) bool {
 			t, _ := syntax.ParseType(modifier)
 			return isFloat(t)
@@ -149,16 +142,15 @@ func (r *reader) step(pc int) {
 
 // unknown confines an instruction to its first operand, if that is all that it can change.
 func (r *reader) unknown(in *instruction) {
-	if in.name == "call" {
+	if in.Name == "call" {
 		r.call(in)
 		return
 	}
 	escapes := func(o syntax.Operand) bool {
 		return o.Kind == syntax.Address || o.Kind == syntax.Label || o.Kind == syntax.Unknown
 	}
-	if len(in.Operands) < 2 || in.name == "brx" || slices.ContainsFunc(in.Operands, escapes) {
-		r.Fail("the reader does not know the instruction " + in.Opcode)
-		r.Stop()
+	if len(in.Operands) < 2 || in.Name == "brx" || slices.ContainsFunc(in.Operands, escapes) {
+		r.GiveUp("the reader does not know the instruction " + in.Opcode)
 		return
 	}
 	for _, o := range append([]syntax.Operand{in.Operands[0]}, in.Operands[0].Parts...) {
@@ -170,8 +162,7 @@ func (r *reader) unknown(in *instruction) {
 
 func (r *reader) call(in *instruction) {
 	if in.kind == unknownKind || in.callee == nil {
-		r.Fail("the code makes a call that cannot be followed: " + in.Text)
-		r.Stop()
+		r.GiveUp("the code makes a call that cannot be followed: " + in.Text)
 		return
 	}
 	for _, c := range in.arguments {

@@ -56,7 +56,7 @@ var integerOps = map[string]flow.IntOp{
 }
 
 func (r *reader) integerResult(in *instruction) *flow.Value {
-	name, t, width := in.name, in.typ, in.results[0].typ.Width
+	name, t, width := in.Name, in.typ, in.results[0].typ.Width
 	op, simple := integerOps[name]
 	switch {
 	case in.carryIn || in.carryOut || in.saturate:

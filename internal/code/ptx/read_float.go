@@ -36,7 +36,7 @@ func (r *reader) floatResult(in *instruction) *flow.Value {
 }
 
 func (r *reader) scalarResult(in *instruction, t number.Type, args []*flow.Value) *flow.Value {
-	switch name := in.name; {
+	switch name := in.Name; {
 	case in.kind == approximateKind:
 		// Even a coarse seed counts as accurate: the libraries refine it at third
 		// order, inside small corrections, which flow would take for too little.
@@ -76,13 +76,7 @@ func (r *reader) saturated(in *instruction, v *flow.Value) *flow.Value {
 }
 
 func (r *reader) comparison(in *instruction) *flow.Value {
-	var asked flow.Relations
-	for ours, theirs := range map[relation]flow.Relations{equal: flow.Equal, less: flow.Less, greater: flow.Greater, unordered: flow.Unordered} {
-		if in.relation&ours != 0 {
-			asked |= theirs
-		}
-	}
-	t, a, b := in.typ, r.source(in, 0), r.source(in, 1)
+	asked, t, a, b := in.relation, in.typ, r.source(in, 0), r.source(in, 1)
 	if !isFloat(t) {
 		return r.CompareInt(asked&flow.Ordered, t.Class == syntax.Signed, a, b)
 	}

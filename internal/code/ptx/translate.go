@@ -121,7 +121,7 @@ func (t *translator) routine(f *syntax.Function) *routine {
 		in, s := &body[i], &r.steps[i]
 		s.run, s.target = t.withProducts(in, t.operation(in)), in.target
 		if in.Guard != nil {
-			s.guarded, s.guard, s.when = true, t.register(operand{*in.Guard, predicateType}), bit(!in.Guard.Negated)
+			s.guarded, s.guard, s.when = true, t.register(operand{*in.Guard, predicateType}), emu.Bit(!in.Guard.Negated)
 		}
 	}
 	t.routines[f] = r

@@ -1,6 +1,7 @@
 package asm
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"strconv"
@@ -53,9 +54,7 @@ func (p *parser) fill(count uint64, value byte) error {
 	if count > maxData || uint64(len(p.module.Data))+count > maxData {
 		return fmt.Errorf("more than %d MiB of data", maxData>>20)
 	}
-	for range count {
-		p.module.Data = append(p.module.Data, value)
-	}
+	p.module.Data = append(p.module.Data, bytes.Repeat([]byte{value}, int(count))...)
 	return nil
 }
 

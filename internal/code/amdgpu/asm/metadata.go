@@ -5,13 +5,8 @@ import "strings"
 // metadata collects each kernel's arguments from the YAML that the back end
 // writes. That is always in block style, with one key a line and fixed indents.
 type metadata struct {
-	kernels []*described
+	kernels []*Kernel // with only a name and arguments
 	inArgs  bool
-}
-
-type described struct {
-	name      string
-	arguments []Argument
 }
 
 // The columns at which the keys of a kernel and of an argument start.
@@ -28,7 +23,7 @@ func (m *metadata) line(line string) {
 	value = strings.Trim(value, " \t\r\n'\"")
 
 	if column == kernelColumn && opens {
-		m.kernels = append(m.kernels, &described{})
+		m.kernels = append(m.kernels, &Kernel{})
 	}
 	if len(m.kernels) == 0 {
 		return
@@ -38,13 +33,13 @@ func (m *metadata) line(line string) {
 	case column == kernelColumn:
 		m.inArgs = key == ".args"
 		if key == ".name" {
-			k.name = value
+			k.Name = value
 		}
 	case column == argumentColumn && m.inArgs:
-		if opens || len(k.arguments) == 0 {
-			k.arguments = append(k.arguments, Argument{})
+		if opens || len(k.Arguments) == 0 {
+			k.Arguments = append(k.Arguments, Argument{})
 		}
-		argument := &k.arguments[len(k.arguments)-1]
+		argument := &k.Arguments[len(k.Arguments)-1]
 		switch key {
 		case ".value_kind":
 			argument.Kind = value
@@ -58,8 +53,8 @@ func (m *metadata) line(line string) {
 
 func (m *metadata) finish(kernels map[string]*Kernel) {
 	for _, d := range m.kernels {
-		if k, ok := kernels[d.name]; ok {
-			k.Arguments = d.arguments
+		if k, ok := kernels[d.Name]; ok {
+			k.Arguments = d.Arguments
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/asm"
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 )
 
 // sizes gives the bytes that each suffix moves, negative where it extends the sign.
@@ -39,7 +40,7 @@ func (d *decoder) memory() *Instruction {
 	}
 	data := d.plain(d.next(), B32, file, (a.Bytes+3)/4)
 	if name != d.mnemonic {
-		data.Shift, data.Width, data.Keep = 16*uint8(bit(high)), 16, true
+		data.Shift, data.Width, data.Keep = 16*uint8(emu.Bit(high)), 16, true
 	}
 	if in.Kind == Store {
 		in.Src = []Operand{data}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/asm"
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 )
 
 // sameOperation rewrites spellings that differ only in encoding or operand order.
@@ -231,7 +232,7 @@ func (d *decoder) half(o asm.Operand, t Type, high bool) Operand {
 	switch isRegister := o.Kind == asm.Vector || o.Kind == asm.Scalar; {
 	case isRegister && t.Bits() == 32:
 		r := d.register(o, t, 2)
-		r.Register += int(bit(high))
+		r.Register += int(emu.Bit(high))
 		return r
 	case isRegister && high:
 		o.Half = asm.High

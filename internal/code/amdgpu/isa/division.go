@@ -3,6 +3,7 @@ package isa
 import (
 	"math"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -32,7 +33,7 @@ func defineDivision() {
 		}
 		scale.Flag = func(_ fpu.Mode, _, denominator, numerator uint64) uint64 {
 			below, above := d.scales(denominator, numerator)
-			return bit(below != above)
+			return emu.Bit(below != above)
 		}
 		fmas := float("div_fmas", t, 3, d.fused)
 		fmas.Denormals, fmas.IfVCC, fmas.Other = KeepInputs, d.unscaled, d.unscaledAtTie

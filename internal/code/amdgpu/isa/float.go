@@ -148,25 +148,25 @@ func defineConversions() {
 	for t, integer := range map[Type]Type{F16: B16, F32: B32, F64: B32} {
 		f, width := t.Float(), integer.Bits()
 		convert(fmt.Sprint("v_cvt_i", width, suffixOf(t)), integer, t, func(_ fpu.Mode, a, _, _ uint64) uint64 {
-			return uint64(fpu.ToInt(f, fpu.Zero, a, int(width)))
+			return fpu.ToInteger(f, fpu.Zero, a, int(width), true)
 		})
 		convert(fmt.Sprint("v_cvt_u", width, suffixOf(t)), integer, t, func(_ fpu.Mode, a, _, _ uint64) uint64 {
-			return fpu.ToUint(f, fpu.Zero, a, int(width))
+			return fpu.ToInteger(f, fpu.Zero, a, int(width), false)
 		}).Name = "cvt_unsigned"
 		convert(fmt.Sprint("v_cvt", suffixOf(t), "_i", width), t, integer, func(m fpu.Mode, a, _, _ uint64) uint64 {
-			return fpu.FromInt(f, m, signed(a, width))
+			return fpu.FromInteger(f, m, uint64(signed(a, width)), true)
 		})
 		convert(fmt.Sprint("v_cvt", suffixOf(t), "_u", width), t, integer, func(m fpu.Mode, a, _, _ uint64) uint64 {
-			return fpu.FromUint(f, m, a)
+			return fpu.FromInteger(f, m, a, false)
 		}).Name = "cvt_unsigned"
 	}
 	for i := range 4 {
 		define(Op{Result: F32, Sources: repeat(B32, 1), Eval: func(m fpu.Mode, a, _, _ uint64) uint64 {
-			return fpu.FromUint(number.F32, m, a>>(8*i)&0xff)
+			return fpu.FromInteger(number.F32, m, a>>(8*i)&0xff, false)
 		}}, fmt.Sprint("v_cvt_f32_ubyte", i))
 	}
 	define(Op{Result: B32, Sources: repeat(F32, 1), Eval: func(_ fpu.Mode, a, _, _ uint64) uint64 {
-		return uint64(fpu.ToInt(number.F32, fpu.Down, a, 32))
+		return fpu.ToInteger(number.F32, fpu.Down, a, 32, true)
 	}}, "v_cvt_flr_i32_f32", "v_cvt_floor_i32_f32")
 	define(Op{Result: B32, Sources: repeat(F32, 2), Eval: func(_ fpu.Mode, a, b, _ uint64) uint64 {
 		return fpu.Convert(number.F16, number.F32, fpu.Zero, b)<<16 | fpu.Convert(number.F16, number.F32, fpu.Zero, a)

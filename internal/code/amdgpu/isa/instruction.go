@@ -75,14 +75,15 @@ type Operand struct {
 	Relative bool
 }
 
-// Space is the memory that an address refers to.
-type Space uint8
+// Space is the memory that an address refers to. Its value is its aperture: the upper
+// half of the flat addresses that reach it.
+type Space uint64
 
 // The spaces.
 const (
-	Flat    Space = iota // 64 bits, which reach the other two through their apertures
-	Private              // 32 bits, in the lane's scratch memory
-	Shared               // 32 bits, in the work-group's memory
+	Flat    Space = 0               // 64 bits, which reach the other two through their apertures
+	Private Space = PrivateAperture // 32 bits, in the lane's scratch memory
+	Shared  Space = SharedAperture  // 32 bits, in the work-group's memory
 )
 
 // Access is the memory operand of a Load or Store. Data of more than four bytes
@@ -102,14 +103,10 @@ type Access struct {
 
 // Locate turns the sum of an address's parts into a flat address.
 func (s Space) Locate(sum uint64) uint64 {
-	switch s {
-	case Private:
-		return PrivateAperture | sum&Ones(32)
-	case Shared:
-		return SharedAperture | sum&Ones(32)
-	case Flat:
+	if s == Flat {
+		return sum
 	}
-	return sum
+	return uint64(s) | sum&Ones(32)
 }
 
 // Extend widens what was loaded to a register.

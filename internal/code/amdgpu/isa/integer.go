@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 )
 
@@ -35,7 +36,7 @@ func pick(condition, ifClear, ifSet uint64) uint64 {
 func addWithCarry(_ fpu.Mode, a, b, c uint64) uint64       { return a + b + c }
 func subtractWithBorrow(_ fpu.Mode, a, b, c uint64) uint64 { return a - b - c }
 func carryOfSum(_ fpu.Mode, a, b, c uint64) uint64         { return (a + b + c) >> 32 }
-func borrowOfDifference(_ fpu.Mode, a, b, c uint64) uint64 { return bit(b+c > a) }
+func borrowOfDifference(_ fpu.Mode, a, b, c uint64) uint64 { return emu.Bit(b+c > a) }
 func multiply(_ fpu.Mode, a, b, c uint64) uint64           { return a*b + c }
 func multiplyHigh(_ fpu.Mode, a, b, _ uint64) uint64       { return a * b >> 32 }
 
@@ -155,14 +156,14 @@ func defineProducts() {
 	// The flag of these two is bit 64 of the sum.
 	wide := []Type{B32, B32, B64}
 	define(Op{Result: B64, Sources: wide, Eval: multiply, Flag: func(_ fpu.Mode, a, b, c uint64) uint64 {
-		return bit(a*b+c < c)
+		return emu.Bit(a*b+c < c)
 	}}, "v_mad_u64_u32")
 	signedProduct := func(a, b uint64) uint64 { return uint64(signed(a, 32) * signed(b, 32)) }
 	define(Op{Result: B64, Sources: wide,
 		Eval: func(_ fpu.Mode, a, b, c uint64) uint64 { return signedProduct(a, b) + c },
 		Flag: func(_ fpu.Mode, a, b, c uint64) uint64 {
 			product := signedProduct(a, b)
-			return (product>>63 + c>>63 + bit(product+c < c)) & 1
+			return (product>>63 + c>>63 + emu.Bit(product+c < c)) & 1
 		},
 	}, "v_mad_i64_i32")
 }
@@ -181,10 +182,7 @@ func defineShifts(t Type) {
 }
 
 func defineExtremes(t Type, signedness string) {
-	var bias uint64
-	if signedness == "i" {
-		bias = 1 << (t.Bits() - 1)
-	}
+	bias := orderBias(t, signedness == "i")
 	lesser := func(a, b uint64) uint64 { return min(a^bias, b^bias) ^ bias }
 	larger := func(a, b uint64) uint64 { return max(a^bias, b^bias) ^ bias }
 	suffix := fmt.Sprint("_", signedness, t.Bits())

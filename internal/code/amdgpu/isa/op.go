@@ -101,13 +101,6 @@ func define(op Op, mnemonics ...string) *Op {
 
 func repeat(t Type, n int) []Type { return []Type{t, t, t}[:n] }
 
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // signed extends the low bits of a.
 func signed(a uint64, width uint8) int64 { return int64(a<<(64-width)) >> (64 - width) }
 

@@ -31,10 +31,9 @@ const (
 // Program is a kernel and its callees, decoded, with the state in which a wave
 // starts. The launch is one work-group, and v0 is a lane's index in it.
 type Program struct {
-	Module    *asm.Module
-	Binding   *kernel.Binding
-	Functions []asm.Function
-	// Code is indexed as Module.Code is, and nil outside Functions.
+	Module  *asm.Module
+	Binding *kernel.Binding
+	// Code is indexed as Module.Code is, and nil outside the kernel and its callees.
 	Code     []*Instruction
 	Entry    int
 	WaveSize int
@@ -52,7 +51,7 @@ type Program struct {
 // NewProgram decodes a kernel. An instruction that it does not know is an error
 // only for whoever reaches it.
 func NewProgram(m *asm.Module, k *asm.Kernel, b *kernel.Binding) (*Program, error) {
-	p := &Program{Module: m, Binding: b, Functions: m.Reachable(k.Entry), Code: make([]*Instruction, len(m.Code)), Entry: k.Entry, WaveSize: 64, VectorCount: 1}
+	p := &Program{Module: m, Binding: b, Code: make([]*Instruction, len(m.Code)), Entry: k.Entry, WaveSize: 64, VectorCount: 1}
 	for generation := 9; generation <= 11; generation++ {
 		if strings.HasPrefix(m.Target, fmt.Sprint("gfx", generation)) {
 			p.generation = generation
@@ -74,7 +73,7 @@ func NewProgram(m *asm.Module, k *asm.Kernel, b *kernel.Binding) (*Program, erro
 	if !Mode(p.Scalars[ModeRegister]).Supported() {
 		return nil, fmt.Errorf("%s turns off dx10_clamp or turns on fp16_overflow, which is not supported", k.Name)
 	}
-	for _, f := range p.Functions {
+	for _, f := range m.Reachable(k.Entry) {
 		for i := f.Start; i < f.End; i++ {
 			p.Code[i] = p.decode(&m.Code[i], i)
 		}

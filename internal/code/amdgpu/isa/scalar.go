@@ -1,10 +1,11 @@
 package isa
 
 import (
-	"cmp"
 	"fmt"
 	"math/bits"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 )
 
@@ -15,13 +16,12 @@ func defineScalar() {
 		defineScalarBits(t)
 	}
 	defineScalarArithmetic()
-	for _, relation := range integerRelations {
+	for name, relation := range integerRelations {
+		if name == "ne" {
+			name = "lg"
+		}
 		for suffix, t := range map[string]Type{"i32": B32, "u32": B32, "u64": B64} {
-			name := relation.name
-			if name == "ne" {
-				name = "lg"
-			}
-			define(Op{Sources: repeat(t, 2), Flag: compareIntegers(relation.outcomes, t, suffix[0] == 'i')}, "s_cmp_"+name+"_"+suffix)
+			define(Op{Sources: repeat(t, 2), Flag: compareIntegers(relation, t, suffix[0] == 'i')}, "s_cmp_"+name+"_"+suffix)
 		}
 	}
 }
@@ -33,7 +33,9 @@ func scalar(result Type, sources []Type, eval function, mnemonics ...string) *Op
 
 // setsNonZero makes SCC say whether the result is not zero.
 func (op *Op) setsNonZero() {
-	op.Flag = func(m fpu.Mode, a, b, c uint64) uint64 { return bit(op.Eval(m, a, b, c)&Ones(op.Result.Bits()) != 0) }
+	op.Flag = func(m fpu.Mode, a, b, c uint64) uint64 {
+		return emu.Bit(op.Eval(m, a, b, c)&Ones(op.Result.Bits()) != 0)
+	}
 }
 
 func defineScalarBits(t Type) {
@@ -75,7 +77,7 @@ func defineScalarBits(t Type) {
 		op.setsNonZero()
 	}
 	for want := range uint64(2) {
-		define(Op{Sources: shifted, Flag: func(_ fpu.Mode, a, b, _ uint64) uint64 { return bit(a>>(b&count)&1 == want) }},
+		define(Op{Sources: shifted, Flag: func(_ fpu.Mode, a, b, _ uint64) uint64 { return emu.Bit(a>>(b&count)&1 == want) }},
 			named(fmt.Sprintf("bitcmp%d_b", want))...)
 		// The decoder supplies the destination as the second source.
 		scalar(t, []Type{B32, t}, func(_ fpu.Mode, a, b, _ uint64) uint64 { return b&^(1<<(a&count)) | want<<(a&count) },
@@ -85,7 +87,7 @@ func defineScalarBits(t Type) {
 
 func defineScalarArithmetic() {
 	one, two, three := repeat(B32, 1), repeat(B32, 2), repeat(B32, 3)
-	overflows := func(n int64) uint64 { return bit(n != int64(int32(n))) }
+	overflows := func(n int64) uint64 { return emu.Bit(n != int64(int32(n))) }
 
 	scalar(B32, two, addWithCarry, "s_add_u32").Flag = carryOfSum
 	scalar(B32, three, addWithCarry, "s_addc_u32").Flag = carryOfSum
@@ -103,20 +105,10 @@ func defineScalarArithmetic() {
 	scalar(B32, two, func(_ fpu.Mode, a, b, _ uint64) uint64 { return a&0xffff | b<<16 }, "s_pack_ll_b32_b16")
 	scalar(B32, two, func(_ fpu.Mode, a, b, _ uint64) uint64 { return a&0xffff | b&^0xffff }, "s_pack_lh_b32_b16")
 	scalar(B32, two, func(_ fpu.Mode, a, b, _ uint64) uint64 { return a>>16 | b&^0xffff }, "s_pack_hh_b32_b16")
-	for name, first := range map[string]outcomes{"min": less, "max": greater} {
+	for name, first := range map[string]flow.Relations{"min": flow.Less, "max": flow.Greater} {
 		for _, suffix := range []string{"i32", "u32"} {
 			takesFirst := compareIntegers(first, B32, suffix[0] == 'i')
 			scalar(B32, two, func(m fpu.Mode, a, b, _ uint64) uint64 { return pick(takesFirst(m, a, b, 0), b, a) }, "s_"+name+"_"+suffix).Flag = takesFirst
 		}
-	}
-}
-
-func compareIntegers(accepted outcomes, t Type, isSigned bool) function {
-	var bias uint64
-	if isSigned {
-		bias = 1 << (t.Bits() - 1)
-	}
-	return func(_ fpu.Mode, a, b, _ uint64) uint64 {
-		return uint64(accepted) >> (cmp.Compare(a^bias, b^bias) + 1) & 1
 	}
 }

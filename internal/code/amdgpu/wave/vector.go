@@ -241,14 +241,8 @@ func (m *machine) fetch(into *values, o *isa.Operand, op *isa.Op) {
 		}
 	}
 	if o.Abs || o.Neg {
-		var cleared, flipped uint64
 		sign := uint64(1) << (o.Type.Bits() - 1)
-		if o.Abs {
-			cleared = sign
-		}
-		if o.Neg {
-			flipped = sign
-		}
+		cleared, flipped := sign*emu.Bit(o.Abs), sign*emu.Bit(o.Neg)
 		for i, v := range out {
 			out[i] = v&^cleared ^ flipped
 		}

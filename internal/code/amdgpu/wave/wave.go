@@ -106,7 +106,7 @@ func (m *machine) run() error {
 			}
 		}
 	}
-	return emu.Refuse("the kernel exceeds the limit of %d steps", emu.StepLimit)
+	return emu.ErrStepLimit
 }
 
 func (m *machine) chosenLane(in *isa.Instruction) int {

@@ -82,9 +82,7 @@ func (p *parser) initializer(v *Variable) {
 	}
 	if list && !p.accept("}") || p.token.text != ";" && p.token.text != "," {
 		v.Opaque = true
-		for p.more() && p.token.text != ";" {
-			p.advance()
-		}
+		p.skipTo(";")
 	}
 	v.Size = max(v.Size, len(v.Data))
 }

@@ -8,15 +8,8 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
-// Module is one PTX file.
-type Module struct {
-	// Functions are those that have a body, in the file's order.
-	Functions []*Function
-	byName    map[string]*Function
-}
-
-// Function returns the function of that name, or nil if the module has no body for it.
-func (m *Module) Function(name string) *Function { return m.byName[name] }
+// Module is one PTX file: the functions that have a body, by name.
+type Module map[string]*Function
 
 // Function is a kernel or a device function.
 type Function struct {
@@ -44,15 +37,10 @@ type Variable struct {
 // Instruction is one statement of a body.
 type Instruction struct {
 	Opcode   string   // in full, such as sqrt.approx.ftz.f32
+	Name     string   // the opcode without its modifiers
 	Guard    *Operand // or nil
 	Operands []Operand
 	Text     string
-}
-
-// Name is the opcode without its modifiers.
-func (in *Instruction) Name() string {
-	name, _, _ := strings.Cut(in.Opcode, ".")
-	return name
 }
 
 // Modifiers are the parts of the opcode that follow its name.

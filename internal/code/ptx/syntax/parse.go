@@ -8,8 +8,8 @@ import (
 
 // Parse reads a module. An operand of an unknown form is not an error, so that
 // it costs only the kernels that hold it.
-func Parse(text string) (*Module, error) {
-	p := &parser{lexer: lexer{source: text, line: 1}, module: &Module{byName: map[string]*Function{}}, scope: newScope(nil)}
+func Parse(text string) (Module, error) {
+	p := &parser{lexer: lexer{source: text, line: 1}, module: Module{}, scope: newScope(nil)}
 	p.advance()
 	if p.token.text != ".version" {
 		return nil, errors.New("not PTX: it does not start with .version")
@@ -28,7 +28,7 @@ type parser struct {
 	lexer  lexer
 	token  token
 	err    error
-	module *Module
+	module Module
 	scope  *scope
 }
 
@@ -84,10 +84,14 @@ func (p *parser) skipLine() {
 	}
 }
 
-func (p *parser) skipPast(text string) {
+func (p *parser) skipTo(text string) {
 	for p.more() && p.token.text != text {
 		p.advance()
 	}
+}
+
+func (p *parser) skipPast(text string) {
+	p.skipTo(text)
 	p.expect(text)
 }
 
@@ -132,9 +136,8 @@ func (p *parser) function() {
 		return
 	}
 	p.body(f)
-	if p.module.byName[f.Name] == nil {
-		p.module.byName[f.Name] = f
-		p.module.Functions = append(p.module.Functions, f)
+	if p.module[f.Name] == nil {
+		p.module[f.Name] = f
 	}
 }
 
@@ -217,14 +220,13 @@ func (p *parser) statement(f *Function) bool {
 		f.Labels[len(f.Body)] = append(f.Labels[len(f.Body)], in.Opcode)
 		return false
 	}
+	in.Name, _, _ = strings.Cut(in.Opcode, ".")
 	for more := p.token.text != ";"; more; more = p.accept(",") {
 		in.Operands = append(in.Operands, p.operand())
 	}
 	if p.token.text != ";" {
 		in.Operands = append(in.Operands, Operand{Kind: Unknown})
-	}
-	for p.more() && p.token.text != ";" {
-		p.advance()
+		p.skipTo(";")
 	}
 	in.Text = strings.Join(strings.Fields(p.lexer.source[start:p.token.start]), " ") + ";"
 	p.expect(";")
