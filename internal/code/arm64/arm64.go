@@ -3,43 +3,32 @@
 package arm64
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/code/flow/asm"
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 const vectorBits = 128
 
 var target = asm.Target{
-	Format:   "aarch64",
+	Name: "AArch64", Format: "aarch64", Comments: []string{"//", ";"}, Word: 4,
 	Integers: strings.Fields("x0 x1 x2 x3 x4 x5 x6 x7"), Floats: strings.Fields("v0 v1 v2 v3 v4 v5 v6 v7"),
 	Result: "x0", Stack: "sp", VectorBits: vectorBits,
-	Floating: func(mnemonic string) bool {
-		moves := strings.HasPrefix(mnemonic, "fmov") || mnemonic == "fdup"
-		return strings.HasPrefix(mnemonic, "f") && !moves || strings.Contains(mnemonic, "cvtf")
+	Flags: flags, Conditions: conditions, Floating: floating,
+	Decode: func(line *asm.Instruction) func(*asm.Walk) {
+		in := decode(line)
+		return func(w *asm.Walk) { (&step{w, in}).run() }
 	},
 }
 
-// Module is the code of a translation unit. It is safe for concurrent use.
-type Module struct{ file *asm.File }
+func floating(mnemonic string) bool {
+	moves := strings.HasPrefix(mnemonic, "fmov") || mnemonic == "fdup"
+	return strings.HasPrefix(mnemonic, "f") && !moves || strings.Contains(mnemonic, "cvtf")
+}
 
 // Parse reads a compiler's assembly.
-func Parse(text string) (*Module, error) {
-	file, err := asm.Parse(text, asm.Dialect{Comments: []string{"//", ";"}, Word: 4})
-	if err != nil {
-		return nil, fmt.Errorf("reading AArch64 code: %w", err)
-	}
-	return &Module{file}, nil
-}
-
-// Read follows a kernel's data to its stored result.
-func (m *Module) Read(s kernel.Signature, c flow.Context) (verdict.Reading, error) {
-	return asm.Read(m.file, target, s, c, decode, func(w *asm.Walk, in *instruction) { (&step{w, in}).run() })
-}
+func Parse(text string) (*asm.File, error) { return asm.Parse(text, &target) }
 
 // step is one instruction on one path.
 type step struct {
@@ -78,13 +67,13 @@ func (s *step) unknown() {
 		}
 	}
 	v := s.Unknown(s.name, s.whole(to).Bits, args...)
-	if target.Floating(s.name) || s.name == "mrs" || strings.HasPrefix(s.name, "cs") || strings.HasPrefix(s.name, "adc") || strings.HasPrefix(s.name, "sbc") {
+	if floating(s.name) || s.name == "mrs" || strings.HasPrefix(s.name, "cs") || strings.HasPrefix(s.name, "adc") || strings.HasPrefix(s.name, "sbc") {
 		v = s.Opaque(s.name, v.Bits, args...) // it reads more than its operands
 	}
 	if !strings.HasSuffix(s.name, "cmp") && !strings.HasSuffix(s.name, "cmpe") && s.name != "ccmn" && s.name != "ptest" {
 		s.Set(to.name, v)
 	}
-	s.clobberFlags()
+	s.ClobberFlags()
 }
 
 // control follows branches, calls and returns, and reports whether this is one.
@@ -118,7 +107,7 @@ func (s *step) control() bool {
 	case name == "tbz", name == "tbnz":
 		branch(3, func() *flow.Value { return zero(s.Extract(s.value(0), int(s.operands[1].number&63), 1)) })
 	case isBranch && (conditions[code] != "" || strings.Contains(code, ".")):
-		branch(1, func() *flow.Value { return s.condition(strings.TrimPrefix(code, ".")) })
+		branch(1, func() *flow.Value { return s.Condition(strings.TrimPrefix(code, ".")) })
 	case strings.HasPrefix(name, "bra"), strings.HasPrefix(name, "blr"), strings.HasPrefix(name, "cb"):
 		s.GiveUp("the instruction " + name + " is not known")
 	default:

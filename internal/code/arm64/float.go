@@ -91,13 +91,13 @@ func (s *step) arithmetic() bool {
 	case (name == "fmov" || name == "fdup") && len(operands) == 2 && operands[1].name == "":
 		return apply(2, func(a []*flow.Value) *flow.Value { return a[1] })
 	case name == "fcsel" && len(operands) == 4:
-		s.write(to, s.Select(s.condition(operands[3].text), s.value(1), s.value(2)))
+		s.write(to, s.Select(s.Condition(operands[3].text), s.value(1), s.value(2)))
 		return true
 	case (name == "fcmp" || name == "fcmpe") && len(operands) == 2:
 		is := func(r flow.Relations) *flow.Value {
 			return s.Compare(r, t, s.value(0), s.floats(operands[1], t, to.lane))
 		}
-		s.setFlags(is(flow.Equal), is(flow.Equal|flow.Greater|flow.Unordered), is(flow.Less), is(flow.Unordered),
+		s.SetFlags(is(flow.Equal), is(flow.Equal|flow.Greater|flow.Unordered), is(flow.Less), is(flow.Unordered),
 			is(flow.Greater|flow.Unordered), is(flow.Equal|flow.Greater), is(flow.Greater))
 		return true
 	}

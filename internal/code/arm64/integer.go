@@ -57,9 +57,9 @@ func (s *step) integer() bool {
 	case len(name) == 4 && name[1:3] == "xt" && sizes[name[3:]] != 0:
 		s.write(to, s.modified([]operand{sources[0], {kind: modifier, text: name}}, bits))
 	case name == "cset":
-		s.write(to, s.Resize(s.condition(sources[0].text), bits))
+		s.write(to, s.Resize(s.Condition(sources[0].text), bits))
 	case name == "csetm":
-		s.write(to, s.Mask(s.condition(sources[0].text), bits))
+		s.write(to, s.Mask(s.Condition(sources[0].text), bits))
 	case n < 2:
 		return false
 	case name == "add" && sources[1].kind == word:
@@ -79,9 +79,9 @@ func (s *step) integer() bool {
 	case n != 3:
 		return false
 	case name == "csel":
-		s.write(to, s.Select(s.condition(sources[2].text), source(0), source(1)))
+		s.write(to, s.Select(s.Condition(sources[2].text), source(0), source(1)))
 	case name == "csinc":
-		s.write(to, s.Select(s.condition(sources[2].text), source(0), s.Offset(source(1), 1)))
+		s.write(to, s.Select(s.Condition(sources[2].text), source(0), s.Offset(source(1), 1)))
 	case name == "madd":
 		s.write(to, s.Int(flow.Add, s.Int(flow.Mul, source(0), source(1)), source(2)))
 	case name == "ubfiz" && sources[2].number > 0 && sources[2].number <= int64(bits):
@@ -92,45 +92,22 @@ func (s *step) integer() bool {
 	return true
 }
 
-// Each flag is kept as a one-bit value in a register of its own, and so are the
-// combinations of flags that conditions test.
+// The combinations of flags that conditions test are kept as flags too.
 var flags = []string{"eq", "hs", "mi", "vs", "hi", "ge", "gt"}
 
-// conditions gives each condition code as a flag, or after a "!", its opposite.
 var conditions = map[string]string{
 	"eq": "eq", "ne": "!eq", "hs": "hs", "cs": "hs", "lo": "!hs", "cc": "!hs", "mi": "mi", "pl": "!mi",
 	"vs": "vs", "vc": "!vs", "hi": "hi", "ls": "!hi", "ge": "ge", "lt": "!ge", "gt": "gt", "le": "!gt",
 }
 
-func (s *step) condition(code string) *flow.Value {
-	name, negated := strings.CutPrefix(conditions[code], "!")
-	if name == "" {
-		return s.Opaque(s.name, 1)
-	}
-	if negated {
-		return s.Not(s.Get("flag "+name, 1))
-	}
-	return s.Get("flag "+name, 1)
-}
-
-func (s *step) setFlags(bits ...*flow.Value) {
-	for i, name := range flags {
-		s.Set("flag "+name, bits[i])
-	}
-}
-
-func (s *step) clobberFlags() {
-	s.setFlags(slices.Repeat([]*flow.Value{s.Opaque(s.name, 1)}, len(flags))...)
-}
-
 func (s *step) integerFlags(op flow.IntOp, a, b, result *flow.Value) {
 	zero := s.Const(a.Bits, 0)
 	if op != flow.Sub {
-		s.clobberFlags()
-		s.Set("flag eq", s.CompareInt(flow.Equal, false, result, zero))
+		s.ClobberFlags()
+		s.SetFlags(s.CompareInt(flow.Equal, false, result, zero))
 		return
 	}
 	const atLeast = flow.Equal | flow.Greater
-	s.setFlags(s.CompareInt(flow.Equal, false, a, b), s.CompareInt(atLeast, false, a, b), s.CompareInt(flow.Less, true, result, zero),
+	s.SetFlags(s.CompareInt(flow.Equal, false, a, b), s.CompareInt(atLeast, false, a, b), s.CompareInt(flow.Less, true, result, zero),
 		s.Opaque(s.name, 1), s.CompareInt(flow.Greater, false, a, b), s.CompareInt(atLeast, true, a, b), s.CompareInt(flow.Greater, true, a, b))
 }

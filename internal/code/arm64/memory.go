@@ -1,6 +1,7 @@
 package arm64
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,10 +33,7 @@ func (s *step) memory() bool {
 		after = s.Int(flow.Add, address, s.read(s.operands[at+1], 64))
 	}
 	for _, r := range registers {
-		size := sizes[match[4]]
-		if size == 0 {
-			size = r.lane
-		}
+		size := cmp.Or(sizes[match[4]], r.lane)
 		if match[1] == "ld" {
 			address = s.load(r, address, size, match[3] == "s", match[2] == "1r")
 			continue
@@ -60,10 +58,7 @@ func (s *step) load(r operand, address *flow.Value, size int, signed, repeated b
 	}
 	lanes := s.Lanes(s.Repeat(s.Load(address, total), count*size/total), size)
 	for i, v := range lanes {
-		lanes[i] = s.Resize(v, r.lane)
-		if signed {
-			lanes[i] = s.SignExtend(v, r.lane)
-		}
+		lanes[i] = s.Extend(v, r.lane, signed)
 	}
 	s.write(r, s.Concat(lanes...))
 	return s.Offset(address, int64(total/8))

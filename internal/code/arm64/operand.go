@@ -51,7 +51,7 @@ var (
 	predicatePattern = regexp.MustCompile(`^(p\d\d?)(?:\.[bhsd]|/[mz])?$`)
 	modifierPattern  = regexp.MustCompile(`^(lsl|lsr|asr|ror|msl|mul|[su]xt[bhwx])(?:\s+#?(\w+))?$`)
 	applePattern     = regexp.MustCompile(`^(\w+)(\.\d*[bhsd])$`)
-	bareVector       = regexp.MustCompile(`^v\d+(\[|$)`)
+	bareVector       = regexp.MustCompile(`^(v\d+) *(\[|$)`)
 	sizes            = map[string]int{"b": 8, "h": 16, "s": 32, "w": 32, "d": 64, "x": 64, "q": 128}
 )
 
@@ -66,14 +66,7 @@ func decode(line *asm.Instruction) *instruction {
 		if !strings.ContainsAny(text, ",-") {
 			text = strings.NewReplacer("{", "", "}", "").Replace(text) // a list of one register
 		}
-		text = strings.TrimSpace(text)
-		if arrangement != "" {
-			if name, index, picked := strings.Cut(strings.ReplaceAll(text, " ", ""), "["); bareVector.MatchString(name) && picked {
-				text = name + arrangement + "[" + index
-			} else if bareVector.MatchString(name) {
-				text = name + arrangement
-			}
-		}
+		text = bareVector.ReplaceAllString(strings.TrimSpace(text), "${1}"+arrangement+"${2}")
 		in.operands = append(in.operands, parseOperand(text))
 	}
 	return in
@@ -203,10 +196,8 @@ func (s *step) modified(operands []operand, bits int) *flow.Value {
 	case shifts:
 	case m.text == "mul" && m.number == 0: // mul vl
 		return s.Int(flow.Mul, v, s.Const(bits, vectorBits/8))
-	case strings.HasPrefix(m.text, "uxt"):
-		op, v = flow.Shl, s.Resize(s.Resize(v, sizes[m.text[3:]]), bits)
-	case strings.HasPrefix(m.text, "sxt"):
-		op, v = flow.Shl, s.SignExtend(s.Resize(v, sizes[m.text[3:]]), bits)
+	case strings.HasPrefix(m.text, "uxt"), strings.HasPrefix(m.text, "sxt"):
+		op, v = flow.Shl, s.Extend(s.Resize(v, sizes[m.text[3:]]), bits, m.text[0] == 's')
 	default:
 		return s.Opaque(s.name, bits, v)
 	}

@@ -6,10 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu"
+	"github.com/flagmatrix/flagmatrix/internal/code"
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
-	"github.com/flagmatrix/flagmatrix/internal/code/llvm"
-	"github.com/flagmatrix/flagmatrix/internal/code/ptx"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/testing/flowtest"
@@ -54,9 +52,9 @@ func double(f float64) kernel.Parameter {
 }
 
 // bound is the probe of an expression, for a kernel of foreign.
-func bound(t *testing.T, symbol, typ, code string, b kernel.Binding) probes.Probe {
+func bound(t *testing.T, symbol, typ, expression string, b kernel.Binding) probes.Probe {
 	t.Helper()
-	p, err := probes.Expression(probes.Definition{Name: symbol, Type: typ, Reference: "stepwise", Code: code})
+	p, err := probes.Expression(probes.Definition{Name: symbol, Type: typ, Reference: "stepwise", Code: expression})
 	if err == nil {
 		p.Symbol = symbol
 		p.Signature, err = kernel.Bind(p.Signature, b)
@@ -67,11 +65,7 @@ func bound(t *testing.T, symbol, typ, code string, b kernel.Binding) probes.Prob
 	return p
 }
 
-type emulator interface {
-	Emulate(kernel.Signature) (kernel.Runner, error)
-}
-
-func emulate(t *testing.T, module emulator, p probes.Probe) *verdict.Tally {
+func emulate(t *testing.T, module *code.Module, p probes.Probe) *verdict.Tally {
 	t.Helper()
 	runner, err := module.Emulate(p.Signature)
 	if err != nil {
@@ -82,22 +76,23 @@ func emulate(t *testing.T, module emulator, p probes.Probe) *verdict.Tally {
 
 func TestOtherBindings(t *testing.T) {
 	const gpu = "clang-19 --cuda-device-only -nogpuinc -nogpulib "
-	parseAMDGPU := func(text string) (flowtest.Reader, error) { return amdgpu.Parse(text) }
-	parsePTX := func(text string) (flowtest.Reader, error) { return ptx.Parse(text) }
-	for command, parse := range map[string]parser{
-		gpu + "-O2 -x cuda --offload-arch=sm_80":  parsePTX,
-		gpu + "-O0 -x cuda --offload-arch=sm_80":  parsePTX,
-		gpu + "-O2 -x hip --offload-arch=gfx906":  parseAMDGPU,
-		gpu + "-O0 -x hip --offload-arch=gfx1100": parseAMDGPU,
-		"clang-19 -O0 --target=x86_64-linux-gnu":  parseX86,
-		"clang-19 -O3 --target=x86_64-linux-gnu":  parseX86,
-		armClang + "-O2":                          parseARM64,
-		armClang + "-O1 -emit-llvm":               func(text string) (flowtest.Reader, error) { return llvm.Parse(text) },
+	for command, format := range map[string]code.Format{
+		gpu + "-O2 -x cuda --offload-arch=sm_80":  code.PTX,
+		gpu + "-O0 -x cuda --offload-arch=sm_80":  code.PTX,
+		gpu + "-O2 -x hip --offload-arch=gfx906":  code.AMDGPU,
+		gpu + "-O0 -x hip --offload-arch=gfx1100": code.AMDGPU,
+		"clang-19 -O0 --target=x86_64-linux-gnu":  code.X86,
+		"clang-19 -O3 --target=x86_64-linux-gnu":  code.X86,
+		armClang + "-O2":                          code.AArch64,
+		armClang + "-O1 -emit-llvm":               code.LLVM,
 	} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
-			module := flowtest.Must(t, parse, compile(t, command, "k.c", foreign, "-S"))
-			emulated, onGPU := module.(emulator)
+			module, err := code.Parse(compile(t, command, "k.c", foreign, "-S"))
+			if err != nil || module.Format != format {
+				t.Fatalf("the code is not taken for %s: %v", format, err)
+			}
+			onGPU := module.Target != ""
 			for i, c := range []struct {
 				symbol, typ, code string
 				parameters        parameters
@@ -117,19 +112,19 @@ func TestOtherBindings(t *testing.T) {
 				if !onGPU || c.want == unknown {
 					continue
 				}
-				if tally := emulate(t, emulated, p); (wrong(tally) == 0) != (c.want == exact) {
+				if tally := emulate(t, module, p); (wrong(tally) == 0) != (c.want == exact) {
 					t.Errorf("binding %d has %d wrong results of %d", i, wrong(tally), tally.Inputs)
 				}
 			}
 			if onGPU {
-				checkLaunch(t, emulated)
-				checkRefusals(t, emulated)
+				checkLaunch(t, module)
+				checkRefusals(t, module)
 			}
 		})
 	}
 }
 
-func checkLaunch(t *testing.T, module emulator) {
+func checkLaunch(t *testing.T, module *code.Module) {
 	for _, threads := range []int{1, 96} {
 		b := kernel.Binding{Parameters: parameters{out, x, n}, Launch: kernel.Launch{Threads: threads}}
 		runner, err := module.Emulate(bound(t, "launched", "i32", "x", b).Signature)
@@ -149,7 +144,7 @@ func checkLaunch(t *testing.T, module emulator) {
 	}
 }
 
-func checkRefusals(t *testing.T, module emulator) {
+func checkRefusals(t *testing.T, module *code.Module) {
 	for reason, b := range map[string]kernel.Binding{
 		"takes 4 parameters":      {Parameters: parameters{out, y, x}},
 		"not a 64-bit pointer":    {Parameters: parameters{n, out, y, x}},

@@ -15,11 +15,6 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
-type parser = func(string) (flowtest.Reader, error)
-
-func parseX86(text string) (flowtest.Reader, error)   { return x86.Parse(text) }
-func parseARM64(text string) (flowtest.Reader, error) { return arm64.Parse(text) }
-
 func needX86(t *testing.T) {
 	if runtime.GOARCH != "amd64" || runtime.GOOS != "linux" {
 		t.Skip("the compilers here do not make x86-64 code for Linux")
@@ -58,7 +53,7 @@ func TestX86(t *testing.T) {
 				language = kernel.CXX
 			}
 			text := compile(t, command, "k.c", kernels(language, want.probes(t)), "-S")
-			want.check(t, flowtest.Must(t, parseX86, text), flow.Context{})
+			want.check(t, flowtest.Must(t, x86.Parse, text), flow.Context{})
 		})
 	}
 }
@@ -70,7 +65,7 @@ func TestMaskedTailsOfIntelsCompiler(t *testing.T) {
 	for _, arch := range []string{"-march=haswell", "-march=skylake-avx512"} {
 		icx := testenv.Conda(t, testenv.ICPX) + "/bin/icx -O2"
 		text := compile(t, icx, "k.c", kernels(kernel.C, want.probes(t)), "-S", arch)
-		want.check(t, flowtest.Must(t, parseX86, text), flow.Context{})
+		want.check(t, flowtest.Must(t, x86.Parse, text), flow.Context{})
 	}
 }
 
@@ -80,7 +75,7 @@ func TestEvidence(t *testing.T) {
 	list := selected(t, "div.f32", "exp.f32", "sqrt.f32")
 	read := func(command, name string, c flow.Context) verdict.Reading {
 		text := compile(t, command, "k.c", kernels(kernel.C, list), "-S")
-		return flowtest.Read(t, flowtest.Must(t, parseX86, text), selected(t, name)[0].Signature, c)
+		return flowtest.Read(t, flowtest.Must(t, x86.Parse, text), selected(t, name)[0].Signature, c)
 	}
 	r := read("gcc -O3 -ffast-math", "div.f32", flow.Context{})
 	if !slices.Contains(r.Instructions, "rcpps") || !slices.Contains(r.Instructions, "divss") || !strings.Contains(r.Reason, "rcpps") {
@@ -126,7 +121,7 @@ func TestAArch64(t *testing.T) {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
 			text := compile(t, command, "k.c", kernels(kernel.C, want.probes(t)), "-S")
-			want.check(t, flowtest.Must(t, parseARM64, text), flow.Context{})
+			want.check(t, flowtest.Must(t, arm64.Parse, text), flow.Context{})
 		})
 	}
 }
@@ -135,7 +130,7 @@ func TestMachO(t *testing.T) {
 	t.Parallel()
 	const source = `void k(float *d, unsigned long n) { for (unsigned long i = 0; i < n; i++) d[196608 + i] = d[i] / d[65536 + i]; }`
 	text := compile(t, "clang-19 --target=arm64-apple-macos -O3 -S", "k.c", source)
-	m := flowtest.Must(t, parseARM64, text)
+	m := flowtest.Must(t, arm64.Parse, text)
 	for c, want := range map[flow.Context]verdict.Flow{{}: exact, {FlushF32: true}: flushes} {
 		if r := flowtest.Read(t, m, flowtest.Division, c); r.Flow != want {
 			t.Errorf("flow %d (%s), want %d", r.Flow, r.Reason, want)

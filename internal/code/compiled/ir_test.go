@@ -42,7 +42,7 @@ func TestSYCLFromIntelsCompiler(t *testing.T) {
 	const always, never, options = "add.f16 mul.f32 div.f64 sqrt.f64 fma.f32 isnan.f32 ", "div.f16 rsqrt.f32 exp.f64 mul_add.f32 ", "div.f32 sqrt.f32"
 	loose := flows{exact: always, approximate: never + options, differs: "inv_sqrt.f64"}
 	data := compile(t, icpx, "k.cpp", probes.Source(kernel.SYCL, loose.probes(t)).Main)
-	m := flowtest.Must(t, func(text string) (*spirv.Module, error) { return spirv.Parse([]byte(text)) }, data)
+	m := flowtest.Must(t, func(text string) (flowtest.Reader, error) { return spirv.Parse([]byte(text)) }, data)
 	loose.check(t, m, flow.Context{})
 	flows{exact: always + options, approximate: never}.check(t, m, flow.Context{PreciseDivide: true, PreciseSqrt: true})
 }

@@ -6,7 +6,10 @@ import (
 	"os"
 	"testing"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/arm64"
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
+	"github.com/flagmatrix/flagmatrix/internal/code/flow/asm"
+	"github.com/flagmatrix/flagmatrix/internal/code/x86"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/testing/flowtest"
 	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
@@ -61,11 +64,11 @@ func (e expression) tree(depth int) string {
 func TestWhatReadsAsExactRunsCorrectly(t *testing.T) {
 	for seed, c := range []struct {
 		compile, link, launcher string
-		parse                   parser
+		parse                   func(string) (*asm.File, error)
 	}{
-		{"gcc -O3", "gcc", "", parseX86},
-		{"clang-19 -O2 -ffast-math", "clang-19", "", parseX86},
-		{armGCC + "-O3 -fno-math-errno", armGCC + "-static", "qemu-aarch64", parseARM64},
+		{"gcc -O3", "gcc", "", x86.Parse},
+		{"clang-19 -O2 -ffast-math", "clang-19", "", x86.Parse},
+		{armGCC + "-O3 -fno-math-errno", armGCC + "-static", "qemu-aarch64", arm64.Parse},
 	} {
 		t.Run(c.compile, func(t *testing.T) {
 			t.Parallel()

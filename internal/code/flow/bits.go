@@ -165,6 +165,14 @@ func (g *Graph) SignExtend(v *Value, bits int) *Value {
 	return g.Concat(v, g.Auxiliary("sign", bits-v.Bits, v))
 }
 
+// Extend is SignExtend if isSigned, and else Resize.
+func (g *Graph) Extend(v *Value, bits int, isSigned bool) *Value {
+	if isSigned {
+		return g.SignExtend(v, bits)
+	}
+	return g.Resize(v, bits)
+}
+
 // Lanes cuts v into lanes of a width, the lowest first.
 func (g *Graph) Lanes(v *Value, bits int) []*Value {
 	lanes := make([]*Value, max(v.Bits/bits, 1))

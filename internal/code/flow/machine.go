@@ -107,12 +107,6 @@ func (m *Machine) Aside(f func()) {
 
 // Return ends the path, and hands its state to the caller.
 func (m *Machine) Return() {
-	m.ReturnIf()
-	m.Stop()
-}
-
-// ReturnIf hands a copy of the state to the caller. The path itself goes on.
-func (m *Machine) ReturnIf() {
 	switch f := m.frame; {
 	case f.ended:
 	case f.exit == nil:
@@ -121,6 +115,7 @@ func (m *Machine) ReturnIf() {
 	default:
 		*f.exit, _ = m.join(*f.exit, m.state)
 	}
+	m.Stop()
 }
 
 // Stop ends the path for good, as a trap or the end of a thread does.

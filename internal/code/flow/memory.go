@@ -116,9 +116,7 @@ func (c cell) end() int64 { return c.offset + int64(c.value.Bits/8) }
 // overlap is the range of cells that have a byte from offset up to end.
 func (s *stack) overlap(offset, end int64) (from, to int) {
 	from = sort.Search(len(s.cells), func(i int) bool { return s.cells[i].end() > offset })
-	for to = from; to < len(s.cells) && s.cells[to].offset < end; {
-		to++
-	}
+	to = sort.Search(len(s.cells), func(i int) bool { return s.cells[i].offset >= end })
 	return from, to
 }
 

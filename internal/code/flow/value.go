@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -109,14 +110,13 @@ func NewGraph(s kernel.Signature, c Context) *Graph {
 // into Code.Lines.
 func (g *Graph) At(line int, mnemonic string) { g.line, g.mnemonic = line, mnemonic }
 
+// Mnemonic is that of the instruction in hand.
+func (g *Graph) Mnemonic() string { return g.mnemonic }
+
 // Fail makes the flow unknown, whatever is stored: the code does something whose
 // effect cannot be confined to a Value, such as changing the rounding mode. The
 // reason is a clause, and the first one is kept.
-func (g *Graph) Fail(reason string) {
-	if g.failure == "" {
-		g.failure = reason
-	}
-}
+func (g *Graph) Fail(reason string) { g.failure = cmp.Or(g.failure, reason) }
 
 func (g *Graph) intern(n Node, args ...*Value) *Value {
 	ids := make([]byte, 0, 64)
@@ -138,9 +138,7 @@ func (g *Graph) intern(n Node, args ...*Value) *Value {
 // compute is intern for a Value that the current instruction works out.
 func (g *Graph) compute(n Node, args ...*Value) *Value {
 	v := g.intern(n, args...)
-	if v.by == "" {
-		v.by = g.mnemonic
-	}
+	v.by = cmp.Or(v.by, g.mnemonic)
 	if !slices.Contains(v.lines, g.line) {
 		v.lines = append(v.lines, g.line)
 	}

@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -61,9 +62,7 @@ func (p *parser) instruction() ir.Instruction {
 	}
 	in := lower(name, parts)
 	in.Result, in.Flags = result, in.Flags|flags
-	if in.Mnemonic == "" {
-		in.Mnemonic = name
-	}
+	in.Mnemonic = cmp.Or(in.Mnemonic, name)
 	if maxError > 0 && in.MaxError == 0 {
 		in.MaxError, in.MaxErrorBy = maxError, "!fpmath"
 	}
@@ -121,7 +120,7 @@ func lower(name string, parts []*parser) ir.Instruction {
 	case "getelementptr":
 		return element(parts)
 	case "alloca":
-		return ir.Instruction{Op: ir.Allocate, Type: scalar(64).Type}
+		return ir.Instruction{Op: ir.Allocate, Type: pointer.Type}
 	case "phi":
 		return phi(parts)
 	case "br", "switch":
@@ -210,20 +209,8 @@ func element(parts []*parser) ir.Instruction {
 	}
 	t := &layout{Element: parts[0].layout()}
 	args := operandsOf(parts[1:])
-	in := ir.Instruction{Op: ir.Element, Type: args[0].Type, Args: args[:1:1]}
-	for _, index := range args[1:] {
-		inner, offset := t.Member(int64(index.Value))
-		switch {
-		case inner == nil || inner.Size == 0 && t.Element != nil || index.Type.Lanes != 1:
-			in.Op = ir.Opaque
-			return in
-		case index.Source == ir.Constant:
-			in.Offset += offset
-		default:
-			in.Args, in.Strides = append(in.Args, index), append(in.Strides, inner.Size)
-		}
-		t = inner
-	}
+	in := ir.Instruction{Op: ir.Element, Type: args[0].Type, Args: args}
+	t.Index(&in)
 	return in
 }
 
@@ -266,13 +253,9 @@ func part(name string, parts []*parser) ir.Instruction {
 	}
 	for _, index := range indexes {
 		i, err := strconv.ParseUint(index.last(), 10, 16)
-		inner, offset := t.Member(int64(i))
+		inner, offset := t.Part(int64(i))
 		if inner == nil {
 			return ir.Instruction{}
-		}
-		offset *= 8
-		if t.Lanes > 1 {
-			offset = int64(i) * int64(t.Bits)
 		}
 		t, in.Offset = inner, in.Offset+offset
 		if err != nil {

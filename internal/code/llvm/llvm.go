@@ -9,20 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/code/flow/ir"
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
-	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
-
-// Module is a parsed module. It is safe for concurrent use.
-type Module struct{ lowered *ir.Module }
-
-// Read follows a kernel's data to its stored result. The Reading is Provisional.
-func (m *Module) Read(s kernel.Signature, c flow.Context) (verdict.Reading, error) {
-	return m.lowered.Read(s, c)
-}
 
 // declarations are what functions refer to, each as its text after the "=".
 type declarations struct {
@@ -33,7 +22,7 @@ type declarations struct {
 var declaration = regexp.MustCompile(`^(?:attributes )?([%#!@](?:"[^"]*"|[\w.$-]+)) = (.*)`)
 
 // Parse reads the text of a module.
-func Parse(text string) (*Module, error) {
+func Parse(text string) (*ir.Module, error) {
 	if strings.HasPrefix(text, "BC\xc0\xde") {
 		return nil, errors.New("reading LLVM IR: this is bitcode, not text")
 	}
@@ -68,7 +57,7 @@ func Parse(text string) (*Module, error) {
 		name, f := d.function(lines)
 		m.Functions[name] = f
 	}
-	return &Module{m}, nil
+	return m, nil
 }
 
 func symbol(token string) string { return strings.Trim(strings.TrimPrefix(token, "@"), `"`) }

@@ -124,12 +124,12 @@ type layout = ir.Layout[detail]
 type detail struct{ pointer bool }
 
 func scalar(bits int) *layout {
-	size := int64(1)
-	for size*8 < int64(bits) {
-		size *= 2
-	}
-	return &layout{Type: ir.Type{Bits: bits, Lanes: 1}, Size: size, Align: min(size, 8)}
+	t := ir.Scalar(bits, detail{})
+	t.Align = min(t.Align, 8)
+	return t
 }
+
+var pointer = ir.Scalar(64, detail{pointer: true})
 
 var floatTypes = map[string]number.Type{"half": number.F16, "float": number.F32, "double": number.F64}
 
@@ -154,14 +154,13 @@ func (p *parser) layout() *layout {
 	case integerBits(token) != 0:
 		t = scalar(integerBits(token))
 	case token == "ptr":
-		t = scalar(64)
-		t.Detail.pointer = true
+		t = pointer
 	case strings.HasPrefix(token, "%"):
 		t = p.named(token)
 	case token == "{":
-		t = structure(p.parts(), false)
+		t = ir.Struct(p.parts(), (*parser).layout, false)
 	case token == "<" && p.accept("{"):
-		t = structure(p.parts(), true)
+		t = ir.Struct(p.parts(), (*parser).layout, true)
 		p.accept(">")
 	case token == "<", token == "[":
 		if parts := p.parts(); len(parts) == 1 {
@@ -173,8 +172,7 @@ func (p *parser) layout() *layout {
 		case p.accept("addrspace"), p.peek() == "(":
 			p.list("(")
 		case p.accept("*"):
-			t = scalar(64)
-			t.Detail.pointer = true
+			t = pointer
 		default:
 			return t
 		}
@@ -192,14 +190,6 @@ func (p *parser) named(name string) *layout {
 	return p.types[name]
 }
 
-func structure(fields []*parser, packed bool) *layout {
-	layouts := make([]*layout, len(fields))
-	for i, field := range fields {
-		layouts[i] = field.layout()
-	}
-	return ir.Struct(layouts, packed)
-}
-
 // sequence reads the inside of an array or a vector type.
 func (p *parser) sequence(vector bool) *layout {
 	count, err := strconv.ParseUint(p.next(), 10, 24)
@@ -210,13 +200,10 @@ func (p *parser) sequence(vector bool) *layout {
 	if !vector {
 		return ir.Array(element, int64(count))
 	}
-	if element.Lanes != 1 || count == 0 || int(count)*element.Bits > ir.MaxBits {
+	if element.Lanes != 1 {
 		return &layout{}
 	}
-	t := scalar(int(count) * element.Bits)
-	t.Type, t.Align = ir.Type{Bits: element.Bits, Lanes: int(count), Float: element.Float}, t.Size
-	t.Element, t.Detail.pointer = element, element.Detail.pointer
-	return t
+	return ir.Vector(element, int(count), element.Detail)
 }
 
 // typed reads a type and a value, past any attributes between them.

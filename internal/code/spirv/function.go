@@ -132,10 +132,11 @@ func (r *reader) adapt(out *ir.Instruction, in instruction, ids []uint32) {
 		for i, step := 1, 1+max((args[0].Type.Bits+31)/32, 1); i < len(ids); i += step {
 			labels(ids[i])
 		}
-	default:
-		if out.Op == ir.Element {
-			r.element(out, ids[0], in.opcode == opPtrAccessChain || in.opcode == opInBoundsPtrAccessChain)
-		}
+	case opAccessChain, opInBoundsAccessChain:
+		r.pointee(ids[0]).Index(out)
+	case opPtrAccessChain, opInBoundsPtrAccessChain:
+		// The first index counts whole elements.
+		(&layout{Element: r.pointee(ids[0])}).Index(out)
 	}
 }
 
@@ -164,40 +165,12 @@ func (r *reader) extended(out *ir.Instruction, in instruction) {
 func (r *reader) selectPart(out *ir.Instruction, whole uint32, indexes []uint32) {
 	t := r.layout(r.typeOf[whole])
 	for _, i := range indexes {
-		inner, offset := t.Member(int64(i))
+		inner, offset := t.Part(int64(i))
 		if inner == nil {
 			out.Op = ir.Opaque
 			return
 		}
-		offset *= 8
-		if t.Lanes > 1 {
-			offset = int64(i) * int64(t.Bits)
-		}
 		t, out.Offset = inner, out.Offset+offset
-	}
-}
-
-// element lowers an access chain. That of a pointer starts with an index over whole elements.
-func (r *reader) element(out *ir.Instruction, base uint32, overElements bool) {
-	t := r.pointee(base)
-	if overElements {
-		t = &layout{Element: t}
-	}
-	indexes := out.Args[1:]
-	out.Args = out.Args[:1:1]
-	for _, index := range indexes {
-		shift := 64 - min(max(index.Type.Bits, 1), 64)
-		inner, offset := t.Member(int64(index.Value<<shift) >> shift)
-		switch {
-		case inner == nil || inner.Size == 0 && t.Element != nil:
-			out.Op = ir.Opaque
-			return
-		case index.Source == ir.Constant:
-			out.Offset += offset
-		default:
-			out.Args, out.Strides = append(out.Args, index), append(out.Strides, inner.Size)
-		}
-		t = inner
 	}
 }
 

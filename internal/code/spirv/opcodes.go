@@ -40,6 +40,8 @@ const (
 	opStore                  = 62
 	opCopyMemory             = 63
 	opCopyMemorySized        = 64
+	opAccessChain            = 65
+	opInBoundsAccessChain    = 66
 	opPtrAccessChain         = 67
 	opInBoundsPtrAccessChain = 70
 	opDecorate               = 71
@@ -104,8 +106,8 @@ var opcodes = map[uint32]opcode{
 	opStore:                  plain("Store", ir.Store),
 	opCopyMemory:             plain("CopyMemory", ir.Call),
 	opCopyMemorySized:        plain("CopyMemorySized", ir.Call),
-	65:                       valued("AccessChain", ir.Element),
-	66:                       valued("InBoundsAccessChain", ir.Element),
+	opAccessChain:            valued("AccessChain", ir.Element),
+	opInBoundsAccessChain:    valued("InBoundsAccessChain", ir.Element),
 	opPtrAccessChain:         valued("PtrAccessChain", ir.Element),
 	opInBoundsPtrAccessChain: valued("InBoundsPtrAccessChain", ir.Element),
 	77:                       valued("VectorExtractDynamic", ir.Opaque),

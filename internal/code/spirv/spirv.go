@@ -12,22 +12,12 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/code/flow/ir"
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 const (
 	magic       = 0x07230203
 	headerWords = 5
 )
-
-// Module is a parsed module. It is safe for concurrent use.
-type Module struct{ lowered *ir.Module }
-
-// Read follows a kernel's data to its stored result. The Reading is Provisional.
-func (m *Module) Read(s kernel.Signature, c flow.Context) (verdict.Reading, error) {
-	return m.lowered.Read(s, c)
-}
 
 // instruction is an opcode and the words after it.
 type instruction struct {
@@ -108,7 +98,7 @@ type reader struct {
 }
 
 // Parse reads a binary module, in either byte order.
-func Parse(data []byte) (*Module, error) {
+func Parse(data []byte) (*ir.Module, error) {
 	all, err := decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("reading SPIR-V: %w", err)
@@ -151,7 +141,7 @@ func Parse(data []byte) (*Module, error) {
 			r.module.Functions[name] = f
 		}
 	}
-	return &Module{r.module}, nil
+	return r.module, nil
 }
 
 // callee is a function's name in the lowered module. Names in SPIR-V need not be

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
+	"github.com/flagmatrix/flagmatrix/internal/code/flow/ir"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/testing/flowtest"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -18,7 +19,7 @@ const (
 	differs, unknown            = verdict.FlowDiffers, verdict.FlowUnknown
 )
 
-func parseText(text string) (*Module, error) { return Parse([]byte(text)) }
+func parseText(text string) (*ir.Module, error) { return Parse([]byte(text)) }
 
 // The ids of the module that assemble writes.
 const (

@@ -19,16 +19,7 @@ type detail struct {
 	private bool   // it points to a function's own memory
 }
 
-func scalar(name string, bits int) *layout {
-	if bits <= 0 || bits > ir.MaxBits {
-		return &layout{Detail: detail{name: name}}
-	}
-	size := int64(1)
-	for size*8 < int64(bits) {
-		size *= 2
-	}
-	return &layout{Type: ir.Type{Bits: bits, Lanes: 1}, Detail: detail{name: name}, Size: size, Align: size}
-}
+func scalar(name string, bits int) *layout { return ir.Scalar(bits, detail{name: name}) }
 
 func (r *reader) layout(id uint32) *layout {
 	if t := r.layouts[id]; t != nil {
@@ -61,28 +52,17 @@ func (r *reader) declareType(in instruction) {
 		if element.Lanes != 1 || element.Element != nil || count > 16 {
 			return
 		}
-		if t = scalar(fmt.Sprint(element.Detail.name, "x", count), count*element.Bits); t.Bits > 0 {
-			t.Type, t.Element = ir.Type{Bits: element.Bits, Lanes: count, Float: element.Float}, element
-		}
+		t = ir.Vector(element, count, detail{name: fmt.Sprint(element.Detail.name, "x", count)})
 	case opTypeArray:
 		t = ir.Array(r.layout(in.word(1)), int64(r.constants[in.word(2)].Value))
 		t.Detail.name = "array"
 	case opTypeStruct:
-		t = r.structure(in.from(1), r.notes[id].packed)
+		t = ir.Struct(in.from(1), r.layout, r.notes[id].packed)
+		t.Detail.name = "struct"
 	default:
 		return
 	}
 	r.layouts[id] = t
-}
-
-func (r *reader) structure(fields []uint32, packed bool) *layout {
-	layouts := make([]*layout, len(fields))
-	for i, id := range fields {
-		layouts[i] = r.layout(id)
-	}
-	t := ir.Struct(layouts, packed)
-	t.Detail.name = "struct"
-	return t
 }
 
 func (r *reader) declareConstant(in instruction) {

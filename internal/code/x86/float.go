@@ -79,7 +79,7 @@ func (s *step) compareToFlags(t number.Type) bool {
 	}
 	values := s.readAll(t.Bits())
 	is := func(r flow.Relations) *flow.Value { return s.Compare(r|flow.Unordered, t, values[0], values[1]) }
-	s.setFlags(is(flow.Equal), is(flow.Less), is(0), s.Const(1, 0), s.Const(1, 0))
+	s.SetFlags(is(flow.Equal), is(flow.Less), is(0), s.Const(1, 0), s.Const(1, 0))
 	return true
 }
 

@@ -32,7 +32,7 @@ func (s *step) integer() bool {
 	op, isOp := integerOps[name]
 	switch match := extension.FindStringSubmatch(name); {
 	case strings.HasPrefix(name, "set"):
-		s.write(first, s.Resize(s.condition(name[3:]), 8))
+		s.write(first, s.Resize(s.Condition(name[3:]), 8))
 	case bits == 0:
 		return false
 	case len(s.operands) == 1 && (slices.Contains(unary, name) || name == "imul"):
@@ -50,12 +50,12 @@ func (s *step) integer() bool {
 	case match != nil:
 		return s.extend(match[1] == "s", match[2], bits)
 	case strings.HasPrefix(name, "cmov") && len(s.operands) == 2:
-		s.write(first, s.Select(s.condition(name[4:]), s.read(last, bits), s.read(first, bits)))
+		s.write(first, s.Select(s.Condition(name[4:]), s.read(last, bits), s.read(first, bits)))
 	case name == "bt":
-		s.clobberFlags()
+		s.ClobberFlags()
 	case slices.Contains(plainWriters, name):
-		s.write(first, s.Unknown(s.mnemonic, bits, append(s.readAll(bits), s.condition("c"))...))
-		s.clobberFlags()
+		s.write(first, s.Unknown(s.mnemonic, bits, append(s.readAll(bits), s.Condition("c"))...))
+		s.ClobberFlags()
 	default:
 		return false
 	}
@@ -142,7 +142,7 @@ func (s *step) unary(name string, o operand, bits int) {
 		s.Set("rax", result)
 		s.Set("rdx", result)
 	}
-	s.clobberFlags()
+	s.ClobberFlags()
 }
 
 func (s *step) binary(name string, op flow.IntOp, bits int) {
@@ -171,7 +171,7 @@ func (s *step) binary(name string, op flow.IntOp, bits int) {
 	case op == flow.And, op == flow.Or, op == flow.Xor:
 		s.compareIntegers(result, s.Const(bits, 0), result)
 	default:
-		s.clobberFlags()
+		s.ClobberFlags()
 	}
 }
 
@@ -184,51 +184,20 @@ func (s *step) extend(signed bool, suffix string, bits int) bool {
 	if from == 0 {
 		return false
 	}
-	v := s.read(source, from)
-	if signed {
-		v = s.SignExtend(v, bits)
-	}
-	s.write(s.operands[0], s.Resize(v, bits))
+	s.write(s.operands[0], s.Extend(s.read(source, from), bits, signed))
 	return true
 }
 
-// Each flag is kept as a one-bit value in a register of its own. l is SF xor OF.
+// The flag l is SF xor OF.
 var flags = []string{"e", "b", "p", "s", "l"}
 
-// conditions gives each condition code as flags of which any is set, or after a
-// "!", of which none is.
 var conditions = map[string]string{
 	"e": "e", "z": "e", "ne": "!e", "nz": "!e", "b": "b", "c": "b", "nae": "b", "ae": "!b", "nb": "!b", "nc": "!b",
-	"be": "be", "na": "be", "a": "!be", "nbe": "!be", "p": "p", "pe": "p", "np": "!p", "po": "!p", "s": "s", "ns": "!s",
-	"l": "l", "nge": "l", "ge": "!l", "nl": "!l", "le": "le", "ng": "le", "g": "!le", "nle": "!le",
-}
-
-func (s *step) condition(code string) *flow.Value {
-	names, negated := strings.CutPrefix(conditions[code], "!")
-	if names == "" {
-		return s.Opaque(s.mnemonic, 1)
-	}
-	bit := s.Const(1, 0)
-	for _, name := range names {
-		bit = s.Int(flow.Or, s.Get("flag "+string(name), 1), bit)
-	}
-	if negated {
-		return s.Not(bit)
-	}
-	return bit
-}
-
-func (s *step) setFlags(bits ...*flow.Value) {
-	for i, name := range flags {
-		s.Set("flag "+name, bits[i])
-	}
-}
-
-func (s *step) clobberFlags() {
-	s.setFlags(slices.Repeat([]*flow.Value{s.Opaque(s.mnemonic, 1)}, len(flags))...)
+	"be": "b e", "na": "b e", "a": "!b e", "nbe": "!b e", "p": "p", "pe": "p", "np": "!p", "po": "!p", "s": "s", "ns": "!s",
+	"l": "l", "nge": "l", "ge": "!l", "nl": "!l", "le": "l e", "ng": "l e", "g": "!l e", "nle": "!l e",
 }
 
 func (s *step) compareIntegers(a, b, difference *flow.Value) {
-	s.setFlags(s.CompareInt(flow.Equal, false, a, b), s.CompareInt(flow.Less, false, a, b), s.Opaque(s.mnemonic, 1),
+	s.SetFlags(s.CompareInt(flow.Equal, false, a, b), s.CompareInt(flow.Less, false, a, b), s.Opaque(s.mnemonic, 1),
 		s.CompareInt(flow.Less, true, difference, s.Const(a.Bits, 0)), s.CompareInt(flow.Less, true, a, b))
 }

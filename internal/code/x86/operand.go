@@ -1,7 +1,6 @@
 package x86
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -38,6 +37,7 @@ type operand struct {
 	foreign     bool // it is in another segment
 	indirect    bool // a jump goes to its content
 	broadcast   bool
+	malformed   bool
 }
 
 // instruction is a line of either syntax, with its destination first.
@@ -112,9 +112,9 @@ func decode(line *asm.Instruction) *instruction {
 		if line.Intel {
 			parse = parseIntel
 		}
-		o, err := parse(text)
+		o := parse(text)
 		o.broadcast = broadcast
-		in.malformed = in.malformed || err != nil
+		in.malformed = in.malformed || o.malformed
 		in.operands = append(in.operands, o)
 	}
 	if !line.Intel {
@@ -143,14 +143,15 @@ func (in *instruction) decorate(text string) bool {
 	return false
 }
 
-func parseATT(text string) (operand, error) {
+func parseATT(text string) operand {
 	text, indirect := strings.CutPrefix(text, "*")
 	if r, ok := registers[strings.TrimPrefix(text, "%")]; ok && strings.HasPrefix(text, "%") {
-		return r, nil
+		return r
 	}
 	if value, ok := strings.CutPrefix(text, "$"); ok {
 		o := operand{kind: immediate}
-		return o, o.displace(value)
+		o.displace(value)
+		return o
 	}
 	o := operand{kind: memory, indirect: indirect}
 	if _, rest, ok := strings.Cut(text, ":"); ok {
@@ -158,16 +159,14 @@ func parseATT(text string) (operand, error) {
 	}
 	open := strings.LastIndex(text, "(")
 	if open < 0 || !strings.Contains(text[open:], "%") {
-		return o, o.displace(text)
+		o.displace(text)
+		return o
 	}
-	if err := o.displace(text[:open]); err != nil {
-		return o, err
-	}
+	o.displace(text[:open])
 	parts := strings.Split(strings.NewReplacer("%", "", " ", "", ")", "").Replace(text[open+1:])+",,", ",")
-	if err := o.addRegister(parts[0], ""); err != nil {
-		return o, err
-	}
-	return o, o.addRegister(parts[1], parts[2])
+	o.addRegister(parts[0], "")
+	o.addRegister(parts[1], parts[2])
+	return o
 }
 
 var (
@@ -177,9 +176,9 @@ var (
 	}
 )
 
-func parseIntel(text string) (operand, error) {
+func parseIntel(text string) operand {
 	if r, ok := registers[text]; ok {
-		return r, nil
+		return r
 	}
 	o := operand{kind: memory, indirect: strings.Contains(text, "[")}
 	if match := sizePattern.FindStringSubmatch(text); match != nil {
@@ -198,37 +197,34 @@ func parseIntel(text string) (operand, error) {
 		}
 		if registers[name].kind == 0 && name != "rip" {
 			displacement = append(displacement, term)
-		} else if err := o.addRegister(name, scale); err != nil {
-			return o, err
+		} else {
+			o.addRegister(name, scale)
 		}
 	}
-	return o, o.displace(strings.Join(displacement, "+"))
+	o.displace(strings.Join(displacement, "+"))
+	return o
 }
 
-func (o *operand) displace(text string) error {
+func (o *operand) displace(text string) {
 	symbol, offset, ok := asm.Sum(text)
-	if !ok {
-		return fmt.Errorf("bad displacement %q", text)
-	}
+	o.malformed = o.malformed || !ok
 	symbol, relocation, _ := strings.Cut(symbol, "@")
 	o.symbol, o.offset, o.table = symbol, offset, relocation == "GOTPCREL"
 	o.foreign = o.foreign || relocation != "" && relocation != "PLT" && !o.table
-	return nil
 }
 
-func (o *operand) addRegister(name, scale string) error {
+func (o *operand) addRegister(name, scale string) {
 	r, known := registers[name]
 	factor, scaled := asm.Number(scale)
 	switch {
 	case name == "", name == "rip":
 	case !known || o.index != nil && (scaled || o.base != nil):
-		return fmt.Errorf("bad address register %q", name)
+		o.malformed = true
 	case o.base == nil && !scaled:
 		o.base = &r
 	default:
 		o.index, o.scale = &r, max(factor, 1)
 	}
-	return nil
 }
 
 func (s *step) address(o operand) *flow.Value {

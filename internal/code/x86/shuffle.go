@@ -1,6 +1,7 @@
 package x86
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 
@@ -70,9 +71,7 @@ func pickHalf(i, _, _, c int) int {
 func (s *step) permute(p permutation) bool {
 	sources, width := s.sources(p.sources), s.width()
 	control, ok := s.immediate()
-	if p.block == 0 {
-		p.block = width
-	}
+	p.block = cmp.Or(p.block, width)
 	if sources == nil || ok != p.control || width < p.block || s.operands[0].kind != vector {
 		return false
 	}

@@ -1,8 +1,8 @@
 package x86
 
 import (
+	"cmp"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -143,10 +143,7 @@ func (s *step) move() bool {
 	}
 	to, from := s.operands[0], s.operands[len(s.operands)-1]
 	if match := wholeMove.FindStringSubmatch(s.name); match != nil {
-		bits := map[string]int{"8": 8, "16": 16, "s": 32, "32": 32}[match[1]+match[2]]
-		if bits == 0 {
-			bits = 64
-		}
+		bits := cmp.Or(map[string]int{"8": 8, "16": 16, "s": 32, "32": 32}[match[1]+match[2]], 64)
 		if s.mask == "" {
 			bits = s.width()
 		}
@@ -221,10 +218,7 @@ func (s *step) packedInteger() bool {
 		from, to := laneSizes[match[2]], laneSizes[match[3]]
 		lanes := s.Lanes(s.read(pair[1], s.width()/to*from), from)
 		for i, v := range lanes {
-			lanes[i] = s.Resize(v, to)
-			if match[1] == "s" {
-				lanes[i] = s.SignExtend(v, to)
-			}
+			lanes[i] = s.Extend(v, to, match[1] == "s")
 		}
 		s.writeLanes(lanes)
 		return true
@@ -245,11 +239,14 @@ func (s *step) packedInteger() bool {
 	return false
 }
 
-var flagsOnly = regexp.MustCompile(`^(ptest|testp[sd]|kortest[bwdq]|ktest[bwdq])$`)
+var (
+	flagsOnly        = regexp.MustCompile(`^(ptest|testp[sd]|kortest[bwdq]|ktest[bwdq])$`)
+	readsDestination = regexp.MustCompile(`ternlog|perm[ti]2|pdp|pmadd52|dv`)
+)
 
 // unknownVector clobbers all that an instruction on vectors may write.
 func (s *step) unknownVector() {
-	s.clobberFlags()
+	s.ClobberFlags()
 	if flagsOnly.MatchString(s.name) || len(s.operands) == 0 {
 		return
 	}
@@ -257,7 +254,7 @@ func (s *step) unknownVector() {
 	var args []*flow.Value
 	for i, o := range s.operands {
 		// Most of AVX's instructions do not read their destination.
-		if i > 0 || !s.avx && o.kind == vector || s.mask != "" && o.kind == vector || s.readsDestination() {
+		if i > 0 || !s.avx && o.kind == vector || s.mask != "" && o.kind == vector || readsDestination.MatchString(s.name) {
 			args = append(args, s.read(o, width))
 		}
 	}
@@ -274,12 +271,6 @@ func (s *step) unknownVector() {
 	default:
 		s.write(to, s.Opaque(s.mnemonic, max(to.bits, 8), args...))
 	}
-}
-
-func (s *step) readsDestination() bool {
-	return slices.ContainsFunc([]string{"ternlog", "permt2", "permi2", "pdp", "pmadd52", "dv"}, func(part string) bool {
-		return strings.Contains(s.name, part)
-	})
 }
 
 func (s *step) zeroUpper() {

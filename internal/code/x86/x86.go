@@ -3,14 +3,12 @@
 package x86
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/code/flow/asm"
-	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 const vectorBits = 512
@@ -20,28 +18,18 @@ var floating = regexp.MustCompile(`^(v?(add|sub|mul|div|sqrt|rcp|rsqrt|min|max|r
 	`f(i?(add|sub|mul|div)|sqrt|u?com|rndint|sin|cos|yl2x|2xm1|scale|prem|ldcw)\w*)$`)
 
 var target = asm.Target{
-	Format:   "x86-64",
+	Name: "x86-64", Format: "x86-64", Comments: []string{"#"}, Word: 2,
 	Integers: strings.Fields("rdi rsi rdx rcx r8 r9"), Floats: strings.Fields("v0 v1 v2 v3 v4 v5 v6 v7"),
 	Result: "rax", Stack: "rsp", StackOffset: -8, VectorBits: vectorBits,
-	Floating: floating.MatchString,
+	Flags: flags, Conditions: conditions, Floating: floating.MatchString,
+	Decode: func(line *asm.Instruction) func(*asm.Walk) {
+		in := decode(line)
+		return func(w *asm.Walk) { (&step{w, in}).run() }
+	},
 }
-
-// Module is the code of a translation unit. It is safe for concurrent use.
-type Module struct{ file *asm.File }
 
 // Parse reads a compiler's assembly.
-func Parse(text string) (*Module, error) {
-	file, err := asm.Parse(text, asm.Dialect{Comments: []string{"#"}, Word: 2})
-	if err != nil {
-		return nil, fmt.Errorf("reading x86-64 code: %w", err)
-	}
-	return &Module{file}, nil
-}
-
-// Read follows a kernel's data to its stored result.
-func (m *Module) Read(s kernel.Signature, c flow.Context) (verdict.Reading, error) {
-	return asm.Read(m.file, target, s, c, decode, func(w *asm.Walk, in *instruction) { (&step{w, in}).run() })
-}
+func Parse(text string) (*asm.File, error) { return asm.Parse(text, &target) }
 
 // step is one instruction on one path.
 type step struct {
@@ -92,7 +80,7 @@ func (s *step) control() bool {
 	case name == "jmp":
 		s.BranchTo(s.Const(1, 1), s.destination(), leave)
 	default:
-		s.BranchTo(s.condition(s.mnemonic[1:]), s.destination(), leave)
+		s.BranchTo(s.Condition(s.mnemonic[1:]), s.destination(), leave)
 	}
 	return true
 }
@@ -110,16 +98,13 @@ var x87Pattern = regexp.MustCompile(`^f(i?(ld|st|stt|add|sub|mul|div|com)r?p?(s|
 // x87 makes all that leaves the x87 unit opaque: its precision is set at run time.
 func (s *step) x87() {
 	const what = "x87 arithmetic, whose precision is set at run time"
-	s.clobberFlags()
+	s.ClobberFlags()
 	stores := strings.HasPrefix(s.mnemonic, "fst") || strings.HasPrefix(s.mnemonic, "fist") || strings.HasPrefix(s.mnemonic, "fnst")
 	if !stores || len(s.operands) == 0 || s.operands[0].kind == floatStack {
 		return
 	}
 	o := s.operands[0]
-	bits := o.bits
-	if bits == 0 {
-		bits = x87Sizes[s.mnemonic]
-	}
+	bits := cmp.Or(o.bits, x87Sizes[s.mnemonic])
 	if bits == 0 {
 		s.Fail("the instruction " + s.mnemonic + " is not known")
 		return

@@ -23,7 +23,6 @@ const (
 // assembly is the state of reading a compiler's output.
 type assembly struct {
 	*File
-	dialect           Dialect
 	section, previous section
 	intel             bool
 	run               *[]byte
@@ -31,10 +30,10 @@ type assembly struct {
 
 var labelPattern = regexp.MustCompile(`^([\w.$@]+):\s*`)
 
-func (f *File) readAssembly(text string, d Dialect) {
-	a := assembly{File: f, dialect: d, run: new([]byte)}
+func (f *File) readAssembly(text string) {
+	a := assembly{File: f, run: new([]byte)}
 	for line := range strings.Lines(text) {
-		line = d.withoutComment(line)
+		line = f.target.withoutComment(line)
 		for strings.Contains(line, ":") {
 			match := labelPattern.FindStringSubmatch(line)
 			if match == nil {
@@ -69,7 +68,7 @@ func (a *assembly) label(name string) {
 	case a.current != nil && branchLabel.MatchString(name):
 		a.current.lines = append(a.current.lines, name+":")
 	}
-	a.labels[name] = len(a.Code)
+	a.labels[name] = len(a.code)
 }
 
 // branchLabel matches the labels worth listing: the others serve debuggers.
@@ -94,7 +93,7 @@ var dataSizes = map[string]int{
 func (a *assembly) directive(name, rest string) {
 	size := dataSizes[name]
 	if name == ".word" {
-		size = a.dialect.Word
+		size = a.target.Word
 	}
 	switch name {
 	case ".text":

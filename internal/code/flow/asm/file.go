@@ -3,17 +3,38 @@
 package asm
 
 import (
-	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 )
 
-// Dialect is how one instruction set's text differs from another's.
-type Dialect struct {
+// Target is all that is particular to an instruction set: its text, its calling
+// convention and the meaning of its instructions.
+type Target struct {
+	// Name is for messages, and Format for reports.
+	Name, Format string
 	// Comments are the marks that start a comment.
 	Comments []string
 	// Word is the size of a .word, in bytes.
 	Word int
+
+	// Integers and Floats are the registers that arguments are passed in. A float
+	// comes back in Floats[0], and an integer in Result.
+	Integers, Floats []string
+	Result, Stack    string
+	// StackOffset is the stack pointer at a function's entry, modulo 16.
+	StackOffset int64
+	VectorBits  int
+	// Flags are each kept as a one-bit value in a register of their own.
+	Flags []string
+	// Conditions gives each condition code as flags of which any is set, or after a
+	// "!", of which none is.
+	Conditions map[string]string
+
+	// Floating reports whether a mnemonic is floating-point arithmetic.
+	Floating func(mnemonic string) bool
+	// Decode returns what an instruction does to a path.
+	Decode func(*Instruction) func(*Walk)
 }
 
 // Instruction is one line of code. An empty Mnemonic marks a function's end.
@@ -29,13 +50,13 @@ type Instruction struct {
 
 type function struct {
 	lines      []string
-	start, end int // in File.Code
+	start, end int // in File.code
 }
 
-// File is a translation unit.
+// File is a translation unit. It is safe for concurrent use.
 type File struct {
-	Code []Instruction
-
+	target  *Target
+	code    []Instruction
 	labels  map[string]int
 	data    map[string]position
 	aliases map[string]string
@@ -44,25 +65,28 @@ type File struct {
 }
 
 // Parse reads a compiler's assembly.
-func Parse(text string, d Dialect) (*File, error) {
-	f := &File{labels: map[string]int{}, data: map[string]position{}, aliases: map[string]string{}, machO: strings.Contains(text, "__TEXT,")}
-	f.readAssembly(text, d)
+func Parse(text string, t *Target) (*File, error) {
+	f := &File{
+		target: t, machO: strings.Contains(text, "__TEXT,"),
+		labels: map[string]int{}, data: map[string]position{}, aliases: map[string]string{},
+	}
+	f.readAssembly(text)
 	f.endFunction()
-	if len(f.Code) == 0 {
-		return nil, errors.New("the text holds no function with instructions")
+	if len(f.code) == 0 {
+		return nil, fmt.Errorf("reading %s code: the text holds no function with instructions", t.Name)
 	}
 	return f, nil
 }
 
-// Label is the instruction that a symbol names.
-func (f *File) Label(symbol string) (int, bool) {
+// find is the instruction that a symbol names.
+func (f *File) find(symbol string) (int, bool) {
 	symbol, offset := f.resolve(symbol, 0)
 	pc, ok := f.labels[symbol]
-	return pc, ok && offset == 0 && pc < len(f.Code)
+	return pc, ok && offset == 0 && pc < len(f.code)
 }
 
-// Plain is a symbol as C spells it, without Mach-O's underscore.
-func (f *File) Plain(symbol string) string {
+// plain is a symbol as C spells it, without Mach-O's underscore.
+func (f *File) plain(symbol string) string {
 	if f.machO {
 		return strings.TrimPrefix(symbol, "_")
 	}
@@ -71,13 +95,13 @@ func (f *File) Plain(symbol string) string {
 
 func (f *File) startFunction(heading string) {
 	f.endFunction()
-	f.current = &function{lines: []string{heading}, start: len(f.Code)}
+	f.current = &function{lines: []string{heading}, start: len(f.code)}
 }
 
 func (f *File) endFunction() {
-	if fn := f.current; fn != nil && len(f.Code) > fn.start {
-		fn.end = len(f.Code)
-		f.Code = append(f.Code, Instruction{function: fn})
+	if fn := f.current; fn != nil && len(f.code) > fn.start {
+		fn.end = len(f.code)
+		f.code = append(f.code, Instruction{function: fn})
 	}
 	f.current = nil
 }
@@ -98,9 +122,9 @@ func (f *File) add(text string) *Instruction {
 		mnemonic, rest = firstWord(rest)
 	}
 	fn := f.current
-	f.Code = append(f.Code, Instruction{Mnemonic: strings.ToLower(mnemonic), Operands: split(rest), function: fn, line: len(fn.lines)})
+	f.code = append(f.code, Instruction{Mnemonic: strings.ToLower(mnemonic), Operands: split(rest), function: fn, line: len(fn.lines)})
 	fn.lines = append(fn.lines, "    "+strings.Join(strings.Fields(text), " "))
-	return &f.Code[len(f.Code)-1]
+	return &f.code[len(f.code)-1]
 }
 
 func firstWord(text string) (word, rest string) {
@@ -131,8 +155,8 @@ func split(text string) []string {
 	return append(parts, strings.TrimSpace(text[start:]))
 }
 
-func (d Dialect) withoutComment(line string) string {
-	for _, mark := range d.Comments {
+func (t *Target) withoutComment(line string) string {
+	for _, mark := range t.Comments {
 		line, _, _ = strings.Cut(line, mark)
 	}
 	return strings.TrimSpace(line)

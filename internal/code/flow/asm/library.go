@@ -29,17 +29,10 @@ func pure(name string) bool {
 	return strings.HasPrefix(name, "__svml_") || name == "__powidf2" || name == "__powisf2"
 }
 
-// isMaths reports whether a function only computes a result from its arguments.
-func isMaths(name string) bool {
-	_, standard := flow.LibraryFunction(name)
-	_, conversion := conversions[name]
-	return standard || conversion || pure(name) || nanTests[name] != 0
-}
-
 // library follows a call of a function whose code is not at hand. Registers that
 // it may clobber keep their values, since the caller will not read them.
 func (w *Walk) library(name string) {
-	t := w.target
+	t := w.file.target
 	integer := func(i int) *flow.Value { return w.Get(t.Integers[i], 64) }
 	switch {
 	case slices.Contains(aborts, name):
@@ -50,16 +43,17 @@ func (w *Walk) library(name string) {
 	case slices.Contains(copies, name):
 		w.Copy(integer(0), integer(1), integer(2))
 		w.Set(t.Result, integer(0))
-	case isMaths(name):
+	case w.maths(name):
 		w.code.Instructions = append(w.code.Instructions, name)
-		w.maths(name)
 	default:
 		w.Fail("the code calls " + name + ", whose code was not read")
 	}
 }
 
-func (w *Walk) maths(name string) {
-	t := w.target
+// maths follows a function that only computes a result from its arguments, and
+// reports whether this is one.
+func (w *Walk) maths(name string) bool {
+	t := w.file.target
 	floats := func(n, bits int) []*flow.Value {
 		args := make([]*flow.Value, n)
 		for i := range args {
@@ -79,9 +73,12 @@ func (w *Walk) maths(name string) {
 		scalar(w.Trusted(name, w.Convert(conversion.to, conversion.from, flow.Mode{}, w.Get(t.Floats[0], 64))))
 	case tested != 0:
 		w.Set(t.Result, w.External(name, 64, floats(1, tested.Bits())...))
-	default:
+	case pure(name):
 		// Some of these return two vectors.
 		w.Set(t.Floats[0], w.External(name, t.VectorBits))
 		w.Set(t.Floats[1], w.External(name, t.VectorBits))
+	default:
+		return false
 	}
+	return true
 }

@@ -3,61 +3,57 @@ package asm
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
-// Target is what a walk needs to know of an instruction set and its calling convention.
-type Target struct {
-	Format string
-	// Integers and Floats are the registers that arguments are passed in. A float
-	// comes back in Floats[0], and an integer in Result.
-	Integers, Floats []string
-	Result, Stack    string
-	// StackOffset is the stack pointer at a function's entry, modulo 16.
-	StackOffset int64
-	VectorBits  int
-	// Floating reports whether a mnemonic is floating-point arithmetic.
-	Floating func(mnemonic string) bool
-}
-
 // Walk is the reading of one kernel.
 type Walk struct {
 	*flow.Machine
 	file   *File
-	target Target
-	entry  int
 	code   flow.Code
 	listed map[*function]int // where each function starts in the listing
 }
 
-// start prepares to read a kernel, with its arguments in their registers.
-func (f *File) start(t Target, s kernel.Signature, c flow.Context) (*Walk, error) {
-	symbol := s.Symbol
+// Read follows a kernel's data to its stored result. It decodes each instruction
+// that it reaches once, however many paths pass it.
+func (f *File) Read(s kernel.Signature, c flow.Context) (verdict.Reading, error) {
+	t, symbol := f.target, s.Symbol
 	if f.machO {
 		symbol = "_" + symbol
 	}
-	entry, ok := f.Label(symbol)
+	entry, ok := f.find(symbol)
 	if !ok {
-		entry, ok = f.Label(symbol + ".lto_priv.0")
+		entry, ok = f.find(symbol + ".lto_priv.0")
 	}
 	if !ok {
-		return nil, fmt.Errorf("the %s code has no function %s", t.Format, s.Symbol)
+		return verdict.Reading{}, fmt.Errorf("the %s code has no function %s", t.Format, s.Symbol)
 	}
-	w := &Walk{
-		Machine: flow.NewMachine(flow.NewGraph(s, c)), file: f, target: t, entry: entry,
-		code: flow.Code{Format: t.Format}, listed: map[*function]int{},
-	}
+	w := &Walk{Machine: flow.NewMachine(flow.NewGraph(s, c)), file: f, code: flow.Code{Format: t.Format}, listed: map[*function]int{}}
 	w.Static = f.static
 	w.passArguments(kernel.BindingOf(s))
 	w.Set(t.Stack, w.Stack(t.StackOffset))
-	return w, nil
+	decoded := map[int]func(*Walk){}
+	w.Walk(entry, func(pc int) {
+		in := &f.code[pc]
+		if in.Mnemonic == "" {
+			w.GiveUp("the code runs past the end of a function")
+			return
+		}
+		w.At(w.list(in.function)+in.line, in.Mnemonic)
+		if decoded[pc] == nil {
+			decoded[pc] = t.Decode(in)
+		}
+		decoded[pc](w)
+	})
+	return w.Reading(w.code), nil
 }
 
 func (w *Walk) passArguments(b *kernel.Binding) {
-	integers, floats := w.target.Integers, w.target.Floats
+	integers, floats := w.file.target.Integers, w.file.target.Floats
 	for i, p := range b.Parameters {
 		free := &integers
 		if p.Type.IsFloat() {
@@ -72,29 +68,32 @@ func (w *Walk) passArguments(b *kernel.Binding) {
 	}
 }
 
-// Read follows a kernel. It decodes each instruction that it reaches once, and
-// calls step for its meaning on each path.
-func Read[D any](f *File, t Target, s kernel.Signature, c flow.Context,
-	decode func(*Instruction) *D, step func(*Walk, *D),
-) (verdict.Reading, error) {
-	w, err := f.start(t, s, c)
-	if err != nil {
-		return verdict.Reading{}, err
+// Condition is one bit: whether a condition code holds.
+func (w *Walk) Condition(code string) *flow.Value {
+	names, negated := strings.CutPrefix(w.file.target.Conditions[code], "!")
+	if names == "" {
+		return w.Opaque(w.Mnemonic(), 1)
 	}
-	decoded := map[*Instruction]*D{}
-	w.Walk(w.entry, func(pc int) {
-		in := &w.file.Code[pc]
-		if in.Mnemonic == "" {
-			w.GiveUp("the code runs past the end of a function")
-			return
-		}
-		w.At(w.list(in.function)+in.line, in.Mnemonic)
-		if decoded[in] == nil {
-			decoded[in] = decode(in)
-		}
-		step(w, decoded[in])
-	})
-	return w.Reading(w.code), nil
+	bit := w.Const(1, 0)
+	for name := range strings.FieldsSeq(names) {
+		bit = w.Int(flow.Or, w.Get("flag "+name, 1), bit)
+	}
+	if negated {
+		return w.Not(bit)
+	}
+	return bit
+}
+
+// SetFlags sets the first of the target's Flags, in order.
+func (w *Walk) SetFlags(bits ...*flow.Value) {
+	for i, bit := range bits {
+		w.Set("flag "+w.file.target.Flags[i], bit)
+	}
+}
+
+// ClobberFlags makes every flag opaque.
+func (w *Walk) ClobberFlags() {
+	w.SetFlags(slices.Repeat([]*flow.Value{w.Opaque(w.Mnemonic(), 1)}, len(w.file.target.Flags))...)
 }
 
 // Unknown is the result of an integer instruction that is not modelled. If it is
@@ -116,42 +115,38 @@ func (w *Walk) list(fn *function) int {
 	w.listed[fn] = start
 	w.code.Lines = append(w.code.Lines, fn.lines...)
 	w.code.Count += fn.end - fn.start
-	for _, in := range w.file.Code[fn.start:fn.end] {
-		if w.target.Floating(in.Mnemonic) {
+	for _, in := range w.file.code[fn.start:fn.end] {
+		if w.file.target.Floating(in.Mnemonic) {
 			w.code.Instructions = append(w.code.Instructions, in.Mnemonic)
 		}
 	}
 	return start
 }
 
-// destination is the code at an address, or else the name of the library function there.
-func (w *Walk) destination(address *flow.Value) (pc int, library string, ok bool) {
-	if address.Base != flow.SymbolBase || address.Indexed {
+// transfer calls follow if the code at an address is at hand. If a library function
+// is there, it does what that does, and then calls back.
+func (w *Walk) transfer(address *flow.Value, follow func(pc int), back func()) {
+	switch pc, atHand := w.file.find(address.Name); {
+	case address.Base != flow.SymbolBase || address.Indexed:
 		w.GiveUp("a jump or a call goes to an address that was not followed")
-		return 0, "", false
+	case address.Offset != 0:
+		w.GiveUp("a jump or a call goes into the middle of " + address.Name)
+	case atHand:
+		follow(pc)
+	default:
+		w.library(w.file.plain(address.Name))
+		back()
 	}
-	name := address.Name
-	if address.Offset != 0 {
-		w.GiveUp("a jump or a call goes into the middle of " + name)
-		return 0, "", false
-	}
-	if pc, ok := w.file.Label(name); ok {
-		return pc, "", true
-	}
-	return 0, w.file.Plain(name), true
 }
 
 // CallTo follows a call. If the callee's code is at hand, enter runs first, to
 // do what the call instruction itself does.
 func (w *Walk) CallTo(address *flow.Value, enter func()) {
-	switch pc, library, ok := w.destination(address); {
-	case !ok:
-	case library != "":
-		w.library(library)
-	default:
+	call := func(pc int) {
 		enter()
 		w.Call(pc)
 	}
+	w.transfer(address, call, func() {})
 }
 
 // BranchTo goes to an address if bit is set. A jump to a library is a tail
@@ -160,16 +155,7 @@ func (w *Walk) BranchTo(bit, address *flow.Value, leave func()) {
 	if bit.Is(0) {
 		return
 	}
-	w.Aside(func() {
-		switch pc, library, ok := w.destination(address); {
-		case !ok:
-		case library != "":
-			w.library(library)
-			leave()
-		default:
-			w.Jump(pc)
-		}
-	})
+	w.Aside(func() { w.transfer(address, w.Jump, leave) })
 	if bit.Is(1) {
 		w.Stop()
 	}

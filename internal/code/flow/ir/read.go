@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -36,10 +37,7 @@ const returned = "the returned value"
 // Read follows a kernel's data to its stored result. The Reading is Provisional,
 // since a run time has yet to compile the code.
 func (m *Module) Read(s kernel.Signature, c flow.Context) (verdict.Reading, error) {
-	entry := m.Functions["_ZTS"+strconv.Itoa(len(s.Symbol))+s.Symbol]
-	if entry == nil {
-		entry = m.Functions[s.Symbol]
-	}
+	entry := cmp.Or(m.Functions["_ZTS"+strconv.Itoa(len(s.Symbol))+s.Symbol], m.Functions[s.Symbol])
 	if entry == nil {
 		return verdict.Reading{}, fmt.Errorf("the %s code has no kernel %s", m.Format, s.Symbol)
 	}
@@ -305,10 +303,7 @@ func (w *walk) lane(in *Instruction, a []*flow.Value) *flow.Value {
 	case Select:
 		return w.Select(a[0], a[1], a[2])
 	case Resize:
-		if in.Signed {
-			return w.SignExtend(a[0], bits)
-		}
-		return w.Resize(a[0], bits)
+		return w.Extend(a[0], bits, in.Signed)
 	case FloatToFloat:
 		to, from := in.Type.Float, in.Args[0].Type.Float
 		return w.Convert(to, from, w.mode(in, flow.Narrowest(to, from)), a[0])
