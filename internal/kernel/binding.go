@@ -114,6 +114,8 @@ func (p Parameter) fault() string {
 		return "must be a pointer with arrays, or have none"
 	case p.Role == Constant && p.Type == 0:
 		return "is a constant with no type"
+	case (p.Role == Pointer || p.Role == Length) && p.Type.IsFloat():
+		return "is a pointer or a length, so it cannot be a float"
 	}
 	for i, a := range p.Arrays {
 		tooClose := func(other Array) bool { return max(a.Offset-other.Offset, other.Offset-a.Offset) < Spacing }

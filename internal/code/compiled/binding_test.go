@@ -175,6 +175,7 @@ func TestBadBindings(t *testing.T) {
 		{parameters{x, y, kernel.ArrayOf(2), out}, "one for each operand"},
 		{parameters{near, out}, "parameter 1 of k needs its arrays"},
 		{parameters{x, y, out, {Role: kernel.Constant}}, "no type"},
+		{parameters{x, y, {Role: kernel.Pointer, Arrays: out.Arrays, Type: number.F32}}, "cannot be a float"},
 		{parameters{x, y, out, {Role: kernel.Pointer}}, "pointer with arrays"},
 	} {
 		if _, err := kernel.Bind(flowtest.Division, kernel.Binding{Parameters: c.parameters}); !strings.Contains(fmt.Sprint(err), c.reason) {

@@ -4,6 +4,8 @@
 package ir
 
 import (
+	"math"
+
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -31,9 +33,9 @@ type Function struct {
 // Defaults hold for each operation of a function and of its callees.
 type Defaults struct {
 	Flags Flags
-	// Flush and Rounding are indexed by number.Type.
-	Flush    [4]bool
-	Rounding [4]flow.Rounding
+	// Flush and Rounding are indexed by number.Type, and have room for any.
+	Flush    [math.MaxUint8 + 1]bool
+	Rounding [math.MaxUint8 + 1]flow.Rounding
 	// Unread names a setting whose effect is not known, if there is one.
 	Unread string
 }
