@@ -53,7 +53,7 @@ func TestSelectProbesErrors(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"sqrtt.f32":   `unknown probe "sqrtt.f32"; did you mean "sqrt.f32"?`,
 		"sqr.float":   `unknown probe "sqr.float"; did you mean "sqrt.f32"?`,
-		"tan":         `unknown probe "tan"; did you mean "tanh"?`,
+		"tamh":        `unknown probe "tamh"; did you mean "tanh"?`,
 		"sqrt_f64":    `unknown probe "sqrt_f64"; did you mean "sqrt.f64"?`,
 		"zzzzzzz.f32": `unknown probe "zzzzzzz.f32"`,
 		"exp.f33":     `unknown probe "exp.f33": exp has the types f32, f64; did you mean "exp.f32"?`,

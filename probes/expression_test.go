@@ -51,7 +51,7 @@ func TestExpressionRefusesMistakes(t *testing.T) {
 		`did you mean "stepwise"?`:             {Type: "f32", Code: "x", Reference: "step-wise"},
 		"cannot use the code: it is empty":     {Type: "f32", Exact: "x"},
 		"typographic dash":                     {Type: "f32", Code: "x \u2013 y", Exact: "x - y"},
-		"with --exact":                         {Type: "f32", Code: "hypotf(x, y)"},
+		"with --exact":                         {Type: "f32", Code: "my_norm(x, y)"},
 		"cannot read exact: at column 9":       {Type: "f32", Code: "cbrtf(x)", Exact: "pow(x, 1/3)"},
 		"expr.f32: ":                           {Type: "f32", Code: "x", Domain: "x=2:1"},
 	} {

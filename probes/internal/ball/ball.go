@@ -13,8 +13,8 @@ import (
 // Ball is the fast path's estimate: a number within Err*2^Exp of (Hi+Lo)*2^Exp.
 //
 // Hi is a zero, an infinity or NaN, and then the number itself, or else from 1 to
-// 2 in magnitude. Lo and Err are zero or at least minPart, so nothing here
-// underflows. Err is at most maxErr, so the sign is certain, or else the
+// 2 in magnitude. Lo and Err are zero or at least MinPart, so nothing here
+// underflows. Err is at most MaxErr, so the sign is certain, or else the
 // estimate has failed.
 type Ball struct {
 	Hi, Lo, Err float64

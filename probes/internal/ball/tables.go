@@ -34,7 +34,7 @@ func lowerEnd(a precise.Interval) Pair {
 // entry takes the result of a function that cannot fail on a narrow, modest argument.
 func entry(a precise.Interval, ok bool) Pair {
 	if !ok {
-		panic("exact: cannot compute a table")
+		panic("ball: cannot compute a table")
 	}
 	return lowerEnd(a)
 }

@@ -62,7 +62,7 @@ func roundInterval(t number.Type, a precise.Interval, lenient bool) (Value, bool
 		offset = 0
 	case open || lo.CmpAbs(half) != 0:
 		offset = min(max(offset, -maxOffset), maxOffset)
-	case n&1 != 0: // a tie, which nearest took upwards
+	case n&1 != 0: // a tie, which Nearest took upwards
 		n, offset = n-1, 0.5
 	}
 	return rounded(t, sign < 0, binade, n, offset), true

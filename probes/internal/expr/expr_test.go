@@ -86,7 +86,7 @@ func TestErrors(t *testing.T) {
 		"x**2":            "write pow(a, b)",
 		"x /* y":          "this comment has no end",
 		"sqtr(x)":         `did you mean "sqrt"?`,
-		"1+tan(x)":        `at column 3 ("tan(x)"): a reference has no function tan, only cbrt`,
+		"1+cosd(x)":       `at column 3 ("cosd(x)"): a reference has no function cosd, only ` + functionNames()[0],
 		"pow(x)":          "pow takes two arguments, not 1",
 		"sqrt":            `expected "("`,
 		"(unsigned int)x": `no type "unsigned int"`,
@@ -117,8 +117,8 @@ func TestErrors(t *testing.T) {
 	if _, err := Parse(strings.Repeat("(", 64)+"x"+strings.Repeat(")", 64), exactF32); err != nil {
 		t.Errorf("at the limit of nesting: %v", err)
 	}
-	if _, err := Parse("tan(x)", exactF32); err == nil || strings.Contains(err.Error(), "did you mean") {
-		t.Errorf("tan is no slip for tanh: %v", err)
+	if _, err := Parse("cosd(x)", exactF32); err == nil || strings.Contains(err.Error(), "did you mean") {
+		t.Errorf("cosd is no slip for cos: %v", err)
 	}
 }
 

@@ -43,8 +43,9 @@ type Function struct {
 	Aliases map[string]number.Type
 
 	// Special gives a function of one argument at a zero, an infinity or NaN, as
-	// package math does. See AtSpecial for the results that count. Without it,
-	// Enclose and Estimate get arguments of every kind.
+	// package math does. See AtSpecial for the results that count. Only an
+	// Algebraic enclosure may go without it. Enclose and Estimate then get
+	// arguments of every kind, as they do in a function of more arguments.
 	Special func(x float64) float64
 	// Domain limits the argument of a function with Special. Beyond it the value is NaN.
 	Domain []Bound
@@ -56,8 +57,8 @@ type Function struct {
 	// zero Quantity if that is too low to say anything. No interval can round a tie
 	// or a zero, so it should return a rational value as a rational.
 	Enclose func(p *precise.Pass, args []precise.Quantity) precise.Quantity
-	// Equals takes the place of Enclose and Estimate for a function that is a
-	// formula of others, at its special values too.
+	// Equals takes the place of Special, Enclose and Estimate for a function that
+	// is a formula of others at every argument. log(1+x) is not log1p(x) at -0.
 	Equals func(args []*formula.Node) *formula.Node
 	// Algebraic marks an enclosure that sums no series, and so is cheap at a high precision.
 	Algebraic bool
@@ -81,7 +82,10 @@ type Bound struct {
 	Outside float64
 }
 
-func atLeast(x float64) Bound { return Bound{At: x, Outside: -1} }
+// between is the domain from low to high, with both. An infinite end is no bound.
+func between(low, high float64) []Bound {
+	return slices.DeleteFunc([]Bound{{low, -1}, {high, 1}}, func(end Bound) bool { return math.IsInf(end.At, 0) })
+}
 
 // AtSpecial is the value at a zero, an infinity or NaN. ok is false unless that
 // is whole, infinite or NaN: any other result of Special, such as atan(inf), has
@@ -120,12 +124,18 @@ func (f *Function) check() error {
 		return fmt.Errorf("it needs an Arity from 1 to %d", formula.MaxArgs)
 	case (f.Enclose == nil) == (f.Equals == nil):
 		return errors.New("it needs an enclosure: one of Enclose and Equals")
-	case f.Estimate != nil && (f.Arity > 2 || f.Equals != nil):
-		return errors.New("an Estimate needs Enclose, and at most two arguments")
+	case f.Equals != nil && (f.Special != nil || f.Estimate != nil):
+		return errors.New("its formula, Equals, would override Special and Estimate: give Enclose instead")
+	case f.Estimate != nil && f.Arity > 2:
+		return errors.New("an Estimate takes at most two arguments")
 	case f.Special != nil && f.Arity > 1, f.Domain != nil && f.Special == nil:
 		return errors.New("a Domain needs Special, which is for functions of one argument")
+	case slices.ContainsFunc(f.Domain, func(end Bound) bool { return math.Abs(end.Outside) != 1 }):
+		return errors.New("each end of its Domain needs a side: use between")
 	case f.Types != nil && f.About == "":
 		return errors.New("its probes need About")
+	case f.Arity == 1 && f.Enclose != nil && !f.Algebraic && f.Special == nil:
+		return errors.New("it needs Special, since an enclosure would lose the sign of a zero")
 	}
 	return nil
 }

@@ -14,12 +14,15 @@ import (
 func TestIncompleteRowsAreRefused(t *testing.T) {
 	enclose := func(_ *precise.Pass, x []precise.Quantity) precise.Quantity { return x[0] }
 	for want, f := range map[string]Function{
-		"needs an enclosure":     {Op: "new", Arity: 1, Special: math.Sqrt, Estimate: ball.Ball.Add},
-		"a name of its own":      {Op: formula.Exp, Arity: 1, Enclose: enclose},
-		"needs an Arity":         {Op: "new", Enclose: enclose},
-		"at most two arguments":  {Op: "new", Arity: 3, Enclose: enclose, Estimate: ball.Ball.Add},
-		"a Domain needs Special": {Op: "new", Arity: 1, Enclose: enclose, Domain: []Bound{atLeast(0)}},
-		"its probes need About":  {Op: "new", Arity: 1, Enclose: enclose, Types: wideFloats},
+		"needs an enclosure":      {Op: "new", Arity: 1, Special: math.Sqrt, Estimate: ball.Ball.Add},
+		"a name of its own":       {Op: formula.Exp, Arity: 1, Enclose: enclose},
+		"needs an Arity":          {Op: "new", Enclose: enclose},
+		"at most two arguments":   {Op: "new", Arity: 3, Enclose: enclose, Estimate: ball.Ball.Add},
+		"a Domain needs Special":  {Op: "new", Arity: 1, Enclose: enclose, Domain: between(0, 1)},
+		"needs a side":            {Op: "new", Arity: 1, Enclose: enclose, Special: math.Acosh, Domain: []Bound{{At: 1}}},
+		"would override Special":  {Op: "new", Arity: 1, Equals: Of(formula.Rsqrt).Equals, Special: math.Log1p},
+		"lose the sign of a zero": {Op: "new", Arity: 1, Enclose: enclose},
+		"its probes need About":   {Op: "new", Arity: 1, Enclose: enclose, Types: wideFloats},
 	} {
 		func() {
 			defer func() {
@@ -47,13 +50,9 @@ func init() {
 	define(Function{
 		Op: "minimal", Arity: 1, Types: wideFloats, About: "log(1+x)",
 		Special: math.Log1p,
-		Domain:  []Bound{atLeast(-1)},
+		Domain:  between(-1, math.Inf(1)),
 		Enclose: func(p *precise.Pass, x []precise.Quantity) precise.Quantity {
-			sum := p.Add(x[0], precise.FromFloat(1))
-			if sum.Kind == precise.Special { // zero
-				return precise.FromFloat(math.Inf(-1))
-			}
-			return p.Logarithm(sum, false)
+			return p.Logarithm(p.Add(x[0], precise.FromFloat(1)), false)
 		},
 	})
 }

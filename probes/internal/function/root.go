@@ -18,7 +18,7 @@ func init() {
 		Op: formula.Sqrt, Arity: 1, Types: allFloats, About: "square root", Algebraic: true,
 		Aliases:  map[string]number.Type{"__fsqrt_rn": number.F32, "__dsqrt_rn": number.F64},
 		Special:  math.Sqrt,
-		Domain:   []Bound{atLeast(0)},
+		Domain:   between(0, math.Inf(1)),
 		Enclose:  func(p *precise.Pass, x []precise.Quantity) precise.Quantity { return p.Root(x[0], 2) },
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Sqrt() },
 		Model:    func(c *taylor.Call) taylor.Model { return c.Root(formula.Sqrt, c.Args[0], 0.5) },
@@ -31,23 +31,21 @@ func init() {
 		Op: formula.Rsqrt, Arity: 1, Types: allFloats, About: "reciprocal square root, as one function",
 		Spelling: language.Function{NotInLibC: true},
 		Aliases:  map[string]number.Type{"__frsqrt_rn": number.F32},
-		Special:  func(x float64) float64 { return 1 / math.Sqrt(x) },
-		Domain:   []Bound{atLeast(0)},
 		Equals: func(x []*formula.Node) *formula.Node {
 			return formula.Apply(formula.Div, formula.Int(x[0].Type, 1), formula.Apply(formula.Sqrt, x[0]))
 		},
-		Model:  func(c *taylor.Call) taylor.Model { return c.Root(formula.Rsqrt, c.Args[0], -0.5) },
+		Model: func(c *taylor.Call) taylor.Model {
+			if c.Args[0].Sign < 0 {
+				return taylor.Model{Kind: taylor.NaN}
+			}
+			return c.Root(formula.Rsqrt, c.Args[0], -0.5)
+		},
 		Inputs: Inputs{Families: []draw.Family{anyPositive, oneToFour, square, hardReciprocalRoot}},
 	})
 	define(Function{
 		Op: formula.Cbrt, Arity: 1, Types: wideFloats, About: "cube root", Algebraic: true,
-		Special: math.Cbrt,
-		Enclose: func(p *precise.Pass, x []precise.Quantity) precise.Quantity {
-			if sign, _ := x[0].Representative(); sign < 0 {
-				return p.Root(x[0].Neg(), 3).Neg()
-			}
-			return p.Root(x[0], 3)
-		},
+		Special:  math.Cbrt,
+		Enclose:  func(p *precise.Pass, x []precise.Quantity) precise.Quantity { return p.Root(x[0], 3) },
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Cbrt() },
 		Model:    func(c *taylor.Call) taylor.Model { return c.Root(formula.Cbrt, c.Args[0], 1.0/3) },
 		Inputs:   Inputs{Families: []draw.Family{oneToFour, cube}, Landmarks: smallWholes},

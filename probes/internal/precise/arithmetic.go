@@ -8,7 +8,8 @@ import (
 // FirstPrecision is the least precision of a Pass, in bits.
 const FirstPrecision = 128
 
-// Pass is one evaluation of a formula, at one precision.
+// Pass is one evaluation of a formula, at one precision. Its methods take
+// quantities of every kind, and treat special values as IEEE 754 does.
 type Pass struct {
 	Prec int
 	// degree bounds that of the field which holds all algebraic quantities so far.

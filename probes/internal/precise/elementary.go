@@ -1,11 +1,23 @@
 package precise
 
-import "math/big"
+import (
+	"math"
+	"math/big"
+)
 
-// The functions here take quantities that have an interval.
+// withoutInterval is f of a zero, an infinity or NaN, and unknown for any other a.
+func withoutInterval(a Quantity, f func(float64) float64) Quantity {
+	if a.Kind != Special {
+		return Quantity{}
+	}
+	return FromFloat(f(a.Float))
+}
 
 // Floor is the greatest whole number that is not above a.
 func (p *Pass) Floor(a Quantity) Quantity {
+	if !a.HasInterval() {
+		return withoutInterval(a, math.Floor)
+	}
 	if a.Kind == Rational {
 		floor, _ := quotients(a.Rat.Num(), a.Rat.Denom())
 		return fromWhole(floor)
@@ -21,6 +33,9 @@ func (p *Pass) Floor(a Quantity) Quantity {
 
 // Exponential is exp(a), or 2^a if binary.
 func (p *Pass) Exponential(a Quantity, binary bool) Quantity {
+	if !a.HasInterval() {
+		return withoutInterval(a, math.Exp)
+	}
 	span := a.Argument(p.Prec)
 	q := FromInterval(span.Exponential(binary, p.Prec))
 	switch {
@@ -32,8 +47,14 @@ func (p *Pass) Exponential(a Quantity, binary bool) Quantity {
 	return q
 }
 
-// Logarithm is log(a), or log2(a) if binary, for an a that is not negative.
+// Logarithm is log(a), or log2(a) if binary.
 func (p *Pass) Logarithm(a Quantity, binary bool) Quantity {
+	switch sign, _ := a.Representative(); {
+	case sign < 0:
+		return FromFloat(math.NaN())
+	case !a.HasInterval():
+		return withoutInterval(a, math.Log)
+	}
 	if k, ok := a.log2(); ok && (binary || k == 0) {
 		return FromFloat(float64(k))
 	}
@@ -43,16 +64,21 @@ func (p *Pass) Logarithm(a Quantity, binary bool) Quantity {
 // extend notes that a kth root joins the field.
 func (p *Pass) extend(k int) { p.degree = min(p.degree*k, maxHeight+1) }
 
-// Root is the kth root of a quantity, or unknown unless that is surely positive.
+// Root is the real kth root.
 func (p *Pass) Root(a Quantity, k int) Quantity {
-	if sign, _ := a.Representative(); sign <= 0 {
-		return Quantity{}
+	switch sign, _ := a.Representative(); {
+	case sign < 0 && k%2 == 0:
+		return FromFloat(math.NaN())
+	case sign < 0:
+		return p.Root(a.Neg(), k).Neg()
+	case sign == 0 || !a.HasInterval():
+		return withoutInterval(a, math.Sqrt)
 	}
 	if r, ok := rationalRoot(a, k); ok {
 		return FromRat(r)
 	}
 	p.extend(k)
-	return Quantity{Kind: enclosed, span: a.Interval(p.Prec).Root(k, p.Prec), height: a.height.Root(k)}
+	return Quantity{Kind: enclosed, span: a.Interval(p.Prec).Root(k, p.Prec), height: a.height.root(k)}
 }
 
 func rationalRoot(a Quantity, k int) (*big.Rat, bool) {

@@ -49,7 +49,7 @@ func (a *height) pow(n int) *height {
 	return newHeight(a.twos*n, a.upper*n, a.lower*n)
 }
 
-func (a *height) Root(k int) *height {
+func (a *height) root(k int) *height {
 	if a == nil {
 		return nil
 	}

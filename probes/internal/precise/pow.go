@@ -77,11 +77,7 @@ func (p *Pass) powPositive(a, b Quantity) Quantity {
 	if r, ok := rationalPower(a, b); ok {
 		return FromRat(r)
 	}
-	log := p.Logarithm(a, false)
-	if log.Kind == Unknown {
-		return log
-	}
-	q := p.Exponential(p.Mul(log, b), false)
+	q := p.Exponential(p.Mul(p.Logarithm(a, false), b), false)
 	if q.Kind == enclosed && b.Kind == Rational {
 		q.height = p.powerHeight(a, b.Rat)
 	}
@@ -123,5 +119,5 @@ func (p *Pass) powerHeight(a Quantity, r *big.Rat) *height {
 		return nil
 	}
 	p.extend(k)
-	return a.height.Root(k).pow(n)
+	return a.height.root(k).pow(n)
 }

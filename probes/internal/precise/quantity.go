@@ -24,10 +24,10 @@ const (
 // Quantity is an extended real number, with IEEE 754's signed zeros and NaN.
 type Quantity struct {
 	Kind   Kind
-	Float  float64  // special: the value; vast: 1 or -1
-	Rat    *big.Rat // rational
+	Float  float64  // Special: the value; Vast: 1 or -1
+	Rat    *big.Rat // Rational
 	span   Interval // enclosed
-	height *height  // rational and enclosed
+	height *height  // Rational and enclosed
 }
 
 // maxRational is the most bits that a rational keeps before it becomes an interval.

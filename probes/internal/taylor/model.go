@@ -15,7 +15,7 @@ type ModelKind uint8
 
 const (
 	Unknown ModelKind = iota
-	Finite            // within radius of the polynomial
+	Finite            // within Radius of the polynomial
 	Huge              // of a magnitude above floor
 	NaN               // everywhere
 )
@@ -31,9 +31,9 @@ type Model struct {
 }
 
 const (
-	// slack, as a share of a result's size, covers the roundings of one operation.
+	// Slack, as a share of a result's size, covers the roundings of one operation.
 	Slack = 0x1p-49
-	// Far keeps magnitudes well within float64. 1/far covers any underflow.
+	// Far keeps magnitudes well within float64. 1/Far covers any underflow.
 	Far = 0x1p900
 )
 
