@@ -9,7 +9,8 @@ import (
 
 // Each function here reduces its argument to a small r with a table, and sums
 // a Taylor series: the last terms in float64, whose roundings make most of the
-// error, and the first in pairs. None takes a zero, an infinity or NaN.
+// error, and the first in pairs. None takes a zero, an infinity or NaN, or a
+// ball that has failed: an Estimate must test each result before it passes it on.
 
 var Unity = Pair{Hi: 1}
 

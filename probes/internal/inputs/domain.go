@@ -9,12 +9,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/draw"
 )
 
-var operandNames = []string{"x", "y", "z"}
+var operandNames = strings.Split(formula.OperandNames, "")
 
 // interval is a closed range of values, by number.Type.Rank.
 type interval struct{ low, high int64 }
@@ -73,7 +74,7 @@ func parseSpace(sig kernel.Signature, domains []string) (space, error) {
 // narrow applies one domain. Several probes may share it, so the range of an
 // operand that the kernel lacks is not read.
 func (s space) narrow(text string) error {
-	var seen [3]bool
+	var seen [len(formula.OperandNames)]bool
 	for part := range strings.SplitSeq(text, ",") {
 		name, ends, named := strings.Cut(part, "=")
 		low, high, ranged := strings.Cut(ends, ":")

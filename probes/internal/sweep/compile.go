@@ -11,19 +11,15 @@ import (
 	"github.com/flagmatrix/flagmatrix/probes/internal/taylor"
 )
 
-// functions applies the functions of a formula to models.
-type functions struct {
-	references map[formula.Op]*exact.Evaluator
-}
-
-func newFunctions() *functions { return &functions{references: map[formula.Op]*exact.Evaluator{}} }
+// functions applies the functions of a formula to models. It keeps the reference of each.
+type functions map[formula.Op]*exact.Evaluator
 
 // at implements taylor.Call.At.
-func (f *functions) at(op formula.Op, x, y float64) float64 {
-	reference := f.references[op]
+func (f functions) at(op formula.Op, x, y float64) float64 {
+	reference := f[op]
 	if reference == nil {
 		reference = exact.New(formula.Reference{Root: function.Of(op).Call(number.F64)})
-		f.references[op] = reference
+		f[op] = reference
 	}
 	v := reference.Eval(formula.Operands{math.Float64bits(x), math.Float64bits(y)})
 	if v.State != exact.Decided {
@@ -54,7 +50,7 @@ func hasOperand(n *formula.Node) bool {
 }
 
 // compile returns nil for a formula with integer arithmetic, or a function that has no model.
-func (f *functions) compile(n *formula.Node) fit {
+func (f functions) compile(n *formula.Node) fit {
 	switch n = withoutCasts(n); {
 	case !hasOperand(n):
 		value, _ := constantValue(n)

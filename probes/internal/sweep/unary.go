@@ -23,7 +23,7 @@ const (
 // one will fit.
 func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 	const t = number.F32
-	functions := newFunctions()
+	functions := functions{}
 	fit := functions.compile(root)
 	if fit == nil {
 		return nil
@@ -113,7 +113,7 @@ func roundsTo(m taylor.Model, t number.Type) (want uint64, ulp float64, ok bool)
 // follows for long. Consecutive inputs of one binade are equal turns apart, so
 // e^ix at each is a product of a few known points of the unit circle.
 type rotation struct {
-	functions *functions
+	functions functions
 	cosine    bool
 
 	step           float64 // the tables' step

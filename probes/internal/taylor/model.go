@@ -75,7 +75,8 @@ func (m Model) Least() float64 {
 	return (math.Abs(m.C[0]) - m.Swing()) * (1 - Slack)
 }
 
-func HugeModel(sign, floor float64) Model {
+// huge is a model of which only the sign and a least magnitude are known.
+func huge(sign, floor float64) Model {
 	if sign == 0 || floor <= 1 {
 		return Model{}
 	}
@@ -124,7 +125,7 @@ func (m Model) Add(n Model) Model {
 	case n.Kind == Huge:
 		return Model{}
 	case m.Kind == Huge:
-		return HugeModel(m.Sign, m.floor-n.Greatest())
+		return huge(m.Sign, m.floor-n.Greatest())
 	}
 	var c Polynomial
 	radius := (m.Radius + n.Radius) * (1 + Slack)
@@ -144,7 +145,7 @@ func (m Model) Mul(n Model) Model {
 		return r
 	}
 	if m.Kind == Huge || n.Kind == Huge {
-		return HugeModel(m.Sign*n.Sign, m.Least()*n.Least())
+		return huge(m.Sign*n.Sign, m.Least()*n.Least())
 	}
 	var c Polynomial
 	radius := m.Radius*n.Greatest() + n.Radius*m.Greatest()

@@ -18,8 +18,8 @@ type Call struct {
 	At func(op formula.Op, x, y float64) float64
 }
 
-// NanOrUnknown is the result of a function of a model that is not finite.
-func NanOrUnknown(m Model) Model {
+// nanOrUnknown is the result of a function of a model that is not finite.
+func nanOrUnknown(m Model) Model {
 	if m.Kind == NaN {
 		return m
 	}
@@ -63,7 +63,7 @@ func Reciprocal(m Model) Model {
 // Root is m^exponent, which op computes.
 func (c *Call) Root(op formula.Op, m Model, exponent float64) Model {
 	if m.Kind != Finite {
-		return NanOrUnknown(m)
+		return nanOrUnknown(m)
 	}
 	return Power(m, exponent, c.At(op, m.C[0], 0))
 }
@@ -95,7 +95,7 @@ func (c *Call) Exponential(m Model, binary bool) Model {
 	case m.Kind == Unknown || m.Kind == NaN:
 		return m
 	case m.Least()*rate > beyond && m.Sign > 0:
-		return HugeModel(1, 0x1p865)
+		return huge(1, 0x1p865)
 	case m.Least()*rate > beyond:
 		return Tiny(1, 0x1p-865)
 	case m.Kind == Huge || m.Swing() > 0.5:
@@ -112,7 +112,7 @@ func (c *Call) Exponential(m Model, binary bool) Model {
 // Logarithm is log(m), or log2(m) if binary.
 func (c *Call) Logarithm(m Model, binary bool) Model {
 	if m.Kind != Finite {
-		return NanOrUnknown(m)
+		return nanOrUnknown(m)
 	}
 	op, unit := formula.Log, 1.0
 	if binary {
@@ -126,7 +126,7 @@ func (c *Call) Logarithm(m Model, binary bool) Model {
 // Sine is sin(m), or cos(m) if cosine.
 func (c *Call) Sine(m Model, cosine bool) Model {
 	if m.Kind != Finite || m.Swing() > 1 {
-		return NanOrUnknown(m)
+		return nanOrUnknown(m)
 	}
 	value, slope := c.At(formula.Sin, m.C[0], 0), c.At(formula.Cos, m.C[0], 0)
 	if cosine {
