@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 )
 
@@ -78,8 +77,9 @@ func FuzzSelect(f *testing.F) {
 }
 
 func TestSpelling(t *testing.T) {
-	// In the order of language.Names. An empty one is unsupported.
-	for name, want := range map[string][6]string{
+	languages := [...]kernel.Language{kernel.C, kernel.CXX, kernel.CUDA, kernel.HIP, kernel.SYCL, kernel.OpenCL}
+	// An empty spelling is unsupported.
+	for name, want := range map[string][len(languages)]string{
 		"sqrt.f32":      {"sqrtf(x)", "sqrtf(x)", "sqrtf(x)", "sqrtf(x)", "sycl::sqrt(x)", "sqrt(x)"},
 		"sqrt.f16":      {"", "", "hsqrt(x)", "hsqrt(x)", "sycl::sqrt(x)", "sqrt(x)"},
 		"rsqrt.f64":     {"", "", "rsqrt(x)", "rsqrt(x)", "sycl::rsqrt(x)", "rsqrt(x)"},
@@ -87,7 +87,7 @@ func TestSpelling(t *testing.T) {
 		"div.f16":       {"x / y", "x / y", "__hdiv(x, y)", "__hdiv(x, y)", "x / y", "x / y"},
 		"div_const.f32": {"x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f", "x / 13.0f"},
 	} {
-		for i, l := range language.Names() {
+		for i, l := range languages {
 			if got, ok := selectProbes(t, name)[0].Spelling(l); got != want[i] || ok != (got != "") {
 				t.Errorf("%s in %s: got %q, %t; want %q", name, l, got, ok, want[i])
 			}
