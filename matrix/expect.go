@@ -20,7 +20,7 @@ func Check(report *reports.Report) {
 		e.Selected, e.Failures = []int{}, nil
 		for j := range report.Results {
 			r := &report.Results[j]
-			if !selectsCell(e.Selector, r) || !matchesAny(e.Probe, r.Probe) {
+			if !selects(e.Selector, r) {
 				continue
 			}
 			e.Selected = append(e.Selected, j)
@@ -28,9 +28,9 @@ func Check(report *reports.Report) {
 				e.Failures = append(e.Failures, reports.Failure{Result: &j, Message: err.Error()})
 			}
 		}
-		// What a shard lacks, another may have.
-		if len(e.Selected) == 0 && (report.Shard == nil || report.Shard.Count == 1) {
-			e.Failures = []reports.Failure{{Message: "it selects no result"}}
+		// What a part of a run lacks, the rest may have.
+		if !report.Partial && (report.Shard == nil || report.Shard.Count == 1) {
+			e.Failures = append(e.Failures, unselected(e, report.Results)...)
 		}
 	}
 }

@@ -64,6 +64,13 @@ func readExpectation(t tomlfile.Table, own []probes.Probe) reports.Expectation {
 		Promise: readChoices(t, "promise", verdict.Promises), Basis: readChoices(t, "basis", verdict.Bases),
 		Spec: t.String("spec"), AllowFlush: t.Bool("allow_flush"),
 	}
+	e.ProbePatterns = map[string][]string{}
+	for _, pattern := range t.Strings("probe") {
+		selected, _ := probes.Select([]string{pattern}, own) // readSelector has checked it
+		for _, p := range selected {
+			e.ProbePatterns[pattern] = append(e.ProbePatterns[pattern], p.Name)
+		}
+	}
 	if !slices.ContainsFunc(conditionKeys, t.Has) {
 		t.Failf("", "an [[expect]] needs a condition: %s", strings.Join(conditionKeys, ", "))
 	}

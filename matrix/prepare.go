@@ -144,5 +144,9 @@ func (m *Matrix) identity(inputs probes.Inputs, o Options) string {
 	for i := range portable.Toolchains {
 		portable.Toolchains[i].Dir = ""
 	}
+	portable.Expectations = slices.Clone(m.Expectations)
+	for i := range portable.Expectations {
+		portable.Expectations[i].ProbePatterns = nil // a matrix keeps the identity that its stored reports have
+	}
 	return string(cache.KeyOf(portable, inputs, o.Probes, o.Local, o.Emulate, o.Cost)[:16])
 }

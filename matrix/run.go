@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -82,7 +81,7 @@ func (w *work) report(m *Matrix, results [][]*reports.Result) *reports.Report {
 	report := &reports.Report{
 		Schema: reports.Schema, Flagmatrix: buildinfo.Version(), Matrix: w.identity,
 		Seed: w.Seed, Inputs: w.inputs.Size, At: w.At, Domain: w.Domain,
-		Expectations: slices.Clone(m.Expectations), Results: []reports.Result{},
+		Expectations: withPatterns(m.Expectations), Results: []reports.Result{},
 	}
 	positions := []int{}
 	for i, c := range w.cells {

@@ -49,7 +49,12 @@ func compare(a, b *Result) []difference {
 		d.add(worseIf(a.Status == verdict.OK), "status", string(a.Status), string(b.Status))
 		return d
 	default:
-		d.add(OtherChange, "status", string(a.Status), string(b.Status))
+		// A refusal is at least the compiler's word. A crash or an absence is not.
+		kind := OtherChange
+		if broke := []Status{verdict.Missing, verdict.Failed}; slices.Contains(broke, b.Status) && !slices.Contains(broke, a.Status) {
+			kind = Regression
+		}
+		d.add(kind, "status", string(a.Status), string(b.Status))
 		return d
 	}
 
@@ -153,6 +158,9 @@ func (d *differences) counts(m, n *Measured) {
 	}
 	if m.Flushed != n.Flushed {
 		d.add(worseIf(n.Flushed > m.Flushed), "flushed inputs", thousands(m.Flushed), thousands(n.Flushed))
+	}
+	if n.Undecided > m.Undecided {
+		d.add(Regression, "undecided inputs", thousands(m.Undecided), thousands(n.Undecided))
 	}
 	if m.Misrounded != n.Misrounded {
 		d.add(OtherChange, "misrounded inputs", thousands(m.Misrounded), thousands(n.Misrounded))

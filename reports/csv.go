@@ -46,7 +46,7 @@ func csvFields(r *Result, partial bool) [][2]string {
 		{"cost_instructions", when(cost.Instructions > 0, strconv.Itoa(cost.Instructions))},
 		{"cost_counted_in", cost.CountedIn},
 		{"files", shellwords.Quote(r.Files)}, {"message", r.Message}, {"notes", strings.Join(r.Notes, " ")},
-		{"partial", strconv.FormatBool(partial)},
+		{"partial", strconv.FormatBool(partial)}, {"caveats", strings.Join(r.Caveats, "; ")},
 	}
 }
 

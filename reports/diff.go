@@ -8,12 +8,15 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 // Changes is what differs between two reports.
 type Changes struct {
 	// Compared counts the results that both reports have.
 	Compared int `json:"compared"`
+	// Unanswered counts those of them that are unknown, or not ok, in both.
+	Unanswered int `json:"unanswered,omitempty"`
 	// Notes point out changed versions and devices.
 	Notes []string `json:"notes"`
 	// Changes holds the regressions, then the improvements, then the others.
@@ -49,7 +52,8 @@ func (c *Changes) Regressed() bool {
 
 // Diff compares two whole reports. It matches results by toolchain name, target,
 // flags and probe, and ignores a name's @version where that leaves one match.
-// It refuses a partial report, a shard, and reports whose inputs differ.
+// Two audits are also compared file by file. It refuses a partial report, a shard,
+// reports whose inputs differ, and reports that have no answer to compare.
 func Diff(older, newer *Report) (*Changes, error) {
 	if err := cmp.Or(older.whole("old"), newer.whole("new")); err != nil {
 		return nil, err
@@ -62,35 +66,85 @@ func Diff(older, newer *Report) (*Changes, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Changes{Compared: len(m.partner), Notes: []string{}, Changes: []Change{}}
-	var notes groups[string, bool]
+	c := &Changes{Changes: []Change{}}
+	oldFiles, newFiles := readAudits(older.Results, newer.Results)
+	moved := moves(oldFiles, newFiles, m.partner)
+	var compared []move
 	for _, a := range olds {
-		b := m.partner[a]
-		if b == nil {
+		switch b := m.partner[a]; {
+		case oldFiles.dispersed(a, b, newFiles):
+		case b == nil:
 			c.add(a, nil, []difference{{Regression, "the result is gone"}})
-			continue
+		default:
+			c.add(a, b, compare(a, b))
+			compared = append(compared, move{a, b})
 		}
-		if why := incomparable(older, newer, a, b); why != "" {
-			return nil, fmt.Errorf("the reports' inputs differ too much to compare: %s; run both with the same --inputs, --seed, --at and --domain", why)
-		}
-		c.add(a, b, compare(a, b))
-		for _, note := range circumstances(a, b) {
+	}
+	var notes groups[string, bool]
+	for _, pair := range compared {
+		for _, note := range circumstances(pair.from, pair.to) {
 			notes.add(note)
 		}
 	}
-	for _, b := range m.newer {
-		c.add(nil, b, []difference{{OtherChange, "the result is new"}})
+	for pair, files := range moved.all {
+		c.addMove(pair, files)
+		compared = append(compared, pair)
 	}
-	c.Notes = append(c.Notes, notes.keys...)
+	c.addNew(newer, m, peers(olds), oldFiles, newFiles)
+	c.Compared, c.Notes = len(compared), slices.Concat([]string{}, notes.keys, fileNotes(oldFiles, newFiles, moved))
 	slices.SortStableFunc(c.Changes, func(a, b Change) int { return rank(changeKinds, a.Kind) - rank(changeKinds, b.Kind) })
+	if err := c.checkEvidence(older, newer, compared); err != nil {
+		return nil, err
+	}
 	return c, nil
 }
+
+// addNew reports the results, and an audit's files, that the old report lacks.
+func (c *Changes) addNew(newer *Report, m *matching, peersOf func(*Result) []*Result, oldFiles, newFiles *audited) {
+	unmatched := map[*Result]bool{}
+	for _, b := range m.newer {
+		unmatched[b] = true
+	}
+	for i := range newer.Results {
+		b := &newer.Results[i]
+		if !c.addNewFiles(b, peersOf(b), oldFiles, newFiles) && unmatched[b] && !newFiles.dispersed(b, nil, oldFiles) {
+			c.add(nil, b, []difference{{OtherChange, "the result is new"}})
+		}
+	}
+}
+
+// checkEvidence refuses a comparison that would pass, or fail, for no reason that the builds give.
+func (c *Changes) checkEvidence(older, newer *Report, compared []move) error {
+	evidence := false
+	var unanswered []string
+	for _, pair := range compared {
+		a, b := pair.from, pair.to
+		if why := incomparable(older, newer, a, b); why != "" {
+			return fmt.Errorf("the reports' inputs differ too much to compare: %s; run both with the same --inputs, --seed, --at and --domain", why)
+		}
+		// What is correct cannot have got worse, whatever it was.
+		evidence = evidence || a.answered() && b.answered() || b.Verdict == verdict.Correct
+		if !a.answered() && !b.answered() {
+			c.Unanswered, unanswered = c.Unanswered+1, append(unanswered, b.Toolchain+" ("+b.word()+")")
+		}
+	}
+	if !evidence && !c.Regressed() {
+		return errors.New("there is nothing to compare: no result has an answer in both reports; flagmatrix report shows why")
+	}
+	if c.Unanswered > 0 {
+		c.Notes = append(c.Notes, "Without an answer in either report: results of "+
+			joinSome(slices.Compact(slices.Sorted(slices.Values(unanswered))), "and", 8)+".")
+	}
+	return nil
+}
+
+func (r *Result) answered() bool { return r.Status == verdict.OK && r.Verdict != verdict.Unknown }
 
 func (r *Report) whole(which string) error {
 	switch {
 	case r.Partial:
 		return fmt.Errorf("the %s report is partial: its run was interrupted; run it again to the end", which)
-	case r.Shard != nil && r.Shard.Count != 1:
+	case r.isPart():
 		return fmt.Errorf("the %s report is only shard %d of %d; merge the shards first", which, r.Shard.Index, r.Shard.Count)
 	}
 	return nil
@@ -159,6 +213,9 @@ func circumstances(a, b *Result) []string {
 	if a.Device != b.Device && a.Verdict != "" && b.Verdict != "" {
 		notes = append(notes, fmt.Sprintf("The device changed for %s: from %s to %s. Changes may come from it, not from the toolchain.",
 			where, cmp.Or(a.Device, "none"), cmp.Or(b.Device, "none")))
+	}
+	for _, caveat := range absent(b.Caveats, a.Caveats) {
+		notes = append(notes, fullStop("There is a new caveat for "+where+": "+caveat))
 	}
 	settings := func(r *Result) string {
 		return cmp.Or(joinPresent("; ", labelled("compile: ", shellwords.Quote(r.CompileFlags)), labelled("link: ", shellwords.Quote(r.LinkFlags)),

@@ -64,7 +64,9 @@ func TestKindsOfChange(t *testing.T) {
 		{misrounds, func(r *Result) { r.MaxULP, r.Special = new(1.0), 1 }, "regression: special inputs: 0 -> 1; max error: 1.491 ULP -> 1 ULP", "regression"},
 		{misrounds, func(r *Result) { r.Misrounded++ }, "other: misrounded inputs: 4,260 -> 4,261", "other"},
 		{correct, func(r *Result) { r.Instructions = []string{"b"} }, "other: instructions: now b; no longer a", "other"},
-		{misrounds, func(r *Result) { *r = notOK("cc", "", "-O2", "div.f32", verdict.Missing, "gone") }, "regression: status: ok -> missing", "improvement"},
+		{misrounds, func(r *Result) { *r = notOK("cc", "", "-O2", "div.f32", verdict.Missing, "gone") }, "regression: status: ok -> missing", "error"},
+		{correct, func(r *Result) { *r = notOK("cc", "default", "-O2", "div.f32", verdict.Missing, "gone") }, "regression: status: ok -> missing", "improvement"},
+		{misrounds, func(r *Result) { r.Undecided = 1 }, "regression: undecided inputs: 0 -> 1", ""},
 		{correct, func(r *Result) { r.Flags = []string{"-O3"} }, "regression: the result is gone\nother: the result is new", "regression"},
 		{correct, func(r *Result) { r.Env, r.Verdict = map[string]string{"A": "1"}, flushes }, "regression: verdict: correct -> flushes", "improvement"},
 	} {
@@ -173,4 +175,13 @@ func TestLargeDiffFitsAComment(t *testing.T) {
 		t.Errorf("%d bytes", len(out))
 	}
 	wantAll(t, out, "2,000 regressions", "Left out")
+}
+
+func TestARefusalThatBecomesACrashIsARegression(t *testing.T) {
+	good := made("cc", "cpu", "", "div.f32", verdict.Correct, "a")
+	rejected, failed := notOK("cc", "cpu", "-x", "div.f32", verdict.Rejected, ""), notOK("cc", "cpu", "-x", "div.f32", verdict.Failed, "")
+	wantAll(t, diffed(of(good, rejected), of(good, failed)), "regression: status: rejected -> failed")
+	wantAll(t, diffed(of(good, failed), of(good, rejected)), "other: status: failed -> rejected")
+	unknown := made("cc", "cpu", "", "div.f32", verdict.Unknown, "a")
+	wantAll(t, diffed(of(unknown), of(unknown)), "error: there is nothing to compare")
 }

@@ -21,16 +21,20 @@ func (c *Changes) byKind() *groups[ChangeKind, Change] {
 }
 
 func (c *Changes) headline() string {
+	but := ""
+	if c.Unanswered > 0 {
+		but = "; but " + thousands(c.Unanswered) + " of them" + agree(c.Unanswered, " has", " have") + " no answer in either report"
+	}
 	if len(c.Changes) == 0 {
-		return "No changes in " + count(c.Compared, "result") + "."
+		return "No changes in " + count(c.Compared, "result") + but + "."
 	}
 	kinds := c.byKind().values
 	regressions := "No regressions"
 	if n := len(kinds[Regression]); n > 0 {
 		regressions = count(n, "regression")
 	}
-	return fmt.Sprintf("%s, %s and %s, with %s compared.", regressions,
-		count(len(kinds[Improvement]), "improvement"), count(len(kinds[OtherChange]), "other change"), count(c.Compared, "result"))
+	return fmt.Sprintf("%s, %s and %s, with %s compared%s.", regressions,
+		count(len(kinds[Improvement]), "improvement"), count(len(kinds[OtherChange]), "other change"), count(c.Compared, "result"), but)
 }
 
 func (c Change) result() *Result { return cmp.Or(c.New, c.Old, &Result{}) }
@@ -59,6 +63,7 @@ func writeDiffText(w *bufio.Writer, c *Changes, style Style) error {
 		t.heading(changeHeadings[kind])
 		for _, change := range changes {
 			t.hang("  - ", change.result().name(), map[ChangeKind]plain.Colour{Regression: plain.Red, Improvement: plain.Green}[kind])
+			t.hang("      ", change.result().filesLine(), plain.Faint)
 			for _, reason := range change.explanation() {
 				t.hang("      ", reason, "")
 			}
@@ -74,7 +79,7 @@ func writeDiffJSON(w *bufio.Writer, c *Changes, _ Style) error {
 	text, err := indentedJSON(struct {
 		Schema int `json:"schema"`
 		Changes
-	}{Schema, Changes{c.Compared, orEmpty(c.Notes), orEmpty(c.Changes)}}, "")
+	}{Schema, Changes{c.Compared, c.Unanswered, orEmpty(c.Notes), orEmpty(c.Changes)}}, "")
 	if err != nil {
 		return err
 	}
@@ -94,8 +99,8 @@ func writeDiffMarkdown(w *bufio.Writer, c *Changes, _ Style) error {
 				reasons = append(reasons, strings.ReplaceAll(md.Prose(shorten(reason, markdownItem)), " `->` ", " → "))
 			}
 			r := change.result()
-			rows[i] = md.Row(md.Code(r.Toolchain), md.Code(r.Target), md.Code(shorten(r.flagLabel(), markdownItem)), md.Code(r.Probe),
-				md.Prose(briefOrAbsent(change.Old)), md.Prose(briefOrAbsent(change.New)), strings.Join(reasons, "<br>"))
+			rows[i] = md.Row(md.Code(r.Toolchain), md.Code(r.Target), md.Code(shorten(r.flagLabel(), markdownItem))+labelled("<br>", md.Prose(r.filesLine())),
+				md.Code(r.Probe), md.Prose(briefOrAbsent(change.Old)), md.Prose(briefOrAbsent(change.New)), strings.Join(reasons, "<br>"))
 		}
 		heading := "### " + changeHeadings[kind] + "\n\n" + md.Head("toolchain", "target", "flags", "probe", "old", "new", "what changed")
 		d.Add(strings.ToLower(changeHeadings[kind]), heading, 1, rows...)

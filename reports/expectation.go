@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,7 +30,11 @@ func (r *Report) outcomes() []outcome {
 	var outcomes []outcome
 	for i := range r.Expectations {
 		e := &r.Expectations[i]
-		o := outcome{Title: e.title(i) + " (" + count(len(e.Selected), "result") + ")", State: holds}
+		selected := count(len(e.Selected), "result")
+		if n := len(slices.DeleteFunc(slices.Clone(e.Selected), func(i int) bool { return r.result(&i).mark() == "" })); n > 0 {
+			selected += ", " + thousands(n) + " " + withCaveat
+		}
+		o := outcome{Title: e.title(i) + " (" + selected + ")", State: holds}
 		for _, f := range e.Failures {
 			if result := r.result(f.Result); result != nil {
 				o.Failures = append(o.Failures, result.name()+": "+f.Message)
@@ -40,7 +45,7 @@ func (r *Report) outcomes() []outcome {
 		switch {
 		case len(o.Failures) > 0:
 			o.State = fails
-		case r.Partial, r.Shard != nil && len(e.Selected) == 0:
+		case r.Partial, r.isPart():
 			o.State = unsettled
 		case len(e.Selected) == 0:
 			o.State, o.Failures = fails, []string{selectsNothing}

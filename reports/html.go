@@ -58,6 +58,7 @@ type pageGrid struct {
 	Title, Subtitle, Toolchain, Target, Common, Corner string
 	Columns                                            []pageHeading
 	Rows                                               []pageRow
+	Caveats                                            []string
 }
 
 // pageHeading heads a row or a column, with a probe or else a flag set.
@@ -166,13 +167,13 @@ func (l *layout) pageGrid(g *grid) pageGrid {
 	if g.tall() {
 		corner, down, across = "probe", across, down
 	}
-	out := pageGrid{g.title(), l.subtitle(g), g.first.Toolchain, g.first.Target, common, corner, across, nil}
+	out := pageGrid{g.title(), l.subtitle(g), g.first.Toolchain, g.first.Target, common, corner, across, nil, l.caveats(g)}
 	for y, heading := range down {
 		cells := make([]*pageCell, len(across))
 		for x := range across {
 			if i, ok := g.at(y, x, g.tall()); ok {
 				r := &l.results[i]
-				cells[x] = &pageCell{i, r.heat(), r.word(), r.headline(), append(r.errorWords(), string(r.Basis)), strings.Join(l.cost(i), " ")}
+				cells[x] = &pageCell{i, r.heat(), r.word(), joinPresent(", ", r.headline(), r.mark()), append(r.errorWords(), string(r.Basis)), strings.Join(l.cost(i), " ")}
 			}
 		}
 		out.Rows = append(out.Rows, pageRow{heading, cells})

@@ -107,7 +107,7 @@ func (r *Report) junitRun() []junitCase {
 	switch {
 	case r.Partial:
 		return []junitCase{{Name: "is complete", Error: junitSaying(r.caveat(), "")}}
-	case r.Shard == nil && !slices.ContainsFunc(r.Results, func(r Result) bool { return r.Status == verdict.OK }):
+	case !r.isPart() && !slices.ContainsFunc(r.Results, func(r Result) bool { return r.Status == verdict.OK }):
 		return []junitCase{{Name: "has an answer", Error: junitSaying("no result is ok", "")}}
 	}
 	return nil
@@ -127,7 +127,7 @@ func (r *Report) junitExpectation(e *Expectation) []junitCase {
 	for result, messages := range failures.all {
 		test := junitCase{Name: "selects a result"}
 		if result != nil {
-			test = junitCase{Name: result.name(), Output: Sentence(*result)}
+			test = junitCase{Name: result.markedName(), Output: Sentence(*result)}
 		}
 		if len(messages) > 0 {
 			test.Failure, test.Output = junitSaying(strings.Join(messages, "; "), test.Output), ""
@@ -137,7 +137,7 @@ func (r *Report) junitExpectation(e *Expectation) []junitCase {
 	switch {
 	case len(cases) > 0:
 		return cases
-	case r.Shard != nil:
+	case r.isPart():
 		return []junitCase{{Name: "selects a result", Skipped: junitSaying(selectsNothing+" in this shard", "")}}
 	}
 	return []junitCase{{Name: "selects a result", Failure: junitSaying(selectsNothing, "")}}
@@ -145,7 +145,7 @@ func (r *Report) junitExpectation(e *Expectation) []junitCase {
 
 // junitUnjudged is the case of a result that no expectation selects.
 func junitUnjudged(r *Result) junitCase {
-	test := junitCase{Name: r.name()}
+	test := junitCase{Name: r.markedName()}
 	first, _, _ := strings.Cut(r.Message, "\n")
 	message := junitSaying(string(r.Status)+": "+cmp.Or(first, r.statusClause()), r.Message)
 	switch {
@@ -153,7 +153,7 @@ func junitUnjudged(r *Result) junitCase {
 		test.Skipped = junitSaying(Sentence(*r), "")
 	case r.Status == verdict.OK:
 		test.Output = Sentence(*r)
-	case r.Status == verdict.Rejected, r.Status == verdict.Unsupported:
+	case r.Status == verdict.Rejected, r.Status == verdict.Unsupported && r.Version != "": // with no version, it is no compiler
 		test.Skipped = message
 	default:
 		test.Error = message

@@ -183,7 +183,15 @@ func tally(results []Result) string {
 	for _, c := range countWords(results) {
 		parts = append(parts, thousands(c.Count)+" "+c.Word)
 	}
-	return count(len(results), "result") + labelled(": ", strings.Join(parts, ", "))
+	marked := 0
+	for i := range results {
+		marked += min(len(results[i].Caveats), 1)
+	}
+	text := count(len(results), "result") + labelled(": ", strings.Join(parts, ", "))
+	if marked > 0 {
+		text += "; " + thousands(marked) + " " + withCaveat
+	}
+	return text
 }
 
 // settings says which inputs a run had, and what wrote the report.
@@ -208,6 +216,9 @@ func (r *Report) caveat() string {
 	}
 	return joinPresent(" ", partial, shard)
 }
+
+// isPart reports whether other shards hold the rest of the run.
+func (r *Report) isPart() bool { return r.Shard != nil && r.Shard.Count != 1 }
 
 // groups collects values under keys, and keeps the order in which keys came.
 type groups[K comparable, V any] struct {

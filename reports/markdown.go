@@ -88,6 +88,9 @@ func markdownGrid(d *md.Document, l *layout, g *grid) {
 	if subtitle := l.subtitle(g); subtitle != "" {
 		heading += md.Prose(shorten(subtitle, markdownItem)) + "\n\n"
 	}
+	for _, caveat := range l.caveats(g) {
+		heading += "> **" + md.Prose(caveat) + "**\n\n"
+	}
 	labels, common := g.shortLabels()
 	if common != "" {
 		heading += "Every flag set starts with " + md.Code(shorten(common, markdownItem)) + "\n\n"

@@ -55,7 +55,7 @@ func match(older, newer []*Result) (*matching, error) {
 		id := loosest(r)
 		id.target = ""
 		return id
-	}, func(a, b *Result) bool { return a.Target == "" || b.Target == "" })
+	}, func(a, b *Result) bool { return a.settledTarget() == "" || b.settledTarget() == "" })
 
 	olds, news := index(m.older, loosest), index(m.newer, loosest)
 	for key, a := range olds.all {
@@ -65,6 +65,14 @@ func match(older, newer []*Result) (*matching, error) {
 		}
 	}
 	return m, nil
+}
+
+// settledTarget is empty where the build broke before its target was known.
+func (r *Result) settledTarget() string {
+	if r.Target == "default" || r.Target == "gpu" && r.Status != StatusOK {
+		return ""
+	}
+	return r.Target
 }
 
 func candidates(results []*Result) string {

@@ -9,7 +9,8 @@ import (
 
 // Merge joins the shards of one run, given in any order, into the report that
 // the whole run would give. It refuses missing, repeated, foreign and partial
-// shards; an error counts the reports from 1, in the order given.
+// shards; an error counts the reports from 1, in the order given. Then call
+// matrix.Check, which alone can tell that one member of a selector selects nothing.
 func Merge(shards []*Report) (*Report, error) {
 	if err := checkShards(shards); err != nil {
 		return nil, err

@@ -202,6 +202,9 @@ type Selector struct {
 type Expectation struct {
 	Line int `json:"line,omitempty"` // in the matrix file
 	Selector
+	// ProbePatterns gives, for each probe as the file writes it, the names in Probe
+	// that it stands for. Each must select a result.
+	ProbePatterns map[string][]string `json:"probe_patterns,omitempty"`
 
 	Status     []Status  `json:"status,omitempty"`
 	Verdict    []Verdict `json:"verdict,omitempty"`
@@ -219,7 +222,7 @@ type Expectation struct {
 
 // Failure is one reason why an expectation does not hold.
 type Failure struct {
-	// Result indexes the report's results. It is nil if nothing was selected.
+	// Result indexes the report's results. It is nil where a selector selects nothing.
 	Result  *int   `json:"result,omitempty"`
 	Message string `json:"message"`
 }

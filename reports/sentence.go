@@ -253,7 +253,7 @@ func (r *Result) brief() string {
 	if r.Status != verdict.OK {
 		return r.word()
 	}
-	return joinPresent(", ", r.headline(), strings.Join(r.errorWords(), ", "), string(r.Basis))
+	return joinPresent(", ", r.headline(), r.mark(), strings.Join(r.errorWords(), ", "), string(r.Basis))
 }
 
 func (r *Result) headline() string {

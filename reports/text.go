@@ -225,6 +225,10 @@ func (t *terminal) grid(l *layout, g *grid) {
 		transposed = tall()
 	}
 	t.table(g.table(labels, transposed, verdictCell))
+	t.gap()
+	for _, caveat := range l.caveats(g) {
+		t.hang("", caveat, plain.Yellow)
+	}
 	if l.hasCost(g) {
 		t.gap()
 		t.hang("", costCaption+":", "")
@@ -239,7 +243,7 @@ func (r *Result) pieces() []string {
 	if r.Status == verdict.OK && r.Basis != "" {
 		s += " (" + string(r.Basis) + ")"
 	}
-	s = plain.OneLine(s) + labelled("\n", strings.Join(r.errorWords(), ", "))
+	s = plain.OneLine(s) + labelled("\n", joinPresent(", ", strings.Join(r.errorWords(), ", "), r.mark()))
 	return strings.Split(strings.ReplaceAll(s, ", ", ",\n"), "\n")
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -25,25 +26,22 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 func isOK(r reports.Result) bool { return r.Status == verdict.OK }
 
 // runExit is the exit status of run, audit and merge.
-func runExit(report *reports.Report, strict bool) exitCode {
+func runExit(report *reports.Report, strict bool, log io.Writer) exitCode {
 	// With more shards than cells, a shard may have nothing to do.
 	emptyShard := report.Shard != nil && len(report.Results) == 0
 	if !emptyShard && !slices.ContainsFunc(report.Results, isOK) {
 		return exitUsage
 	}
-	named := map[int]bool{}
-	for _, e := range report.Expectations {
-		if len(e.Failures) > 0 {
+	if strict {
+		if failures := strictFailures(report); len(failures) > 0 {
+			first := failures[0]
+			fmt.Fprintf(log, "flagmatrix: --strict: results without an answer: %d. The first is %s under %s, which is %s.\n",
+				len(failures), first.Probe, first.Toolchain, first.Status)
 			return exitNo
-		}
-		for _, i := range e.Selected {
-			named[i] = true
 		}
 	}
-	for i, r := range report.Results {
-		if strict && (r.Status == verdict.Missing || r.Status == verdict.Failed || r.Status == verdict.Rejected && !named[i]) {
-			return exitNo
-		}
+	if slices.ContainsFunc(report.Expectations, func(e reports.Expectation) bool { return len(e.Failures) > 0 }) {
+		return exitNo
 	}
 	return exitOK
 }

@@ -60,7 +60,7 @@ func (s *settings) register(cmd *cobra.Command) {
 }
 
 func registerStrict(cmd *cobra.Command, strict *bool) {
-	cmd.Flags().BoolVar(strict, "strict", false, "exit 1 on a missing or failed result, or a rejected one that no expectation names")
+	cmd.Flags().BoolVar(strict, "strict", false, "exit 1 on a missing or failed result, or a rejected one or an unsupported cell that no expectation names")
 }
 
 func (s *settings) registerShard(cmd *cobra.Command) {

@@ -51,7 +51,9 @@ A matrix file runs programs, as a Makefile does: run only those that you trust.`
 	return cmd
 }
 
-func (s *settings) runExit(report *reports.Report) exitCode { return runExit(report, s.strict) }
+func (s *settings) runExit(report *reports.Report) exitCode {
+	return runExit(report, s.strict, s.run.Log)
+}
 
 // answer does the work of a command on m, writes its report, and gives the exit
 // status. Work may return a report with its error, and then it is written too.

@@ -30,7 +30,8 @@ func diffCommand() *cobra.Command {
 		Use:   "diff OLD.json NEW.json",
 		Short: "Show what changed between two reports",
 		Long: `Diff lists regressions, improvements and changed instructions. It exits 1 if there
-is a regression, and 2 if a report is partial or their inputs differ too much.`,
+is a regression, and 2 if a report is partial, their inputs differ too much, or no
+result has an answer in both.`,
 		Example: `  flagmatrix diff last-release.json candidate.json --format markdown`,
 		Args:    cobra.ExactArgs(2),
 	}, &o, func(cmd *cobra.Command, pair []*reports.Report) error {
@@ -69,7 +70,7 @@ It refuses a shard that is missing, repeated, partial or from another matrix.`,
 		if err := o.writeReport(cmd, whole); err != nil {
 			return err
 		}
-		return runExit(whole, strict)
+		return runExit(whole, strict, cmd.ErrOrStderr())
 	})
 }
 
