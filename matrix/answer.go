@@ -42,6 +42,12 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	if ctx.Err() != nil {
 		return
 	}
+	if isBusy(err) {
+		c.meter.add(-counted)
+		p.giveUpDevice(err)
+		c.answer(ctx, p, probe)
+		return
+	}
 	c.meter.add(1 - counted)
 	c.results[probe.Name] = result
 

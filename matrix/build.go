@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/target"
@@ -21,6 +22,8 @@ import (
 type program struct {
 	*toolchains.Build
 	device *probes.Device
+	// gpuUse is held while the device is an open GPU.
+	gpuUse sync.Locker
 	// noDevice says why there is none.
 	noDevice string
 	// transient is set if evidence is lacking that another try might get.
@@ -50,7 +53,7 @@ func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) erro
 	c.cached.depend(p.files())
 	if p.device != nil {
 		defer func() {
-			p.device.Close()
+			p.closeDevice()
 			c.cached.depend(p.files()) // a run time loads some libraries late
 		}()
 	}
@@ -78,16 +81,16 @@ func (c *cellRun) connect(ctx context.Context, p *program) error {
 		p.noDevice = "the program is for another kind of CPU, and needs a launcher"
 		return nil
 	}
-	device, err := probes.Connect(ctx, *p.Program, probes.DeviceOptions{Timeout: c.Timeout, Launcher: launcher})
+	device, err := c.openDevice(ctx, p)
 	if absent := (*probes.NoDeviceError)(nil); errors.As(err, &absent) {
-		p.noDevice, p.transient = absent.Reason, !gpuCode || machine.HasGPU(c.plan.Target)
+		p.noDevice, p.transient = absent.Reason, absent.Busy || !gpuCode || machine.HasGPU(c.plan.Target)
 		return nil
 	} else if err != nil {
 		return err
 	}
 	p.device = device
 	if err := p.Loaded(ctx, device); err != nil {
-		device.Close()
+		p.closeDevice()
 		return err
 	}
 	return nil

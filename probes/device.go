@@ -70,6 +70,7 @@ var fpConfigBits = []string{
 // The error is a *NoDeviceError if there is no such device, a *BuildError if
 // OpenCL kernels do not compile, and a *verdict.Problem if OpenCL rejects the
 // options or the launcher is missing. Any other error is a failure that may be transient.
+// A run may end with a *NoDeviceError too, if the device has become busy.
 func Connect(ctx context.Context, program kernel.Program, options DeviceOptions) (*Device, error) {
 	client, err := harness.Connect(ctx, program, options.Timeout, options.Launcher)
 	if err != nil {

@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/target"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 var clangFamily = family{
@@ -28,6 +30,7 @@ var clangDialect = dialect{
 	dryRun:      "-###",
 	saveTemps:   "-save-temps=obj",
 	allowUnused: []string{"-Wno-error=unused-command-line-argument"},
+	withoutCUDA: []string{"-nocudainc", "-nocudalib"},
 	cxxLink:     []string{"--driver-mode=g++"},
 	ltoSteps:    clangLTOSteps,
 }
@@ -96,35 +99,42 @@ func configureOffload(ctx context.Context, p *compileLink, k target.Kind) error 
 	if k == target.AMD {
 		p.added.ltoOptions = map[string]bool{"-fgpu-rdc": true, "-fno-gpu-rdc": false}
 	}
-	named, err := p.offloadTargets(ctx, k)
+	named, err := p.offloadTargets(ctx, k, slices.Concat(Units(p.added.both), p.added.implied, p.compileUnits()))
 	if err != nil {
 		return err
 	}
-	if len(named) > 0 {
-		return p.chooseAmong(ctx, named)
+	if len(named) == 0 {
+		p.chooseGPU(ctx, k)
+		p.added.both, named = append(p.added.both, "--offload-arch="+p.Target), []string{p.Target}
 	}
-	p.chooseGPU(ctx, k)
-	p.added.both = []string{"--offload-arch=" + p.Target}
-	return nil
+	native := slices.DeleteFunc(slices.Clone(named), func(arch string) bool { return arch == amdSPIRV })
+	if len(native) < len(named) && target.Loaded(cmp.Or(append([]string{p.Target}, native...)...), native) == "" {
+		return problem(verdict.Unsupported, "%s would get its code from %s, which the run time compiles and flagmatrix cannot read: "+
+			"add --offload-arch=%s", cmp.Or(p.Target, "a GPU"), amdSPIRV, cmp.Or(p.Target, string(k)))
+	}
+	return p.chooseAmong(ctx, native)
 }
 
-// offloadTargets lists the GPUs that --offload-arch and its like leave in force.
-func (p *compileLink) offloadTargets(ctx context.Context, k target.Kind) ([]string, error) {
+// amdSPIRV is the image that an AMD GPU falls back on, when no other is for it.
+const amdSPIRV = "amdgcnspirv"
+
+// offloadTargets lists what --offload-arch and its like leave in force.
+func (p *compileLink) offloadTargets(ctx context.Context, k target.Kind, units []Unit) ([]string, error) {
 	var named []string
-	for _, unit := range p.compileUnits() {
+	for _, unit := range units {
 		name, value := unit.option()
 		for arch := range strings.SplitSeq(value, ",") {
 			switch {
-			case name == "--no-offload-arch" || name == "--no-cuda-gpu-arch":
+			case slices.Contains(noOffloadOptions, name):
 				named = slices.DeleteFunc(named, func(n string) bool { return n == arch || arch == "all" })
-			case !slices.Contains(offloadOptions, name):
+			case !slices.Contains(offloadOptions, name) || arch == "":
 			case arch == "native":
-				found := p.toolchain.foundGPU(ctx, k)
-				if found == "" {
+				found := p.toolchain.foundGPUs(ctx, k).targets
+				if len(found) == 0 {
 					return nil, fmt.Errorf("%s=native needs a GPU, and none was found: name one in its place", name)
 				}
-				named = append(named, found)
-			case target.KindOf(arch) == k:
+				named = append(named, found...)
+			case target.KindOf(arch) == k || k == target.AMD && arch == amdSPIRV:
 				named = append(named, arch)
 			default:
 				return nil, fmt.Errorf("%s=%s names no %s target, as %s needs", name, arch, k, p.Language)
@@ -153,10 +163,17 @@ func offloadSteps(p *compileLink, l layout) recipe {
 
 // alone is the plan with no GPU but its target, since one listing holds one GPU's code.
 func (p *compileLink) alone() *compileLink {
-	naming := slices.Concat(offloadOptions, []string{"--no-offload-arch", "--no-cuda-gpu-arch"})
+	naming := slices.Concat(offloadOptions, noOffloadOptions)
 	alone := *p
 	alone.both, alone.compileOnly, alone.linkOnly = without(p.both, naming...), without(p.compileOnly, naming...), without(p.linkOnly, naming...)
 	alone.added.both = append(flatten(without(Units(p.added.both), naming...)), "--offload-arch="+p.processor)
+	for _, list := range values(p.added.implied, offloadOptions...) {
+		for arch := range strings.SplitSeq(list, ",") {
+			if arch != p.processor {
+				alone.added.both = append(alone.added.both, "--no-offload-arch="+arch)
+			}
+		}
+	}
 	return &alone
 }
 

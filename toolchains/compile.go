@@ -14,7 +14,6 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
-	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
@@ -23,8 +22,14 @@ import (
 type compileLink struct {
 	*Plan
 	userFlags
-	// processor is the target as the flags spell it, such as gfx90a:xnack+.
+	// processor is what the code that the target runs is built for, such as sm_80
+	// for sm_89. jit is set where that code is PTX, which the GPU's driver compiles.
 	processor string
+	jit       bool
+	// runsOn lists the GPUs on which a run answers for the target, best first.
+	// noRun says why there is none.
+	runsOn []string
+	noRun  string
 	// spirv is set where the kernels stay SPIR-V until the program runs.
 	spirv bool
 	added additions
@@ -35,6 +40,8 @@ type compileLink struct {
 type additions struct {
 	both, compile, link []string
 	libraries           []string // they follow the object
+	// implied are the flags that the compile gets from a variable, ahead of the user's.
+	implied []Unit
 	// steps makes the commands of one build.
 	steps func(*compileLink, layout) recipe
 	// stubs are empty headers that the compiler includes but does not need.
@@ -167,12 +174,6 @@ func (p *compileLink) usesLTO(compile driver.View, guess bool) bool {
 
 func isPtxas(job driver.Job) bool { return job.Tool() == "ptxas" }
 
-// makesKernels tells the jobs for the plan's target from those for the host or another device.
-func (p *compileLink) makesKernels(job driver.Job) bool {
-	processor := job.Processor()
-	return job.Side() == p.side() && (processor == "" || target.Device(processor) == target.Device(p.Target))
-}
-
 // make runs the compile and the link, and returns what each printed.
 func (b *compilation) make(ctx context.Context, r recipe) (compileLog, linkLog string, err error) {
 	env := b.plan.toolchain.compilerEnv(b.layout.dir)
@@ -245,22 +246,6 @@ func (b *compilation) observe(compile, link driver.View) {
 	b.toolPath = cmp.Or(compile.Variables["PATH"], p.toolchain.env["PATH"])
 	b.jobs = p.kernelJobs(slices.Concat(compile.Jobs, link.Jobs))
 	b.Driver = driver.Passed(b.jobs, func(path string) bool { return strings.HasPrefix(path, b.layout.dir+"/") })
-}
-
-// kernelJobs picks the jobs that bear on the kernels.
-func (p *compileLink) kernelJobs(jobs []driver.Job) []driver.Job {
-	// nvcc may make a GPU's code from the PTX of an older one.
-	inputs := map[string]bool{}
-	for _, job := range jobs {
-		if isPtxas(job) && p.makesKernels(job) {
-			for _, arg := range job {
-				inputs[arg] = true
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(jobs), func(job driver.Job) bool {
-		return !p.makesKernels(job) && (job.Tool() != "cicc" || !inputs[job.Value("-o")])
-	})
 }
 
 // headers reads the compile's dependency file. Those of a conda environment are

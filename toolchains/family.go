@@ -43,6 +43,8 @@ type dialect struct {
 	saveTemps string
 	// allowUnused lets a step under -Werror be given flags that only the other needs.
 	allowUnused []string
+	// withoutCUDA lets a dry run for NVIDIA do without the toolkit.
+	withoutCUDA []string
 	// cxxLink and cxxLibraries make a C driver link C++.
 	cxxLink, cxxLibraries []string
 	// ltoSteps builds a CPU's kernels under link-time optimisation.

@@ -95,20 +95,19 @@ func (p *compileLink) chooseSYCLTarget(ctx context.Context) error {
 		if triple := syclTriples[target.KindOf(p.Target)]; triple != "" {
 			p.added.both = append(p.added.both, "-fsycl-targets="+triple, "-Xsycl-target-backend", backendOption(p.Target))
 		}
-		p.processor = p.Target
-		return nil
+		return p.chooseAmong(ctx, []string{p.Target})
 	}
 	// A GPU's triple may come without its architecture, which is then ours to name.
 	for _, triple := range triples {
 		k := map[driver.Side]target.Kind{driver.NVIDIA: target.NVIDIA, driver.AMD: target.AMD}[driver.DeviceOf(triple)]
-		hasKind := func(arch string) bool { return target.KindOf(arch) == k }
+		hasKind := isKind(k)
 		if k == "" || slices.ContainsFunc(named, hasKind) {
 			continue
 		}
 		if hasKind(p.Target) || p.Target == "" && len(named) == 0 {
 			p.chooseGPU(ctx, k)
 			p.added.both = append(p.added.both, "-Xsycl-target-backend="+triple, backendOption(p.Target))
-			return nil
+			return p.chooseAmong(ctx, []string{p.Target})
 		}
 	}
 	if len(named) == 0 {
@@ -121,7 +120,15 @@ func (p *compileLink) chooseSYCLTarget(ctx context.Context) error {
 	if p.Target == "" && slices.Equal(distinct(named), []string{string(target.CPU), string(target.AnyGPU)}) {
 		named = named[:1]
 	}
-	return p.chooseAmong(ctx, named)
+	if err := p.chooseAmong(ctx, named); err != nil {
+		return err
+	}
+	// Each architecture is an image of its own, and DPC++'s adapters take their vendor's first.
+	if i := slices.IndexFunc(named, isKind(target.KindOf(p.Target))); i >= 0 && !isDevice(p.processor)(named[i]) {
+		p.noRun = fmt.Sprintf("SYCL's run time may load the code for %s, which comes first, in place of that for %s", named[i], p.processor)
+		p.note("%s", p.noRun)
+	}
+	return nil
 }
 
 func backendOption(arch string) string {

@@ -62,7 +62,7 @@ func (b *compilation) collect(ctx context.Context, r recipe) error {
 			return problem(verdict.Failed, "cannot read the emitted code: %v", err)
 		}
 		m, err := code.Parse(string(text), format)
-		if err == nil && (m.Target == "" || m.Target == target.Device(p.Target) || r.choose != nil) {
+		if err == nil && (m.Target == "" || m.Target == target.Device(p.processor) || r.choose != nil) {
 			m.NoFusing = b.forbidsFusing()
 			b.code.modules = append(b.code.modules, module{m, path})
 		}

@@ -44,19 +44,23 @@ func configureNVCC(ctx context.Context, p *compileLink) error {
 			return problem(verdict.Missing, "nvcc needs a host compiler, and gcc is not on PATH")
 		}
 	}
+	named := nvccTargets(units)
 	if !given(units, nvccArchOptions...) {
 		p.chooseGPU(ctx, target.NVIDIA)
-		p.added.both = append(p.added.both, "-arch="+p.Target)
-		return nil
-	}
-	named := nvccTargets(units)
-	if len(named) == 0 {
+		p.added.both, named = append(p.added.both, "-arch="+p.Target), []string{p.Target}
+	} else if len(named) == 0 {
 		var err error
-		if named, err = p.askNVCCTargets(ctx, units); err != nil {
+		if named, err = p.askNVCCTargets(ctx); err != nil {
 			return err
 		}
 	}
-	return p.chooseAmong(ctx, named)
+	if err := p.chooseAmong(ctx, named); err != nil {
+		return err
+	}
+	if p.jit { // the PTX is that of the compile, whatever the link makes for other GPUs
+		p.added.ltoOptions, p.added.ignoresLTO = nil, true
+	}
+	return nil
 }
 
 // nvccTargets lists the GPUs that the flags name. PTX that is left to the GPU's
@@ -80,20 +84,19 @@ func nvccTargets(units []Unit) []string {
 }
 
 // askNVCCTargets learns what -arch=native or -arch=all stands for.
-func (p *compileLink) askNVCCTargets(ctx context.Context, units []Unit) ([]string, error) {
-	flags := flatten(slices.DeleteFunc(slices.Clone(units), func(u Unit) bool { return !u.Target || u.is("-x", "--x") }))
-	out, err := p.toolchain.ask(ctx, slices.Concat(flags, p.added.both, []string{"--dryrun", "-x", "cu", "-c", "probe.cu"})...)
+func (p *compileLink) askNVCCTargets(ctx context.Context) ([]string, error) {
+	out, err := p.askJobs(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var named []string
 	for _, job := range driver.Parse(out.Text()).Jobs {
-		if isPtxas(job) && target.KindOf(job.Processor()) == target.NVIDIA {
+		if isPtxas(job) && strings.HasPrefix(job.Processor(), "sm_") {
 			named = append(named, job.Processor())
 		}
 	}
 	if len(named) == 0 {
-		return nil, fmt.Errorf("nvcc finds no target in %s: %s", strings.Join(flags, " "), summarise(out.Text()))
+		return nil, fmt.Errorf("nvcc finds no target in the flags: %s", summarise(out.Text()))
 	}
 	return named, nil
 }

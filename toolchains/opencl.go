@@ -35,7 +35,9 @@ func planOpenCL(ctx context.Context, p *Plan, flags userFlags, platform string) 
 	t := p.toolchain
 	if p.Target == "" {
 		p.Target = string(target.CPU)
-		hasGPU := func(kind target.Kind, vendor string) bool { return t.foundGPU(ctx, kind) != "" && t.hasVendor(vendor) }
+		hasGPU := func(kind target.Kind, vendor string) bool {
+			return len(t.foundGPUs(ctx, kind).targets) > 0 && t.hasVendor(vendor)
+		}
 		if t.prefix == "" && (hasGPU(target.NVIDIA, "nvidia") || hasGPU(target.AMD, "amd")) {
 			p.Target = string(target.AnyGPU)
 		}

@@ -1,7 +1,6 @@
 package toolchains
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -148,20 +147,5 @@ func TestCandidatesEndWithTheLevels(t *testing.T) {
 			t.Errorf("the candidates after %s are %q", text, words)
 		}
 		wantWords(t, "the last candidates", words[len(words)-3:], "-O2 -O1 -O0")
-	}
-}
-
-func TestAMDGPUFromTheKernelDriver(t *testing.T) {
-	t.Parallel()
-	nodes := t.TempDir()
-	write(t, filepath.Join(nodes, "0", "properties"), "cpu_cores_count 8\ngfx_target_version 0\n")
-	if got := amdGPUIn(nodes); got != "" {
-		t.Errorf("a CPU node gave %q", got)
-	}
-	for version, want := range map[string]string{"90010": "gfx90a", "110000": "gfx1100", "90402": "gfx942"} {
-		write(t, filepath.Join(nodes, "1", "properties"), "simd_count 4\ngfx_target_version "+version+"\n")
-		if got := amdGPUIn(nodes); got != want {
-			t.Errorf("%s is %q, want %s", version, got, want)
-		}
 	}
 }

@@ -54,7 +54,7 @@ var profiling = regexp.MustCompile(`(^|[=,])(-pg?$|-pg,|-f(cs-|memory-)?profile|
 func (b *compilation) program(link driver.View) *kernel.Program {
 	p, t := b.plan, b.plan.toolchain
 	program := &kernel.Program{
-		Path: b.layout.path(programFile), Dir: t.dir, Language: p.Language, Target: target.Device(p.Target),
+		Path: b.layout.path(programFile), Dir: t.dir, Language: p.Language, Target: target.Device(p.Target), GPUs: p.runsOn, NoRun: p.noRun,
 	}
 	// A program that counts its own steps writes the counts where it runs.
 	if slices.ContainsFunc(flatten(p.allUnits()), profiling.MatchString) {

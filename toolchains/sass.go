@@ -110,7 +110,7 @@ func (b *compilation) cubin(ctx context.Context, m module, extra []string) (stri
 		maker = "nvlink"
 	}
 	i := slices.IndexFunc(b.jobs, func(job driver.Job) bool { return job.Tool() == maker })
-	if i < 0 {
+	if i < 0 || b.plan.jit {
 		return "", errors.New("the build leaves its PTX for the GPU's driver to assemble")
 	}
 	job := b.jobs[i]

@@ -1,13 +1,11 @@
 package toolchains
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -25,6 +23,8 @@ const (
 var (
 	// offloadOptions name a GPU to the clang family.
 	offloadOptions = []string{"--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"}
+	// noOffloadOptions take one back.
+	noOffloadOptions = []string{"--no-offload-arch", "--no-cuda-gpu-arch"}
 	// backendArch finds them inside the argument of -Xsycl-target-backend.
 	backendArch = regexp.MustCompile(`--(?:offload-arch|cuda-gpu-arch)=(\S+)`)
 )
@@ -42,74 +42,99 @@ func (p *compileLink) side() driver.Side {
 	return driver.Host
 }
 
-// chooseAmong settles the target where the flags name some: it must be one of them.
+// chooseAmong settles the target, and the code that it would run, of a build for
+// the named ones. A target that was given must be able to run some of that code.
 func (p *compileLink) chooseAmong(ctx context.Context, named []string) error {
-	index := func(arch string) int {
-		return slices.IndexFunc(named, func(name string) bool { return target.Device(name) == target.Device(arch) })
+	built, err := p.images(ctx, named)
+	if err != nil {
+		return err
 	}
-	if p.Target != "" {
-		i := index(p.Target)
-		if i < 0 {
-			return fmt.Errorf("the target is %s, but the flags build for %s", p.Target, joinNames(distinct(named)))
-		}
-		p.processor = named[i]
-		return nil
+	images, because := p.toolchain.env.loadable(built.names)
+	if p.Target == "" {
+		p.defaultAmong(ctx, named, images)
 	}
-	p.processor = named[0]
-	if slices.ContainsFunc(named, func(name string) bool { return target.Device(name) != target.Device(named[0]) }) {
-		for _, k := range []target.Kind{target.AMD, target.NVIDIA} {
-			if i := index(p.toolchain.foundGPU(ctx, k)); i >= 0 {
-				p.processor = named[i]
-			}
-		}
-		p.note("the flags build for %s; this is the answer for %s (choose another with --target)", joinNames(distinct(named)), p.processor)
+	image := cmp.Or(target.Loaded(p.Target+p.toolchain.env.xnack(p.Target), images), target.Loaded(p.Target, images))
+	switch {
+	case image == "" && because != "" && target.Loaded(p.Target, built.names) != "":
+		return fmt.Errorf("with %s set, %s can load none of the code that the flags build: %s", because, p.Target, joinNames(built.names))
+	case image == "":
+		return fmt.Errorf("the target is %s, but the flags build for %s", p.Target, joinNames(distinct(named)))
+	case target.IsPTX(image) && image != target.Loaded(p.Target, built.names):
+		p.note("%s is set, so the driver of %s would compile the PTX of %s", because, p.Target, image)
+	case target.IsPTX(image):
+		p.note("the build has no machine code for %s, whose driver would compile the PTX of %s", p.Target, image)
+	case target.Device(image) != target.Device(p.Target):
+		p.note("%s would run the machine code that is built for %s", p.Target, image)
 	}
-	p.Target, _, _ = strings.Cut(p.processor, ":")
+	if built.repeated[image] {
+		p.caveat("the flags build %s from more than one PTX, of which only the first was read, and the GPU may load another", image)
+		p.noRun = "a GPU may load other code than was read"
+	}
+	p.processor, p.jit = strings.Replace(image, "compute_", "sm_", 1), target.IsPTX(image)
+
+	// Another GPU may stand in only where the target is the name of the code itself.
+	gpus := []string{target.Device(p.Target)}
+	if gpus[0] == target.Device(image) {
+		gpus = append(gpus, target.Sharing(image, images)...)
+	}
+	for _, gpu := range gpus {
+		p.runsOn = append(p.runsOn, gpu+target.Features(image)+target.Features(p.Target))
+	}
 	return nil
+}
+
+// defaultAmong takes the code that a GPU of this machine would run, or else the first.
+func (p *compileLink) defaultAmong(ctx context.Context, named, images []string) {
+	runs := func(gpu string) bool { return target.Loaded(gpu, images) != "" }
+	choice := named[max(0, slices.IndexFunc(named, runs))]
+	for _, k := range []target.Kind{target.AMD, target.NVIDIA} {
+		if !slices.ContainsFunc(named, isKind(k)) {
+			continue
+		}
+		found := p.toolchain.foundGPUs(ctx, k).targets
+		i := slices.IndexFunc(found, runs)
+		if i < 0 {
+			continue
+		}
+		// Machine code is the same on each GPU that runs it, but a driver compiles PTX for its own.
+		if choice = target.Loaded(found[i], images); target.IsPTX(choice) {
+			choice = found[i]
+		}
+		if j := slices.IndexFunc(named, isDevice(choice)); j >= 0 {
+			choice = named[j]
+		}
+	}
+	p.Target, _, _ = strings.Cut(choice, ":")
+	if slices.ContainsFunc(named, func(name string) bool { return !isDevice(choice)(name) }) {
+		p.note("the flags build for %s; this is the answer for %s (choose another with --target)", joinNames(distinct(named)), p.Target)
+	}
+}
+
+func isKind(k target.Kind) func(string) bool {
+	return func(name string) bool { return target.KindOf(name) == k }
+}
+
+func isDevice(arch string) func(string) bool {
+	return func(name string) bool { return target.Device(name) == target.Device(arch) }
 }
 
 // chooseGPU settles the target where the flags name none.
 func (p *compileLink) chooseGPU(ctx context.Context, k target.Kind) {
-	if p.Target == "" {
-		if p.Target = p.toolchain.foundGPU(ctx, k); p.Target != "" {
-			p.note("no target was given, so it is %s, the GPU of this machine", p.Target)
-		} else {
-			p.Target = map[target.Kind]string{target.NVIDIA: defaultNVIDIA, target.AMD: defaultAMD}[k]
-			p.note("no target was given and no GPU was found, so the target is %s", p.Target)
-		}
+	if p.Target != "" {
+		return
 	}
-	p.processor = p.Target
-}
-
-// foundGPU is the target of this machine's first GPU of a kind, or nothing.
-func (t *Toolchain) foundGPU(ctx context.Context, k target.Kind) string {
-	if k == target.AMD {
-		return amdGPUIn("/sys/class/kfd/kfd/topology/nodes")
+	found := p.toolchain.foundGPUs(ctx, k)
+	remark := ""
+	if found.remark != "" {
+		remark = " (" + found.remark + ")"
 	}
-	smi := t.env.lookPath(t.dir, "nvidia-smi")
-	if smi == "" {
-		return ""
+	if len(found.targets) > 0 {
+		p.Target = found.targets[0]
+		p.note("no target was given, so it is %s, the GPU of this machine%s", p.Target, remark)
+		return
 	}
-	out, err := t.askTool(ctx, smi, "--query-gpu=compute_cap", "--format=csv,noheader")
-	arch := "sm_" + strings.ReplaceAll(firstLine(out.Stdout), ".", "")
-	if err != nil || out.Exit != 0 || target.KindOf(arch) != target.NVIDIA {
-		return ""
-	}
-	return arch
-}
-
-var gfxVersion = regexp.MustCompile(`(?m)^gfx_target_version ([1-9][0-9]{4,5})$`)
-
-// amdGPUIn reads the kernel driver's list of nodes, where gfx90a is 90010.
-func amdGPUIn(nodes string) string {
-	for _, node := range namesIn(nodes) {
-		properties, _ := os.ReadFile(filepath.Join(nodes, node, "properties")) // unreadable without access to the GPU
-		if groups := gfxVersion.FindSubmatch(properties); groups != nil {
-			version, _ := strconv.Atoi(string(groups[1]))
-			return fmt.Sprintf("gfx%d%x%x", version/10000, version/100%100, version%100)
-		}
-	}
-	return ""
+	p.Target = map[target.Kind]string{target.NVIDIA: defaultNVIDIA, target.AMD: defaultAMD}[k]
+	p.note("no target was given and no GPU was found%s, so the target is %s", remark, p.Target)
 }
 
 // CheckTarget refuses a target that a language cannot have. With no language it

@@ -68,9 +68,14 @@ type Program struct {
 	Env      []string // the whole environment
 	Dir      string
 	Language Language
-	// Target is the only device that the program may run on: cpu, gpu (OpenCL),
+	// Target is the device that the program is to run on: cpu, gpu (OpenCL),
 	// sm_NN or gfxNNN.
 	Target string
+	// GPUs, if set, lists all that it may run on, best first: those that would load
+	// the same code as Target. A GPU must have the features that follow its name.
+	GPUs []string
+	// NoRun, if set, says why a run on any device might not be of the code that was read.
+	NoRun string
 	// For OpenCL: a part of the platform's name, the program and its build options.
 	Platform     string
 	DeviceSource string

@@ -1,5 +1,5 @@
 // Package target reads the names of what kernels are built for: cpu, gpu, or a
-// GPU's architecture such as sm_90a or gfx90a:xnack+.
+// GPU's architecture such as sm_90a or gfx90a:xnack+. It also knows which code a GPU runs.
 package target
 
 import (
@@ -22,7 +22,7 @@ const (
 var Kinds = []Kind{CPU, AnyGPU, NVIDIA, AMD}
 
 var (
-	nvidiaName = regexp.MustCompile(`^(?:sm|compute|lto)_([0-9]{2,3})[af]?$`)
+	nvidiaName = regexp.MustCompile(`^(?:sm|compute|lto)_([0-9]{2,3})([af]?)$`)
 	amdName    = regexp.MustCompile(`^(gfx[0-9]{1,2}[0-9a-f]{2}|gfx[0-9-]+generic)(:[a-z]+[+-])*$`)
 )
 

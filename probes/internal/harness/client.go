@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,9 @@ var errClosed = errors.New("the device is closed")
 
 // Connect starts program, through launch if that is not empty, and opens its device.
 func Connect(ctx context.Context, program kernel.Program, timeout time.Duration, launch []string) (_ *Client, err error) {
+	if program.NoRun != "" {
+		return nil, &NoDeviceError{Reason: program.NoRun}
+	}
 	if program.Path, err = filepath.Abs(program.Path); err != nil {
 		return nil, err
 	}
@@ -107,7 +111,8 @@ func (c *Client) open(ctx context.Context) (p *process, facts map[string]string,
 		return nil, nil, err
 	}
 	reply, err := p.ask(ctx, askOpen, func(b []byte) []byte {
-		for _, field := range []string{c.program.Target, c.program.Platform, joinOptions(c.program.BuildOptions), c.program.DeviceSource} {
+		targets := cmp.Or(strings.Join(c.program.GPUs, " "), c.program.Target)
+		for _, field := range []string{targets, c.program.Platform, joinOptions(c.program.BuildOptions), c.program.DeviceSource} {
 			b = appendField(b, field)
 		}
 		return b
@@ -171,9 +176,12 @@ func (c *Client) acquire(ctx context.Context, slot int) (*process, error) {
 
 func (c *Client) startAnother(ctx context.Context) (*process, error) {
 	p, facts, err := c.open(ctx)
+	var absent *NoDeviceError
 	switch {
 	case ctx.Err() != nil && err != nil:
 		return nil, ctx.Err()
+	case errors.As(err, &absent) && absent.Busy:
+		return nil, err
 	case err != nil:
 		// Not wrapped: a device that has gone is a failure, not a mere absence.
 		return nil, errors.New("cannot start the probe program again: " + err.Error())

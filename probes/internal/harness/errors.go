@@ -15,7 +15,11 @@ import (
 )
 
 // NoDeviceError says that the target's device is not there to run on.
-type NoDeviceError struct{ Reason string }
+type NoDeviceError struct {
+	Reason string
+	// Busy is set if the device is there, but is taken or has no memory to spare.
+	Busy bool
+}
 
 func (e *NoDeviceError) Error() string { return e.Reason }
 
@@ -37,6 +41,8 @@ func refusal(reply frame) error {
 	switch reply.kind {
 	case replyNoDevice:
 		return &NoDeviceError{Reason: oneLine(message)}
+	case replyBusy:
+		return &NoDeviceError{Reason: "the device is busy or out of memory: " + oneLine(message), Busy: true}
 	case replyUnsupported:
 		return &verdict.Problem{Status: verdict.Unsupported, Message: oneLine(message)}
 	case replyBadOptions:

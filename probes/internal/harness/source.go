@@ -43,7 +43,7 @@ type Kernel struct {
 
 // harnessNeeds lists the files of c/ that go before each harness's own.
 var harnessNeeds = map[language.Harness][]string{
-	language.Host: {"find", "clock"}, language.GPU: {"find", "clock"}, language.SYCL: {"find"}, language.OpenCL: nil,
+	language.Host: {"find", "clock"}, language.GPU: {"find", "clock", "choose"}, language.SYCL: {"find", "choose"}, language.OpenCL: nil,
 }
 
 // Source returns the program for kernels.

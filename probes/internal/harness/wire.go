@@ -47,6 +47,7 @@ const (
 	replyBadOptions
 	replyBadSource
 	replyStarted // sent unasked, once main has begun
+	replyBusy    // the device is there, but is taken or has no memory to spare
 )
 
 type frame struct {

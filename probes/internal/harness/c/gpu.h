@@ -22,8 +22,17 @@ typedef cudaDeviceProp fmh_properties;
 
 static unsigned char *fmh_memory;
 
+/* fmh_is_busy knows an error by its name, since not every release has each of them. */
+static int fmh_is_busy(const char *name) {
+  static const char *const parts[] = {"DevicesUnavailable", "AlreadyInUse", "MemoryAllocation", "OutOfMemory", "ErrorMps", NULL};
+  for (const char *const *part = parts; name && *part; part++)
+    if (strstr(name, *part)) return 1;
+  return 0;
+}
+
 static int fmh_call_failed(int status, const char *call, FMH_API(Error_t) error) {
   const char *name = FMH_API(GetErrorName)(error), *meaning = FMH_API(GetErrorString)(error);
+  if (fmh_is_busy(name)) status = FMH_BUSY;
   fmh_refuse(status, call, meaning ? meaning : "unknown error");
   if (name && (!meaning || strcmp(name, meaning) != 0)) {
     fmh_put_text(" (");
@@ -33,24 +42,12 @@ static int fmh_call_failed(int status, const char *call, FMH_API(Error_t) error)
   return status;
 }
 
-/* fmh_architecture writes a device's name as a target: sm_90, gfx906. */
+/* fmh_architecture writes a device's name as a target: sm_90, gfx906:xnack-. */
 static void fmh_architecture(const fmh_properties *device, char *name, size_t size) {
 #ifdef FMH_API_hip
-  snprintf(name, size, "%.*s", (int)strcspn(device->gcnArchName, ":"), device->gcnArchName);
+  snprintf(name, size, "%.*s", (int)size - 1, device->gcnArchName);
 #else
   snprintf(name, size, "sm_%d%d", device->major, device->minor);
-#endif
-}
-
-/* What may follow the architecture is :xnack+ in HIP, and the a or f of sm_90a in CUDA. */
-static int fmh_is_target(const char *target, const char *architecture) {
-  size_t length = strlen(architecture);
-  if (strncmp(target, architecture, length) != 0) return 0;
-  target += length;
-#ifdef FMH_API_hip
-  return *target == 0 || *target == ':';
-#else
-  return *target == 0 || strcmp(target, "a") == 0 || strcmp(target, "f") == 0;
 #endif
 }
 
@@ -72,6 +69,7 @@ static int fmh_use_device(int index, const fmh_properties *device) {
 #else
   snprintf(text, sizeof text, "CUDA %d.%d", driver / 1000, driver % 1000 / 10);
 #endif
+  fmh_begin_reply(); /* it may hold another GPU's refusal */
   fmh_fact("name", device->name[0] ? device->name : "unnamed GPU");
   fmh_fact("driver", text);
   return FMH_OK;
@@ -79,22 +77,31 @@ static int fmh_use_device(int index, const fmh_properties *device) {
 
 static int fmh_open(const struct fmh_setup *setup) {
   fmh_properties device;
-  char architecture[64], others[256] = "";
-  int count = 0;
+  char target[128], architecture[64], others[256] = "";
+  int count = 0, status = FMH_OK;
   FMH_API(Error_t) counted = FMH_API(GetDeviceCount)(&count);
   if (counted != FMH_API(Success)) return fmh_call_failed(FMH_NO_DEVICE, "no usable GPU and driver", counted);
   if (count == 0) return fmh_refuse(FMH_NO_DEVICE, "there is no GPU", NULL);
-  for (int index = 0; index < count; index++) {
-    FMH_CHECK(FMH_FAILED, GetDeviceProperties, (&device, index));
-    fmh_architecture(&device, architecture, sizeof architecture);
-    if (fmh_is_target(setup->target, architecture)) return fmh_use_device(index, &device);
-    size_t length = strlen(others);
-    if (!strstr(others, architecture)) snprintf(others + length, sizeof others - length, "%s%s", length ? " and " : "", architecture);
+  const char *list = setup->target;
+  while (fmh_next_target(&list, target, sizeof target)) {
+    for (int index = 0; index < count; index++) {
+      FMH_CHECK(FMH_FAILED, GetDeviceProperties, (&device, index));
+      fmh_architecture(&device, architecture, sizeof architecture);
+      size_t length = strlen(others);
+      if (!strstr(others, architecture)) snprintf(others + length, sizeof others - length, "%s%s", length ? " and " : "", architecture);
+      if (!fmh_is_target(target, architecture)) continue;
+      int tried = fmh_use_device(index, &device);
+      if (tried == FMH_OK) return FMH_OK;
+      if (status != FMH_BUSY) status = tried; /* a GPU that is only busy is worth another try */
+    }
   }
+  if (status != FMH_OK) return status;
+  list = setup->target;
+  fmh_next_target(&list, target, sizeof target);
   fmh_refuse(FMH_NO_DEVICE, count == 1 ? "the GPU is " : "the GPUs are ", NULL);
   fmh_put_text(others);
   fmh_put_text(", not ");
-  fmh_put_text(setup->target);
+  fmh_put_text(target);
   return FMH_NO_DEVICE;
 }
 
@@ -122,7 +129,8 @@ static int fmh_execute(struct fmh_job *job) {
     job->elements = (uint64_t)job->repeats * job->padded * FMH_TIMED_ROWS;
     return status;
   }
-  if (fmh_launch(kernel, job->padded, 1, 1) != FMH_OK) return FMH_FAILED;
+  int launched = fmh_launch(kernel, job->padded, 1, 1);
+  if (launched != FMH_OK) return launched;
   FMH_CHECK(FMH_FAILED, Memcpy, (fmh_plane(job, FMH_RESULT_PLANE), results, job->n * job->size, FMH_API(MemcpyDeviceToHost)));
   return FMH_OK;
 }

@@ -33,6 +33,7 @@ static int fmh_on_gpu;
 
 static int fmh_call_failed(int status, const char *call, cl_int error) {
   char text[32];
+  if (fmh_on_gpu && (error == CL_DEVICE_NOT_AVAILABLE || error == CL_MEM_OBJECT_ALLOCATION_FAILURE)) status = FMH_BUSY;
   sprintf(text, "OpenCL error %d", (int)error);
   return fmh_refuse(status, call, text);
 }
@@ -62,18 +63,37 @@ static int fmh_is_named(cl_platform_id platform, const char *wanted) {
          fmh_contains(fmh_platform_text(platform, CL_PLATFORM_VERSION), wanted);
 }
 
+static int fmh_use_device(cl_device_id device) {
+  cl_int error;
+  fmh_device = device;
+  fmh_context = clCreateContext(NULL, 1, &fmh_device, NULL, NULL, &error);
+  /* Drivers do not agree on the error for a GPU that is taken or full. */
+  if (error != CL_SUCCESS) return fmh_call_failed(fmh_on_gpu ? FMH_BUSY : FMH_FAILED, "clCreateContext", error);
+  fmh_queue = clCreateCommandQueue(fmh_context, fmh_device, CL_QUEUE_PROFILING_ENABLE, &error);
+  FMH_CHECK("clCreateCommandQueue", error);
+  fmh_memory = clCreateBuffer(fmh_context, CL_MEM_READ_WRITE, FMH_BLOCK_BYTES, NULL, &error);
+  FMH_CHECK("clCreateBuffer", error);
+  fmh_begin_reply(); /* it may hold another device's refusal */
+  return FMH_OK;
+}
+
+/* fmh_choose opens the first device that is free, of the first platform that has any. */
 static int fmh_choose(const struct fmh_setup *setup, cl_platform_id *chosen) {
   cl_platform_id platforms[FMH_MOST];
-  cl_uint count = 0, i;
+  cl_device_id devices[FMH_MOST];
+  cl_uint count = 0, found = 0, i, j;
+  int status = FMH_BUSY;
   fmh_on_gpu = strcmp(setup->target, "gpu") == 0;
   if (!fmh_on_gpu && strcmp(setup->target, "cpu") != 0) return fmh_refuse(FMH_NO_DEVICE, "OpenCL runs on cpu or gpu, not on this target", setup->target);
   if (clGetPlatformIDs(FMH_MOST, platforms, &count) != CL_SUCCESS || count == 0) return fmh_refuse(FMH_NO_DEVICE, "no OpenCL platform is installed", NULL);
   if (count > FMH_MOST) count = FMH_MOST;
   for (i = 0; i < count; i++) {
     *chosen = platforms[i];
-    if (fmh_is_named(*chosen, setup->platform) &&
-        clGetDeviceIDs(*chosen, fmh_on_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, 1, &fmh_device, NULL) == CL_SUCCESS)
-      return FMH_OK;
+    if (!fmh_is_named(*chosen, setup->platform) ||
+        clGetDeviceIDs(*chosen, fmh_on_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, FMH_MOST, devices, &found) != CL_SUCCESS || found == 0)
+      continue;
+    for (j = 0; j < found && j < FMH_MOST && status == FMH_BUSY; j++) status = fmh_use_device(devices[j]);
+    return status;
   }
   fmh_refuse(FMH_NO_DEVICE, "no OpenCL platform ", NULL);
   if (*setup->platform) {
@@ -152,16 +172,9 @@ static int fmh_report_binary(void) {
 
 static int fmh_open(const struct fmh_setup *setup) {
   cl_platform_id platform = NULL;
-  cl_int error;
   char *log;
   int status = fmh_choose(setup, &platform);
   if (status != FMH_OK) return status;
-  fmh_context = clCreateContext(NULL, 1, &fmh_device, NULL, NULL, &error);
-  FMH_CHECK("clCreateContext", error);
-  fmh_queue = clCreateCommandQueue(fmh_context, fmh_device, CL_QUEUE_PROFILING_ENABLE, &error);
-  FMH_CHECK("clCreateCommandQueue", error);
-  fmh_memory = clCreateBuffer(fmh_context, CL_MEM_READ_WRITE, FMH_BLOCK_BYTES, NULL, &error);
-  FMH_CHECK("clCreateBuffer", error);
   status = fmh_build(setup);
   if (status != FMH_OK) return status;
   fmh_fact("name", fmh_device_text(CL_DEVICE_NAME));

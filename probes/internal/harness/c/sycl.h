@@ -13,15 +13,17 @@ static std::string fmh_architecture(const sycl::device &device) {
   std::string platform = device.get_platform().get_info<sycl::info::platform::name>();
   /* DPC++ gives the compute capability, 8.0, or the architecture, gfx906:xnack-, as the version. */
   std::string version = device.get_info<sycl::info::device::version>();
-  if (platform.find("HIP") != std::string::npos && version.compare(0, 3, "gfx") == 0) return version.substr(0, version.find(':'));
+  if (platform.find("HIP") != std::string::npos && version.compare(0, 3, "gfx") == 0) return version;
   size_t dot = version.find('.');
   if (platform.find("CUDA BACKEND") != std::string::npos && dot != std::string::npos) return "sm_" + version.erase(dot, 1);
   return "gpu";
 }
 
-static bool fmh_is_target(const std::string &target, const std::string &architecture) {
-  if (architecture.compare(0, 3, "sm_") == 0 && (target == architecture + "a" || target == architecture + "f")) return true;
-  return !architecture.empty() && target.substr(0, target.find(':')) == architecture;
+/* An adapter passes its driver's error on only as text. */
+static int fmh_status_of(const std::exception &error, int otherwise) {
+  for (const char *part : {"OUT_OF_DEVICE_MEMORY", "OUT_OF_MEMORY", "OutOfMemory", "OUT_OF_RESOURCES", "DEVICE_NOT_AVAILABLE", "UNAVAILABLE", "ALREADY_IN_USE"})
+    if (strstr(error.what(), part)) return FMH_BUSY;
+  return otherwise;
 }
 
 static int fmh_use_device(const sycl::device &device) {
@@ -33,8 +35,9 @@ static int fmh_use_device(const sycl::device &device) {
   if (device.has(sycl::aspect::queue_profiling)) properties = {ordered, sycl::property::queue::enable_profiling()};
   fmh_queue = new sycl::queue(device, rethrow, properties);
   fmh_memory = sycl::malloc_device<unsigned char>(FMH_BLOCK_BYTES, *fmh_queue);
-  if (!fmh_memory) return fmh_refuse(FMH_FAILED, "sycl::malloc_device failed", NULL);
+  if (!fmh_memory) return fmh_refuse(FMH_BUSY, "sycl::malloc_device failed", NULL);
   while (fmh_group > 1 && fmh_group > device.get_info<sycl::info::device::max_work_group_size>()) fmh_group /= 2;
+  fmh_begin_reply(); /* it may hold another device's refusal */
   fmh_fact("name", device.get_info<sycl::info::device::name>().c_str());
   fmh_fact("driver", device.get_info<sycl::info::device::driver_version>().c_str());
   fmh_fact("platform", device.get_platform().get_info<sycl::info::platform::name>().c_str());
@@ -43,22 +46,36 @@ static int fmh_use_device(const sycl::device &device) {
   return FMH_OK;
 }
 
-static int fmh_open(const struct fmh_setup *setup) {
-  std::string others;
-  int status = FMH_NO_DEVICE;
+static int fmh_try_device(const sycl::device &device) {
   try {
-    for (const sycl::device &device : sycl::device::get_devices()) {
-      std::string architecture = fmh_architecture(device);
-      if (fmh_is_target(setup->target, architecture)) {
-        status = FMH_FAILED;
-        return fmh_use_device(device);
+    return fmh_use_device(device);
+  } catch (const std::exception &error) {
+    return fmh_refuse(fmh_status_of(error, FMH_FAILED), "SYCL", error.what());
+  }
+}
+
+static int fmh_open(const struct fmh_setup *setup) {
+  std::string first, others;
+  char target[128];
+  int status = FMH_OK;
+  try {
+    for (const char *list = setup->target; fmh_next_target(&list, target, sizeof target);) {
+      if (first.empty()) first = target;
+      others.clear();
+      for (const sycl::device &device : sycl::device::get_devices()) {
+        std::string architecture = fmh_architecture(device);
+        if (!architecture.empty()) others += (others.empty() ? ", only " : ", ") + architecture;
+        if (!fmh_is_target(target, architecture.c_str())) continue;
+        int tried = fmh_try_device(device);
+        if (tried == FMH_OK) return FMH_OK;
+        if (status != FMH_BUSY) status = tried; /* a device that is only busy is worth another try */
       }
-      if (!architecture.empty()) others += (others.empty() ? ", only " : ", ") + architecture;
     }
   } catch (const std::exception &error) {
-    return fmh_refuse(status, "SYCL", error.what());
+    return fmh_refuse(fmh_status_of(error, FMH_NO_DEVICE), "SYCL", error.what());
   }
-  std::string message = std::string("the SYCL run time has no ") + setup->target + " device" + others;
+  if (status != FMH_OK) return status;
+  std::string message = "the SYCL run time has no " + first + " device" + others;
   return fmh_refuse(FMH_NO_DEVICE, (message + ": the device, its driver or its adapter is absent").c_str(), NULL);
 }
 
@@ -88,7 +105,7 @@ static int fmh_execute(struct fmh_job *job) {
   try {
     fmh_run(job, kernel);
   } catch (const sycl::exception &error) {
-    return fmh_refuse(error.code() == sycl::errc::kernel_not_supported ? FMH_UNSUPPORTED : FMH_FAILED, "SYCL", error.what());
+    return fmh_refuse(error.code() == sycl::errc::kernel_not_supported ? FMH_UNSUPPORTED : fmh_status_of(error, FMH_FAILED), "SYCL", error.what());
   }
   return FMH_OK;
 }
