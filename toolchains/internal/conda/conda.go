@@ -119,11 +119,14 @@ func create(ctx context.Context, installer, prefix string, specs []string, progr
 	name := filepath.Base(installer)
 	fmt.Fprintf(progress, "installing %s with %s in %s\n", strings.Join(specs, " "), name, prefix)
 	argv := append([]string{installer, "create", "-y", "-p", prefix, "-c", "conda-forge", "--override-channels"}, specs...)
+	// CUDA's packages refuse a driver that is older than they are, though only a run on
+	// the GPU needs one. This tells the solver that there is none.
+	env := append(os.Environ(), "CONDA_OVERRIDE_CUDA=")
 	var out proc.Output
 	ended := make(chan error)
 	go func() {
 		var err error
-		out, err = proc.Run(ctx, proc.Command{Argv: argv})
+		out, err = proc.Run(ctx, proc.Command{Argv: argv, Env: env})
 		ended <- err
 	}()
 	began := time.Now()
