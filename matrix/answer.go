@@ -23,7 +23,8 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	result.Commands, result.Warnings, result.Device = p.Commands, p.Warnings, p.deviceName()
 	result.Driver = append(result.Driver, p.Driver...)
 	note := func(format string, args ...any) { result.Notes = append(result.Notes, fmt.Sprintf(format, args...)) }
-	result.Notes = append(result.Notes, p.Notes...)
+	caveats := p.Caveats(result.Expression)
+	result.Notes, result.Caveats = slices.Concat(result.Notes, p.Notes, caveats), slices.Concat(result.Caveats, caveats)
 
 	evidence := verdict.Evidence{Driver: p.Claim(probe.Signature)}
 	code, readErr := p.Read(ctx, probe.Signature)

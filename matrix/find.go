@@ -35,7 +35,7 @@ func (f *finder) plan(ctx context.Context, c *cell) (*toolchains.Plan, reports.R
 
 	plan, err := toolchain.Plan(ctx, toolchains.Request{
 		Language: language, Target: c.target, Platform: t.Platform,
-		Flags: c.flags, CompileFlags: t.CompileFlags, LinkFlags: t.LinkFlags, Suffixes: t.Suffixes,
+		Flags: c.flags, CompileFlags: t.CompileFlags, LinkFlags: t.LinkFlags, Suffixes: t.Suffixes, Leading: t.Leading,
 	})
 	if err != nil {
 		if problem := (*verdict.Problem)(nil); !errors.As(err, &problem) {

@@ -17,6 +17,8 @@ import (
 type refusal struct {
 	summary, log string
 	commands     []string
+	// absent names the file that was not found, if that is the cause.
+	absent string
 }
 
 func (r *refusal) Error() string { return r.summary }
@@ -26,9 +28,9 @@ func asRefusal(err error, commands []string) error {
 	var byRunTime *probes.BuildError
 	switch {
 	case errors.As(err, &byCompiler):
-		return &refusal{byCompiler.Summary, byCompiler.Log, byCompiler.Commands}
+		return &refusal{summary: byCompiler.Summary, log: byCompiler.Log, commands: byCompiler.Commands, absent: byCompiler.Absent}
 	case errors.As(err, &byRunTime):
-		return &refusal{byRunTime.Error(), byRunTime.Log, commands}
+		return &refusal{summary: byRunTime.Error(), log: byRunTime.Log, commands: commands}
 	}
 	return err
 }
@@ -104,6 +106,10 @@ func (c *cellRun) refuse(ctx context.Context, group []probes.Probe, status verdi
 	var refused *refusal
 	if !errors.As(err, &refused) {
 		c.fail(ctx, group, err)
+		return
+	}
+	if refused.absent != "" {
+		c.fail(ctx, group, &verdict.Problem{Status: verdict.Missing, Message: refused.absent + " was not found (" + refused.summary + ")"})
 		return
 	}
 	for _, p := range slices.DeleteFunc(slices.Clone(group), c.has) {

@@ -36,12 +36,12 @@ type Toolchain struct {
 	// Dir is where the compiler runs, and so what relative paths start from.
 	Dir      string
 	Language string
-	// Suffixes are those of a pasted command's sources: see toolchains.Request.
-	Suffixes []string `json:"-"`
-	Targets  []string
-	Conda    []string
-	Env      map[string]string
-	Platform string
+	// Suffixes and Leading describe a pasted command's inputs: see toolchains.Request.
+	Suffixes, Leading []string `json:"-"`
+	Targets           []string
+	Conda             []string
+	Env               map[string]string
+	Platform          string
 
 	Flags        []string
 	CompileFlags []string

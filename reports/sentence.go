@@ -30,7 +30,7 @@ func Sentence(r Result) string {
 		answer = "No: " + r.Probe + r.flushesClause()
 	case verdict.Unknown:
 	}
-	return fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()) + labelled("; but ", strings.Join(r.Caveats, ", and ")))
+	return fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()) + labelled("; but ", strings.Join(r.Caveats, "; and ")))
 }
 
 func (r *Result) statusClause() string {
@@ -40,7 +40,7 @@ func (r *Result) statusClause() string {
 	case verdict.Unsupported:
 		return "it is unsupported"
 	case verdict.Missing:
-		return "the toolchain is missing"
+		return "something that the build needs is missing"
 	case verdict.Failed:
 		return "the build or run failed"
 	case verdict.OK:

@@ -30,8 +30,11 @@ type Build struct {
 	// CompilerTime is the wall time spent in the compiler's processes.
 	CompilerTime time.Duration
 
-	code  emitted
-	claim claim
+	caveats []string
+	// hidden marks the functions that only the probe's own source has declared.
+	hidden map[string]bool
+	code   emitted
+	claim  claim
 	// disassemble is nil unless the code goes through ptxas.
 	disassemble func(context.Context, kernel.Signature) (*SASS, error)
 	// takeBinary is nil unless the device compiles the kernels.
@@ -45,6 +48,8 @@ type BuildError struct {
 	Summary string
 	// Commands are those of the build, as in Build.
 	Commands []string
+	// Absent names the header, library or tool that was not found, if that is the cause.
+	Absent string
 }
 
 func (e *BuildError) Error() string { return e.Summary }

@@ -1,7 +1,6 @@
 package toolchains
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -186,10 +185,8 @@ func (b *compilation) deviceFlushing(t number.Type) string {
 
 // startUpFlushing names the code that sets a CPU program's flush-to-zero mode.
 func (b *compilation) startUpFlushing() string {
-	for _, job := range b.jobs {
-		if i := slices.IndexFunc(job, func(arg string) bool { return filepath.Base(arg) == "crtfastmath.o" }); i >= 0 {
-			return filepath.Base(job[i])
-		}
+	if slices.ContainsFunc(slices.Concat(b.jobs...), isFastMathObject) {
+		return fastMathObject
 	}
 	if slices.ContainsFunc(b.code.modules, module.setsFlushing) {
 		return "flush-to-zero code in main"

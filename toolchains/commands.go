@@ -54,7 +54,8 @@ type recipe struct {
 }
 
 func (p *compileLink) commands() []string {
-	return p.show(p.recipe(p.layout(shownFolder)), shownFolder)
+	l := p.layout(shownFolder)
+	return p.show(p.recipe(l), l)
 }
 
 func (p *compileLink) recipe(l layout) recipe { return p.added.steps(p, l) }
@@ -62,8 +63,9 @@ func (p *compileLink) recipe(l layout) recipe { return p.added.steps(p, l) }
 // layout guesses from the flags whether code is made at the link. A build asks
 // the driver too, since a wrapper may add such a flag.
 func (p *compileLink) layout(dir string) layout {
-	// An assembler would write the split debugging information in the user's folder.
-	l := layout{dir: dir, direct: given(p.allUnits(), "-gsplit-dwarf")}
+	// An assembler would write the split debugging information in the user's folder,
+	// and a driver that only calls another takes no assembly.
+	l := layout{dir: dir, direct: given(p.allUnits(), "-gsplit-dwarf") || p.added.viaHostDriver}
 	for _, unit := range p.compileUnits() {
 		name, _ := unit.option()
 		if on, known := p.added.ltoOptions[name]; known {
@@ -73,12 +75,12 @@ func (p *compileLink) layout(dir string) layout {
 	return l
 }
 
-func (p *compileLink) show(r recipe, dir string) []string {
+func (p *compileLink) show(r recipe, l layout) []string {
 	var lines []string
-	for _, argv := range [][]string{r.compile, r.link, r.emit} {
+	for _, argv := range [][]string{r.compile, r.link, p.hostCommand(l), r.emit} {
 		words := slices.Clone(argv)
 		for i, word := range words {
-			words[i] = strings.ReplaceAll(word, dir, shownFolder)
+			words[i] = strings.ReplaceAll(word, l.dir, shownFolder)
 		}
 		if len(words) > 0 {
 			lines = append(lines, shellwords.Quote(words))
@@ -98,10 +100,12 @@ func (p *compileLink) compileCommand(l layout, units []Unit, output string, mode
 }
 
 // linkCommand is the one place where a link is assembled. The object comes
-// first, so that the libraries among the flags can serve it.
+// first, so that the libraries among the flags can serve it, unless a pasted
+// command has it elsewhere.
 func (p *compileLink) linkCommand(object, output string, mode ...string) []string {
 	units := slices.Concat(p.both, carried(p.compileOnly), p.linkOnly)
-	return slices.Concat([]string{p.toolchain.Path, object}, p.flagsOf(units), p.added.both, p.added.link,
+	units = slices.Insert(units, min(p.leading, len(p.both)), Unit{Words: []string{object}})
+	return slices.Concat([]string{p.toolchain.Path}, p.flagsOf(units), p.added.both, p.added.link,
 		mode, p.added.libraries, []string{"-o", output})
 }
 
@@ -132,7 +136,12 @@ var linkNeeds = []string{
 	"-flto", "-fno-lto", "-ipo", "-fgpu-rdc", "-fno-gpu-rdc", "-foffload-lto", "-rdc", "--relocatable-device-code", "-dlto", "--dlink-time-opt",
 	"-fopenmp", "-qopenmp", "-fiopenmp", "-fopenacc", "-pthread", "-stdlib", "-fsanitize", "-fno-sanitize", "--coverage", "-pg",
 	"-fprofile-arcs", "-fprofile-generate", "-fprofile-instr-generate", "-fgnu-tm", "-fsplit-stack",
-	"-mabi", "-fno-sycl", "-nocudalib", "-nogpulib",
+	"-mabi", "-fno-sycl", "-nocudalib", "-nogpulib", "-fuse-ld", "--ld-path",
+}
+
+// deviceLinkOptions start the options for tools that finish a device's code at the link.
+var deviceLinkOptions = []string{
+	"-Xs", "-Xoffload-linker", "-Xdevice-post-link", "-Xnvlink", "--nvlink-options", "-fsycl-device-code-split", "-fsycl-rdc", "-fno-sycl-rdc",
 }
 
 // carried picks the compile-only flags that the link cannot do without.
@@ -141,7 +150,7 @@ func carried(units []Unit) []Unit {
 	for _, unit := range units {
 		name, value := unit.option()
 		switch {
-		case unit.Target || slices.Contains(linkNeeds, name):
+		case unit.Target || slices.Contains(linkNeeds, name) || hasAnyPrefix(name, deviceLinkOptions...):
 			needed = append(needed, unit)
 		case unit.is("-fno-pic", "-fno-PIC", "-fno-pie", "-fno-PIE"):
 			needed = append(needed, Unit{Words: []string{"-no-pie"}})
@@ -158,7 +167,7 @@ func carried(units []Unit) []Unit {
 func (p *compileLink) prepare(l layout, source string) error {
 	folders := []string{l.path(tempFolder), l.path(codeFolder), l.path(stubFolder)}
 	// What an earlier build left here must not be taken for this one's.
-	for _, stale := range slices.Concat(folders, filesIn(l.dir, ".s"), []string{l.path(objectFile), l.path(programFile)}) {
+	for _, stale := range slices.Concat(folders, filesIn(l.dir, ".s"), []string{l.path(objectFile), l.path(programFile), l.path(libraryFile)}) {
 		if err := os.RemoveAll(stale); err != nil {
 			return unwritable(err)
 		}
@@ -168,12 +177,8 @@ func (p *compileLink) prepare(l layout, source string) error {
 			return unwritable(err)
 		}
 	}
-	files := map[string]string{l.path(p.row().File): source}
-	for _, stub := range p.added.stubs {
-		files[l.path(stubFolder, stub)] = ""
-	}
-	for path, text := range files {
-		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+	for name, text := range p.sources(l, source) {
+		if err := os.WriteFile(l.path(name), []byte(text), 0o666); err != nil {
 			return unwritable(err)
 		}
 	}

@@ -32,7 +32,9 @@ type compileLink struct {
 	noRun  string
 	// spirv is set where the kernels stay SPIR-V until the program runs.
 	spirv bool
-	added additions
+	// shared is set where the probe is a shared library, which a plain host loads.
+	shared bool
+	added  additions
 }
 
 // additions are what a family adds to the user's flags. None of it may bear on
@@ -52,10 +54,12 @@ type additions struct {
 	ignoresLTO bool
 	// usesRunTime is set where the program loads an OpenCL or SYCL run time.
 	usesRunTime bool
+	// viaHostDriver is set where the driver only calls another, whose jobs are those that matter.
+	viaHostDriver bool
 }
 
 func takesCompileLink(f *family, row *language.Row) bool {
-	return slices.Contains(f.languages, row.Name)
+	return slices.Contains(f.languages, row.Name) || f.passesOn && row.Harness == language.Host
 }
 
 func planCompileLink(ctx context.Context, plan *Plan, flags userFlags, platform string) (frontEnd, error) {
@@ -66,16 +70,23 @@ func planCompileLink(ctx context.Context, plan *Plan, flags userFlags, platform 
 		return nil, fmt.Errorf("the flags hold %s, but a whole program must be built in a folder of flagmatrix's own: leave it out", flags.allUnits()[i].Words[0])
 	}
 	p := &compileLink{Plan: plan, userFlags: flags}
-	return p, plan.toolchain.family.configure(ctx, p)
+	if err := plan.toolchain.family.configure(ctx, p); err != nil {
+		return nil, err
+	}
+	p.configureShared()
+	return p, nil
 }
 
 // changesOutput reports whether a flag asks for another file than the program.
 func (u Unit) changesOutput() bool {
 	name, _ := u.option()
-	return stops[name] || u.is("-o", "--output-file", "-shared", "--shared")
+	return stops[name] || u.is("-o", "--output-file")
 }
 
 func (p *compileLink) candidates() []string { return p.toolchain.family.candidates(p) }
+
+// onHost reports whether the kernels are plain functions.
+func (p *compileLink) onHost() bool { return p.row().Harness == language.Host }
 
 // compilation is one build of a compileLink, with what only that front end knows of it.
 type compilation struct {
@@ -121,7 +132,7 @@ func (b *compilation) perform(ctx context.Context, source kernel.Source) error {
 	}
 	b.layout.lto = p.usesLTO(compileView, b.layout.lto)
 	r := p.recipe(b.layout)
-	b.Commands = p.show(r, b.layout.dir)
+	b.Commands = p.show(r, b.layout)
 
 	compileLog, linkLog, refusal := b.make(ctx, r)
 	if refusal != nil && !b.mayHaveDeviceCode(r, refusal) {
@@ -144,8 +155,7 @@ func (b *compilation) perform(ctx context.Context, source kernel.Source) error {
 	}
 	b.Depends = b.headers()
 	if refusal == nil {
-		b.Program = b.program(linkView)
-		return nil
+		return b.finish(ctx, r, linkView)
 	}
 	if len(b.code.modules) == 0 {
 		return refusal
@@ -183,6 +193,11 @@ func (b *compilation) make(ctx context.Context, r recipe) (compileLog, linkLog s
 	if linkLog, err = b.step(ctx, env, r.link); err != nil {
 		return compileLog, linkLog, err
 	}
+	if host := b.plan.hostCommand(b.layout); host != nil {
+		if _, err = b.step(ctx, env, host); err != nil {
+			return compileLog, linkLog, err
+		}
+	}
 	if info, err := os.Stat(b.layout.path(programFile)); err != nil || info.Size() == 0 {
 		return compileLog, linkLog, problem(verdict.Failed, "%s reported success but wrote no program", filepath.Base(r.link[0]))
 	}
@@ -216,7 +231,7 @@ func (b *compilation) step(ctx context.Context, env environment, argv []string) 
 	if err := os.WriteFile(b.layout.path(tempFolder, "room"), make([]byte, 1<<20), 0o666); err != nil {
 		return log, unwritable(err)
 	}
-	return log, &BuildError{Log: log, Summary: summarise(log), Commands: b.Commands}
+	return log, &BuildError{Log: log, Summary: summarise(log), Commands: b.Commands, Absent: absentFile(log)}
 }
 
 func (b *compilation) run(ctx context.Context, env environment, argv []string) (proc.Output, error) {
@@ -232,7 +247,21 @@ func (b *compilation) view(ctx context.Context, argv []string) (driver.View, err
 	if err != nil {
 		return driver.View{}, err
 	}
-	return driver.Parse(out.Text()), brokeDown(t.Path, out.Exit, plain(out.Text(), b.layout.dir))
+	view := driver.Parse(out.Text())
+	if err := brokeDown(t.Path, out.Exit, plain(out.Text(), b.layout.dir)); err != nil || !b.plan.added.viaHostDriver {
+		return view, err
+	}
+	for _, job := range view.Jobs {
+		if !compilerName.MatchString(job.Tool()) {
+			continue
+		}
+		if out, err = b.run(ctx, t.compilerEnv(b.layout.dir), append(slices.Clone(job), "-###")); err != nil {
+			return view, err
+		}
+		inner := driver.Parse(out.Text())
+		view.Jobs, view.Triple = append(view.Jobs, inner.Jobs...), inner.Triple
+	}
+	return view, nil
 }
 
 func (t *Toolchain) dryRun(argv []string) []string {

@@ -21,7 +21,9 @@ type family struct {
 	version func(banner string) string
 	// languages are those that it compiles, the plainest first.
 	languages []kernel.Language
-	// adopts lists the languages whose sources it compiles as its first one.
+	// passesOn says that it also has a host compiler build the plain languages.
+	passesOn bool
+	// adopts lists the languages that mean its first one, where no source or -x says otherwise.
 	adopts []kernel.Language
 	// configure settles a plan's target, its steps, and what is added to the user's flags.
 	configure func(context.Context, *compileLink) error
@@ -45,11 +47,16 @@ type dialect struct {
 	allowUnused []string
 	// withoutCUDA lets a dry run for NVIDIA do without the toolkit.
 	withoutCUDA []string
+	// hostOption, if set, goes before an option that is meant for the host's compiler.
+	hostOption string
 	// cxxLink and cxxLibraries make a C driver link C++.
 	cxxLink, cxxLibraries []string
 	// ltoSteps builds a CPU's kernels under link-time optimisation.
 	ltoSteps func(*compileLink, layout) recipe
 }
+
+// forHost spells an option of the host's compiler.
+func (d dialect) forHost(option string) []string { return strings.Fields(d.hostOption + " " + option) }
 
 var commonHostFlags = [][]string{{"-O2"}, {"-O3", "-ffast-math"}}
 

@@ -41,7 +41,7 @@ func gccCandidates(p *compileLink) []string {
 // gccLTOSteps has the link keep the assembly that it makes.
 func gccLTOSteps(p *compileLink, l layout) recipe {
 	r := objectSteps(p, l)
-	r.link = p.linkCommand(r.object, l.path(programFile), "-save-temps=obj")
+	r.link = p.linkCommand(r.object, p.linked(l), "-save-temps=obj")
 	r.listings = func() []string {
 		return append(filesIn(l.dir, ".s"), filesIn(l.path(tempFolder), ".s")...) // the latter before gcc 11
 	}

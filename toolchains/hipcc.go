@@ -12,20 +12,25 @@ import (
 )
 
 var hipccFamily = family{
-	name:        "hipcc",
-	version:     matchVersion(`^HIP version: *([0-9][0-9.]*)`),
-	languages:   []kernel.Language{kernel.HIP},
-	adopts:      []kernel.Language{kernel.CXX, kernel.CUDA},
-	configure:   configureHipcc,
-	candidates:  clangCandidates,
-	commonFlags: [][]string{{}, {"-ffast-math"}},
-	dialect:     clangDialect,
+	name:          "hipcc",
+	version:       matchVersion(`^HIP version: *([0-9][0-9.]*)`),
+	languages:     []kernel.Language{kernel.HIP},
+	passesOn:      true,
+	mathLibraries: []string{"-lm"},
+	adopts:        []kernel.Language{kernel.CXX, kernel.CUDA},
+	configure:     configureHipcc,
+	candidates:    clangCandidates,
+	commonFlags:   [][]string{{}, {"-ffast-math"}},
+	dialect:       clangDialect,
 }
 
 // configureHipcc adds no paths: hipcc knows where its ROCm is.
 func configureHipcc(ctx context.Context, p *compileLink) error {
 	if banner := p.toolchain.banner; clangVersion(banner) == "" && strings.Contains(banner, "NVIDIA") {
 		return problem(verdict.Unsupported, "this hipcc hands its work to nvcc: ask about nvcc itself")
+	}
+	if p.onHost() {
+		return configureHost(ctx, p)
 	}
 	p.added.implied = Units(driver.Words(p.toolchain.env["HIPCC_COMPILE_FLAGS_APPEND"]))
 	if !given(p.compileUnits(), offloadOptions...) {

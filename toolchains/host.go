@@ -17,7 +17,7 @@ func configureHost(_ context.Context, p *compileLink) error {
 	p.added.libraries = p.toolchain.family.mathLibraries
 	p.added.ltoOptions = map[string]bool{"-flto": true, "-ipo": true, "-fno-lto": false, "-no-ipo": false}
 	if given(p.compileUnits(), "-masm") {
-		p.added.both = []string{"-masm=att"}
+		p.added.both = append(p.added.both, "-masm=att")
 	}
 	if p.row().CXX {
 		p.linkAsCXX()
@@ -35,18 +35,20 @@ func (p *compileLink) linkAsCXX() {
 
 // hostSteps compiles to assembly and links that, so the listing is the very code that runs.
 func hostSteps(p *compileLink, l layout) recipe {
-	if l.lto {
+	if l.lto && p.toolchain.family.ltoSteps == nil {
+		return objectSteps(p, l)
+	} else if l.lto {
 		return p.toolchain.family.ltoSteps(p, l)
 	}
 	listing := l.path(codeFolder, "probe.s")
 	r := recipe{
 		compile: p.compileCommand(l, p.compileUnits(), listing, append(dependsMode(l), "-S")...),
-		link:    p.linkCommand(listing, l.path(programFile)),
+		link:    p.linkCommand(listing, p.linked(l)),
 		object:  listing,
 	}
 	if l.direct {
 		r = objectSteps(p, l)
-		r.emit = p.compileCommand(l, without(p.compileUnits(), "-gsplit-dwarf"), listing, "-S")
+		r.emit = p.compileCommand(l, without(p.compileUnits(), "-gsplit-dwarf"), listing, append(p.toolchain.family.forHost("-S"), "-c")...)
 	}
 	r.listings = func() []string { return []string{listing} }
 	return r
@@ -57,7 +59,7 @@ func objectSteps(p *compileLink, l layout, mode ...string) recipe {
 	object := l.path(objectFile)
 	return recipe{
 		compile: p.compileCommand(l, p.compileUnits(), object, slices.Concat(dependsMode(l), mode, []string{"-c"})...),
-		link:    p.linkCommand(object, l.path(programFile)),
+		link:    p.linkCommand(object, p.linked(l)),
 		object:  object,
 	}
 }

@@ -61,7 +61,9 @@ func configureIntel(ctx context.Context, p *compileLink) error {
 	if err := p.chooseSYCLTarget(ctx); err != nil {
 		return err
 	}
-	if len(p.compileOnly) > len(carried(p.compileOnly)) {
+	if options := driver.Options(flatten(p.compileOnly)); len(options) > 0 {
+		p.caveat("SYCL's device code is finished at the link, and one that has %s too may give another answer", joinNames(options))
+	} else if len(p.compileOnly) > len(carried(p.compileOnly)) {
 		p.note("SYCL's device code is finished at the link, which does not get the compile flags; a link that has them may give another answer")
 	}
 	switch target.KindOf(p.Target) {

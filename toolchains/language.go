@@ -2,12 +2,18 @@ package toolchains
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/target"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -32,23 +38,120 @@ func flaggedLanguage(units []Unit) kernel.Language {
 }
 
 // chooseLanguage settles the language from what was asked, the compile's flags and the driver.
-func (p *Plan) chooseLanguage(asked kernel.Language, units []Unit) error {
+func (p *Plan) chooseLanguage(ctx context.Context, request Request, units []Unit) error {
 	t := p.toolchain
-	own := t.family.languages
+	if x := values(units, "-x", "--x"); len(x) > 0 && foreignLanguage.MatchString(x[len(x)-1]) && language.OfX(x[len(x)-1]) == nil {
+		return problem(verdict.Unsupported, "the flags choose the language %s, in which flagmatrix has no probes", x[len(x)-1])
+	}
 	flagged := flaggedLanguage(units)
+	compiled, err := p.compiledLanguage(ctx, units, request.Suffixes)
+	if err != nil {
+		return err
+	}
+	named := cmp.Or(compiled, request.Language, flagged)
+	// With --offload-arch and no more, these flags would pass for CUDA's or HIP's.
+	if row := language.Of(named); (row == nil || row.Harness == language.Host) && p.Target != string(target.CPU) && offloadsDirectives(units) {
+		return problem(verdict.Unsupported, "this is OpenMP or OpenACC offloading, for which flagmatrix has no kernels (--target cpu answers for the host's code)")
+	}
 	gpu := cmp.Or(append([]string{p.Target}, values(units, offloadOptions...)...)...)
-	p.Language = cmp.Or(asked, flagged, t.assumedLanguage(gpu))
+	p.Language = cmp.Or(named, t.assumedLanguage(gpu))
+	own := t.family.languages
 	switch {
+	case compiled != "":
+		if p.row().Harness == language.Host && (t.family.passesOn || gpu != "" && gpu != string(target.CPU)) {
+			return p.noteHostOnly(request.Suffixes)
+		}
 	case slices.Contains(t.family.adopts, p.Language) && (p.Language != kernel.CXX || flagged == ""):
-		// A pasted source's suffix cannot know what the compiler makes of it.
-		p.note("the kernels are %s, the only language that flagmatrix builds with %s", own[0], t.Family)
+		p.note("the kernels are %s, which is what %s builds unless a source or -x says otherwise", own[0], t.Family)
 		p.Language = own[0]
 	case p.Language == kernel.CXX && t.assumedLanguage("") == kernel.SYCL:
 		p.Language = kernel.SYCL
-	case slices.Contains(own, p.Language) && flagged != "" && flagged != p.Language && (p.Language != kernel.SYCL || flagged != kernel.CXX):
+	case p.row() != nil && !p.row().OnDevice() && flagged != "" && flagged != p.Language && (p.Language != kernel.SYCL || flagged != kernel.CXX):
 		return fmt.Errorf("the language is %s, but the flags choose %s", p.Language, flagged)
 	}
 	return nil
+}
+
+// noteHostOnly says that a command which looks like a GPU's builds nothing for one.
+func (p *Plan) noteHostOnly(suffixes []string) error {
+	cause := fmt.Sprintf("%s compiles a %s file as plain %s", filepath.Base(p.toolchain.Path), strings.Join(suffixes, " or "), strings.ToUpper(string(p.Language)))
+	if p.Target != "" && p.Target != string(target.CPU) {
+		return fmt.Errorf("the target is %s, but %s, for the CPU: name the GPU's source, or give --language", p.Target, cause)
+	}
+	p.caveat("this is for the CPU, since %s", cause)
+	return nil
+}
+
+// foreignLanguage matches the arguments of -x that are no kind of C or C++.
+var foreignLanguage = regexp.MustCompile(`^(objective-|cl|assembler|f77|f95|ir$|ada|d$|go$|hlsl)`)
+
+// offloadsDirectives reports whether flags send OpenMP's or OpenACC's regions to a device.
+func offloadsDirectives(units []Unit) bool {
+	targets := values(units, slices.Concat(offloadOptions, []string{"-fopenmp-targets", "-foffload"})...)
+	return given(units, "-fopenmp", "-fiopenmp", "-qopenmp", "-fopenacc") &&
+		slices.ContainsFunc(targets, func(name string) bool { return name != "disable" && !strings.HasPrefix(name, "-") })
+}
+
+// compiledLanguage asks the driver what it takes sources with these suffixes for.
+// Where they differ, the last row of those languages has it, and so a GPU's before
+// a CPU's. It is empty if the driver shows no compile, as when it refuses the flags.
+func (p *Plan) compiledLanguage(ctx context.Context, units []Unit, suffixes []string) (kernel.Language, error) {
+	var seen []kernel.Language
+	for _, suffix := range suffixes {
+		if language.OfSuffix(suffix) == nil {
+			continue
+		}
+		view, err := p.toolchain.viewOfSource(ctx, units, suffix)
+		if err != nil {
+			return "", err
+		}
+		seen = append(seen, languageOf(view))
+	}
+	names := slices.DeleteFunc(language.Names(), func(name kernel.Language) bool { return !slices.Contains(seen, name) })
+	if len(names) == 0 {
+		return "", nil
+	}
+	last := names[len(names)-1]
+	if len(names) > 1 {
+		p.caveat("the command's sources are in %s, and this is the answer for %s", joinNames(names), last)
+	}
+	return last, nil
+}
+
+func (t *Toolchain) viewOfSource(ctx context.Context, units []Unit, suffix string) (driver.View, error) {
+	dir, err := scratch()
+	if err != nil {
+		return driver.View{}, err
+	}
+	defer discard(dir)
+	source := filepath.Join(dir, "source"+suffix)
+	if err := os.WriteFile(source, nil, 0o666); err != nil {
+		return driver.View{}, unwritable(err)
+	}
+	argv := slices.Concat([]string{t.Path}, flatten(units), []string{"-c", source, "-o", source + ".o"})
+	out, err := t.run(ctx, t.compilerEnv(dir), t.dryRun(argv))
+	return driver.Parse(out.Text()), err
+}
+
+// languageOf reads the language of a compile from its jobs.
+func languageOf(view driver.View) kernel.Language {
+	var name kernel.Language
+	for _, job := range view.Jobs {
+		row := language.OfX(job.Value("-x"))
+		switch {
+		case job.Tool() == "cicc":
+			return kernel.CUDA
+		case job.Has("-fsycl-is-device"):
+			return kernel.SYCL
+		case job.Tool() == "cc1plus":
+			name = kernel.CXX
+		case job.Tool() == "cc1":
+			name = kernel.C
+		case row != nil:
+			name = cmp.Or(name, row.Name)
+		}
+	}
+	return name
 }
 
 // assumedLanguage is the language where neither the user nor -x names one: the

@@ -26,13 +26,13 @@ var (
 // among them: lists, objects and code for other targets.
 func (b *compilation) collect(ctx context.Context, r recipe) error {
 	p := b.plan
-	if r.listings == nil {
-		return nil
-	}
 	b.code.forGPU = target.IsArchitecture(p.Target)
 	b.code.absent = fmt.Errorf("the compiler left no listing for %s", p.Target)
 	if b.layout.lto {
 		b.code.absent = errors.New("the code is made at the link, and the linker left no listing of it")
+	}
+	if r.listings == nil {
+		return nil
 	}
 	if r.emit != nil {
 		// A linker may write its listings beside its temporary files.

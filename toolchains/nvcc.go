@@ -17,11 +17,12 @@ var nvccFamily = family{
 	name:        "nvcc",
 	version:     matchVersion(`^Cuda compilation tools, release [0-9.]+, V([0-9][0-9.]*)`),
 	languages:   []kernel.Language{kernel.CUDA},
+	passesOn:    true,
 	adopts:      []kernel.Language{kernel.CXX},
 	configure:   configureNVCC,
 	candidates:  nvccCandidates,
 	commonFlags: [][]string{{}, {"--use_fast_math"}},
-	dialect:     dialect{dryRun: "--dryrun"},
+	dialect:     dialect{dryRun: "--dryrun", hostOption: "-Xcompiler"},
 }
 
 var (
@@ -43,6 +44,10 @@ func configureNVCC(ctx context.Context, p *compileLink) error {
 		} else if t.env.lookPath(t.dir, "gcc") == "" {
 			return problem(verdict.Missing, "nvcc needs a host compiler, and gcc is not on PATH")
 		}
+	}
+	if p.onHost() {
+		p.added.viaHostDriver = true
+		return configureHost(ctx, p)
 	}
 	named := nvccTargets(units)
 	if !given(units, nvccArchOptions...) {
@@ -128,6 +133,13 @@ func nvccPTX(paths []string, jobs []driver.Job) []string {
 	return nil
 }
 
-func nvccCandidates(*compileLink) []string {
+func nvccCandidates(p *compileLink) []string {
+	if p.onHost() {
+		var forwarded []string
+		for _, flag := range gccCandidates(p) {
+			forwarded = append(forwarded, "-Xcompiler "+flag)
+		}
+		return forwarded
+	}
 	return []string{"-prec-sqrt=true", "-prec-div=true", "-ftz=false", "-fmad=false"}
 }

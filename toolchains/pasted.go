@@ -17,6 +17,8 @@ type Pasted struct {
 	Spec Spec
 	// A command that does not link has CompileFlags, and any other has Flags.
 	Flags, CompileFlags []string
+	// Leading is for Request.Leading.
+	Leading []string
 	// Language is empty where it is the compiler's own default.
 	Language kernel.Language
 	// Dropped holds the words that were left out, Sources among them.
@@ -62,7 +64,7 @@ func ParseCommand(argv []string, dir string) (Pasted, error) {
 		}
 	}
 	pasted.sort(units)
-	return pasted, pasted.chooseLanguage(units)
+	return pasted, pasted.chooseLanguage()
 }
 
 // checkTyped refuses what would reach the compiler as something other than was meant.

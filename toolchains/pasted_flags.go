@@ -15,9 +15,9 @@ import (
 var (
 	// stops holds the options that end a build before the link.
 	stops = wordSet(`-c --compile -S -E --preprocess -fsyntax-only -dc --device-c -dw --device-w -ptx --ptx -cubin --cubin
-		-fatbin --fatbin -cuda --cuda -optix-ir --optix-ir -ltoir --ltoir --genco --precompile`)
+		-fatbin --fatbin -cuda --cuda -optix-ir --optix-ir -ltoir --ltoir --genco --precompile -r -lib --lib -dlink --device-link`)
 	// outputs holds the options that say what is written, and where.
-	outputs = wordSet(`-o --output-file --output -odir --output-directory -shared --shared -dynamiclib -r -lib --lib -dlink --device-link
+	outputs = wordSet(`-o --output-file --output -odir --output-directory
 		-run --run -emit-llvm --cuda-device-only --cuda-host-only --offload-device-only --offload-host-only -fsycl-device-only
 		-fsycl-device-obj -fsycl-link -save-offload-code -fsycl-dump-device-code -save-temps --save-temps -keep --keep -keep-dir --keep-dir
 		-dumpdir -dumpbase -dumpbase-ext --serialize-diagnostics -ftime-trace -qopt-report-file -foptimization-record-file
@@ -28,37 +28,48 @@ var (
 		-fmodule-output -include-pch`)
 	// forwardedOutput matches such options on their way to the preprocessor or the linker.
 	forwardedOutput = regexp.MustCompile(`^-Wp,-M|^-Xclang -(include|emit)-pch|` +
-		`^(-Wl,|-Xlinker )-?-(soname|Map|dependency-file|version-script|out-implib|fatal-warnings)\b`)
+		`^(-Wl,|-Xlinker )-?-(h|soname|Map|dependency-file|version-script|out-implib|fatal-warnings)\b`)
 	// notOutput matches the options that start with -o but name no output.
 	notOutput = regexp.MustCompile(`^-o(pt|bj|penmp|ffload|rder|verride)`)
-	// compilerLibrary matches the libraries that live with a compiler, where no search here would find them.
-	compilerLibrary = regexp.MustCompile(`^(m|mvec|c|dl|rt|pthread|gcc.*|(std)?c\+\+.*|g?omp|iomp5|atomic|quadmath|imf|svml|irc|intlc|sycl|amdhip64|cudart.*|cudadevrt)$`)
 )
 
 // sort keeps the flags, and drops the command's own inputs and outputs.
 func (p *Pasted) sort(units []Unit) {
-	var kept []string
-	links := true
-	for _, unit := range units {
+	links := !slices.ContainsFunc(units, func(u Unit) bool { name, _ := u.option(); return stops[name] })
+	if outputs := values(units, "-o", "--output-file"); len(outputs) > 0 && filepath.Dir(outputs[0]) != "." {
+		units = withOrigin(units, absolute(p.Spec.Dir, filepath.Dir(outputs[0])))
+	}
+	var kept, absent []string
+	inputs := 0
+	for i, unit := range units {
 		name, value := unit.option()
 		word := unit.Words[0]
-		links = links && !stops[name]
-		switch {
-		case !strings.HasPrefix(word, "-") && isLibrary(word) && isFile(absolute(p.Spec.Dir, word)):
+		input := word == "-" || !strings.HasPrefix(word, "-")
+		switch path := absolute(p.Spec.Dir, word); {
+		case input && (isLibrary(word) && isFile(path) || isObject(word) && links && changesArithmetic(path)):
 			kept = append(kept, word)
 			continue
-		case word == "-" || !strings.HasPrefix(word, "-"):
-			if !isLibrary(word) && !isObject(word) && !strings.HasPrefix(word, "@") {
+		case input && isLibrary(word), name == "-l" && !p.hasLibrary(value, units):
+			absent = append(absent, unit.Words...)
+		case input && !strings.HasPrefix(word, "@"):
+			if !isObject(word) {
 				p.Sources = append(p.Sources, word)
+			}
+			if inputs++; inputs == 1 && links {
+				p.Leading = leadingLibraries(kept)
 			}
 		case name == "-dc" || name == "--device-c":
 			kept = append(kept, "-rdc=true")
 		case name == "-Xcompiler" || name == "--compiler-options":
 			kept = append(kept, p.sortForHost(unit, value)...)
 			continue
-		case stops[name] || outputs[name] || forwardedOutput.MatchString(strings.Join(unit.Words, " ")):
+		case name == "-include-pch":
+			p.caveat("the precompiled header %s was left out", value)
+		case name == "--cuda-host-only" || name == "--offload-host-only":
+			p.caveat("the command builds only the host's half, and this is the answer for the device's")
+		case input || stops[name] || outputs[name] || forwardedOutput.MatchString(strings.Join(unit.Words, " ")):
 		case strings.HasPrefix(word, "-o") && !notOutput.MatchString(word):
-		case name == "-l" && !p.hasLibrary(value, units):
+		case name == "-x" && len(p.Sources) > 0 && !slices.ContainsFunc(units[i:], isSource): // it applies to later sources only
 		default:
 			kept = append(kept, unit.Words...)
 			continue
@@ -68,12 +79,36 @@ func (p *Pasted) sort(units []Unit) {
 	if len(p.Dropped) > 0 {
 		p.Notes = append(p.Notes, "dropped from the command: "+shellwords.Quote(p.Dropped))
 	}
-	if links {
-		p.Flags = kept
+	if !links {
+		p.CompileFlags = kept
+		p.Notes = append(p.Notes, "the command does not link, so its flags go to the compile only; the real link may add flushing")
 		return
 	}
-	p.CompileFlags = kept
-	p.Notes = append(p.Notes, "the command does not link, so its flags go to the compile only; the real link may add flushing")
+	p.Flags = kept
+	// A library may replace a maths function, or make the process flush.
+	if len(absent) > 0 {
+		p.caveat("the probe is linked without %s, which could not be found here", shorten(shellwords.Quote(absent)))
+	}
+	if inputs > 0 && len(p.Sources) == 0 {
+		p.caveat("the command only links, so the probe is compiled with its flags, which its objects may not have had")
+	}
+}
+
+func isSource(u Unit) bool {
+	word := u.Words[0]
+	return word == "-" || !hasAnyPrefix(word, "-", "@") && !isLibrary(word) && !isObject(word)
+}
+
+// leadingLibraries is the flags that stand before a command's first input, if a
+// library of the user's is among them: a linker may ignore it there.
+func leadingLibraries(flags []string) []string {
+	for _, unit := range Units(flags) {
+		name, value := unit.option()
+		if name == "-l" && !compilerLibrary.MatchString(value) || isLibrary(name) {
+			return slices.Clone(flags)
+		}
+	}
+	return nil
 }
 
 // sortForHost drops -Werror from what nvcc forwards to its host compiler.
@@ -95,37 +130,10 @@ func (p *Pasted) sortForHost(unit Unit, list string) []string {
 	return []string{"-Xcompiler=" + strings.Join(kept, ",")}
 }
 
-func isLibrary(word string) bool {
-	return slices.Contains([]string{".a", ".so", ".dylib"}, filepath.Ext(word)) || strings.Contains(filepath.Base(word), ".so.")
-}
-
-func isObject(word string) bool {
-	return slices.Contains([]string{".o", ".obj", ".lo", ".lib"}, filepath.Ext(word))
-}
-
-// hasLibrary reports whether -lname can be expected to link here. A project's
-// own libraries may not have been built, and no kernel needs them.
-func (p *Pasted) hasLibrary(name string, units []Unit) bool {
-	if compilerLibrary.MatchString(name) {
-		return true
-	}
-	files := []string{"lib" + name + ".so", "lib" + name + ".a", "lib" + name + ".dylib"}
-	if file, exact := strings.CutPrefix(name, ":"); exact {
-		files = []string{file}
-	}
-	searched := filepath.SplitList(newEnvironment(p.Spec.Env)["LIBRARY_PATH"])
-	for _, folder := range slices.Concat(values(units, "-L"), searched, systemLibraries) {
-		if slices.ContainsFunc(files, func(file string) bool { return isFile(absolute(p.Spec.Dir, folder) + "/" + file) }) {
-			return true
-		}
-	}
-	return false
-}
-
 // chooseLanguage reads the language from the flags, else from the sources. A
-// ".c" says nothing: g++ compiles it as C++.
-func (p *Pasted) chooseLanguage(units []Unit) error {
-	if p.Language = flaggedLanguage(units); p.Language != "" {
+// ".c" says nothing: g++ compiles it as C++. A plan asks the driver itself.
+func (p *Pasted) chooseLanguage() error {
+	if p.Language = flaggedLanguage(Units(slices.Concat(p.Flags, p.CompileFlags))); p.Language != "" {
 		return nil
 	}
 	known := false

@@ -32,8 +32,8 @@ func TestParseCommand(t *testing.T) {
 		},
 		{
 			line:     ": && cc -Ofast -shared -Wl,-soname,libx.so -o libx.so a.o -Llib -lown -lunbuilt lib/libown.so libgone.a -lm && :",
-			compiler: "cc", flags: "-Ofast -Llib -lown lib/libown.so -lm",
-			dropped: "-shared -Wl,-soname,libx.so -o libx.so a.o -lunbuilt libgone.a",
+			compiler: "cc", flags: "-Ofast -shared -Llib -lown lib/libown.so -lm",
+			dropped: "-Wl,-soname,libx.so -o libx.so a.o -lunbuilt libgone.a",
 		},
 		{
 			line:     "icpx -fsycl -fp-model precise -ftz main.cpp \\\r\n -Xsycl-target-backend '-O3 -x' 2>&1 | tee log",

@@ -21,6 +21,8 @@ type Request struct {
 	// Suffixes are those of a pasted command's sources. If there are any, the
 	// driver says which language it takes them for, and Language is only a guess.
 	Suffixes []string
+	// Leading are those of Flags that stood before a pasted command's inputs.
+	Leading []string
 }
 
 // Plan is a cell with its defaults settled.
@@ -58,7 +60,11 @@ var frontEnds = []struct {
 }
 
 // userFlags are a cell's flags, with response files expanded.
-type userFlags struct{ both, compileOnly, linkOnly []Unit }
+type userFlags struct {
+	both, compileOnly, linkOnly []Unit
+	// leading is how many of both go before the object at the link.
+	leading int
+}
 
 func (f userFlags) compileUnits() []Unit { return slices.Concat(f.both, f.compileOnly) }
 
@@ -73,11 +79,17 @@ func (r Request) userFlags(dir string) (flags userFlags, err error) {
 		if err != nil {
 			return flags, err
 		}
-		*list.units = Units(words)
+		*list.units = withOrigin(Units(words), dir)
 		for _, unit := range *list.units {
 			if err := unit.checkWhole(); err != nil {
 				return flags, err
 			}
+		}
+	}
+	// blame tries a part of the flags, which keeps their order.
+	for _, unit := range Units(r.Leading) {
+		if flags.leading < len(flags.both) && slices.Equal(unit.Words, flags.both[flags.leading].Words) {
+			flags.leading++
 		}
 	}
 	return flags, nil
@@ -92,7 +104,7 @@ func (t *Toolchain) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.chooseLanguage(request.Language, flags.compileUnits()); err != nil {
+	if err := p.chooseLanguage(ctx, request, flags.compileUnits()); err != nil {
 		return nil, err
 	}
 	for _, way := range frontEnds {

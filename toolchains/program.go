@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"context"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -50,8 +51,20 @@ func isForeign(arch string) bool {
 
 var profiling = regexp.MustCompile(`(^|[=,])(-pg?$|-pg,|-f(cs-|memory-)?profile|-prof-gen|-fxray)`)
 
+// finish describes the built program, and how it may differ from the user's.
+func (b *compilation) finish(ctx context.Context, r recipe, link driver.View) (err error) {
+	if b.Program, err = b.program(ctx, link); err != nil || !b.plan.onHost() {
+		return err
+	}
+	b.noteUnloadedLibraries()
+	if err := b.noteUnseenLink(ctx, r.object); err != nil {
+		return err
+	}
+	return b.findHiddenFunctions(ctx)
+}
+
 // program describes the built program, with the environment that it needs.
-func (b *compilation) program(link driver.View) *kernel.Program {
+func (b *compilation) program(ctx context.Context, link driver.View) (*kernel.Program, error) {
 	p, t := b.plan, b.plan.toolchain
 	program := &kernel.Program{
 		Path: b.layout.path(programFile), Dir: t.dir, Language: p.Language, Target: target.Device(p.Target), GPUs: p.runsOn, NoRun: p.noRun,
@@ -63,10 +76,15 @@ func (b *compilation) program(link driver.View) *kernel.Program {
 	b.Foreign = isForeign(b.arch)
 
 	env := t.env
-	folders := linkedFolders(program.Path, link, t.dir)
+	folders, err := b.searchPath(ctx, link)
+	if err != nil {
+		return nil, err
+	} else if folders != nil {
+		env = env.with("LD_LIBRARY_PATH", strings.Join(folders, ":"))
+	}
 	if t.prefix != "" && p.added.usesRunTime {
 		// These run times load more of the environment's libraries as they go.
-		folders = slices.Insert(folders, 0, filepath.Join(t.prefix, "lib"))
+		env = env.prepend("LD_LIBRARY_PATH", filepath.Join(t.prefix, "lib"))
 		if vendors := t.vendorsFolder(); strings.HasPrefix(vendors, t.prefix) {
 			env = env.with("OCL_ICD_VENDORS", vendors, "OCL_ICD_FILENAMES", strings.Join(platformLibraries(vendors), ":"))
 		}
@@ -74,32 +92,8 @@ func (b *compilation) program(link driver.View) *kernel.Program {
 	if root := systemRoot(link); b.Foreign && root != "" && env["QEMU_LD_PREFIX"] == "" {
 		env = env.with("QEMU_LD_PREFIX", root)
 	}
-	program.Env = env.prepend("LD_LIBRARY_PATH", distinct(folders)...).list()
-	return program
-}
-
-// linkedFolders lists the folders from which the link took shared libraries that
-// the loader would not find by itself. Those that hold a C library are the
-// system's own, or a copy of some system that serves for linking only.
-func linkedFolders(program string, link driver.View, dir string) []string {
-	needed, _ := dynamicSection(program)
-	var folders []string
-	for _, job := range link.Jobs {
-		for _, arg := range job[1:] {
-			folder, searched := strings.CutPrefix(arg, "-L")
-			if strings.HasSuffix(arg, ".so") && !strings.HasPrefix(arg, "-") {
-				folder = filepath.Dir(arg)
-			} else if !searched || folder == "" {
-				continue
-			}
-			folder = resolved(absolute(dir, folder))
-			has := func(name string) bool { return isFile(filepath.Join(folder, name)) }
-			if slices.ContainsFunc(needed, has) && !has("libc.so.6") && !has("libc.so") && filepath.Base(folder) != "stubs" {
-				folders = append(folders, folder)
-			}
-		}
-	}
-	return folders
+	program.Env = env.list()
+	return program, nil
 }
 
 // systemRoot is the folder where a cross compiler keeps the target's loader.

@@ -36,7 +36,10 @@ func (p *compileLink) standalone(dir string, source kernel.Source, launcher []st
 	}
 	lines = append(lines,
 		shellwords.Quote(p.compileCommand(l, p.compileUnits(), l.path(objectFile), "-c")),
-		shellwords.Quote(p.linkCommand(l.path(objectFile), l.path(programFile))))
+		shellwords.Quote(p.linkCommand(l.path(objectFile), p.linked(l))))
+	if host := p.hostCommand(l); host != nil {
+		lines = append(lines, shellwords.Quote(host))
+	}
 	if t.prefix != "" {
 		lines = append(lines, prepend("LD_LIBRARY_PATH", filepath.Join(t.prefix, "lib")))
 		if vendors := t.vendorsFolder(); strings.HasPrefix(vendors, t.prefix) {
@@ -47,10 +50,8 @@ func (p *compileLink) standalone(dir string, source kernel.Source, launcher []st
 	}
 	lines = append(lines, shellwords.Quote(append(slices.Clone(launcher), l.dir+"/"+programFile)), "")
 
-	files := map[string]string{p.row().File: source.Main, "run.sh": strings.Join(lines, "\n")}
-	for _, stub := range p.added.stubs {
-		files[filepath.Join(stubFolder, stub)] = ""
-	}
+	files := p.sources(l, source.Main)
+	files["run.sh"] = strings.Join(lines, "\n")
 	return files
 }
 

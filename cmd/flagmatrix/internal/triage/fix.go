@@ -65,7 +65,7 @@ func (f *fix) listCandidates(ctx context.Context, r reports.Result) ([][]string,
 		return nil, err
 	}
 	plan, err := toolchain.Plan(ctx, toolchains.Request{
-		Language: kernel.Language(r.Language), Target: r.Target, Flags: t.Flags, CompileFlags: t.CompileFlags,
+		Language: kernel.Language(r.Language), Target: r.Target, Flags: t.Flags, CompileFlags: t.CompileFlags, Suffixes: t.Suffixes,
 	})
 	if err != nil {
 		return nil, err

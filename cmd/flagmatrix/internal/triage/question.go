@@ -48,7 +48,7 @@ func ToolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolch
 		t.Suffixes = slices.Compact(slices.Sorted(slices.Values(t.Suffixes)))
 	}
 	t.Language = cmp.Or(t.Language, string(pasted.Language))
-	t.Flags, t.CompileFlags = pasted.Flags, pasted.CompileFlags
+	t.Flags, t.CompileFlags, t.Leading = pasted.Flags, pasted.CompileFlags, pasted.Leading
 	// OpenCL's host side is built by a compiler on PATH, whatever the environment holds.
 	if name, err := language.Parse(t.Language); err == nil && language.Of(name).OnDevice() && t.Compiler == "cc" {
 		t.Compiler = ""

@@ -1,0 +1,91 @@
+package toolchains
+
+import (
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+)
+
+// sharedOptions ask for a shared library.
+var sharedOptions = []string{"-shared", "--shared", "-dynamiclib", "-bundle"}
+
+// What a build folder holds if the user's command makes a shared library. The
+// harness does not take a file that starts with fm_ for one of the machine's.
+const (
+	libraryFile = "fm_probe.so"
+	hostFile    = "host.c"
+)
+
+// configureShared links the probe as the library that the flags ask for. What a
+// driver links into one, such as start-up code that flushes, is not what it links
+// into a program.
+func (p *compileLink) configureShared() {
+	switch {
+	case !given(slices.Concat(p.both, p.linkOnly), sharedOptions...):
+	case !p.onHost():
+		p.note("the probe is linked as a program, not as a shared library: the device's code is the same in both")
+	default:
+		p.shared = true
+		if !given(p.compileUnits(), "-fPIC", "-fpic") {
+			p.added.compile = append(p.added.compile, p.toolchain.family.forHost("-fPIC")...)
+		}
+		return
+	}
+	p.both, p.linkOnly = without(p.both, sharedOptions...), without(p.linkOnly, sharedOptions...)
+}
+
+// linked is the file that the user's link writes.
+func (p *compileLink) linked(l layout) string {
+	if p.shared {
+		return l.path(libraryFile)
+	}
+	return l.path(programFile)
+}
+
+// hostCommand builds the program that loads the library, with none of the user's
+// flags but those that a loader of it must share.
+func (p *compileLink) hostCommand(l layout) []string {
+	if !p.shared {
+		return nil
+	}
+	units := slices.DeleteFunc(p.allUnits(), func(u Unit) bool { return !u.Target && !u.is("-fsanitize", "-fno-sanitize", "-mabi") })
+	// Some compilers' defaults, or a wrapper's flags, would make the host itself flush.
+	argv := slices.Concat([]string{p.toolchain.Path}, p.flagsOf(units), p.added.both, p.toolchain.family.forHost("-fno-fast-math"),
+		[]string{"-O0", "-w", "-x", "c", l.path(hostFile)})
+	if runtime.GOOS == "linux" {
+		// A maths library in the host would hide the one that the user's library links.
+		argv = append(argv, "-Xlinker", "--as-needed", "-ldl")
+	}
+	return append(argv, "-o", l.path(programFile))
+}
+
+const hostSource = `/* A plain program that loads the probe's library. */
+#include <dlfcn.h>
+#include <stdio.h>
+
+int main(int argc, char **argv) {
+  void *library, *entry;
+  library = dlopen(%q, RTLD_NOW);
+  entry = library ? dlsym(library, "probe_main") : NULL;
+  if (entry) return ((int (*)(int, char **))entry)(argc, argv);
+  fprintf(stderr, "cannot load the probe's library: %%s\n", dlerror());
+  return 2;
+}
+`
+
+var mainFunction = regexp.MustCompile(`(?m)^int main(\([^)]*\))`)
+
+// sources gives the files of a build, by their names in its folder.
+func (p *compileLink) sources(l layout, source string) map[string]string {
+	files := map[string]string{p.row().File: source}
+	if p.shared {
+		files[hostFile] = fmt.Sprintf(hostSource, l.dir+"/"+libraryFile)
+		files[p.row().File] = mainFunction.ReplaceAllString(source,
+			"#ifdef __cplusplus\nextern \"C\"\n#endif\n__attribute__((visibility(\"default\"))) int probe_main$1;\nint probe_main$1")
+	}
+	for _, stub := range p.added.stubs {
+		files[stubFolder+"/"+stub] = ""
+	}
+	return files
+}
