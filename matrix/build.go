@@ -3,12 +3,15 @@ package matrix
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/flagmatrix/flagmatrix/internal/depend"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -21,6 +24,7 @@ import (
 // program is one build, and the device that runs it, if one answered.
 type program struct {
 	*toolchains.Build
+	dir    string
 	device *probes.Device
 	// gpuUse is held while the device is an open GPU.
 	gpuUse sync.Locker
@@ -41,23 +45,25 @@ func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) erro
 		return err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // the run's whole folder goes at its end
-	build, err := c.plan.Build(ctx, dir, probes.Source(c.plan.Language, group))
+	build, err := c.build(ctx, dir, group)
 	if err != nil {
 		return asRefusal(err, nil)
 	}
-	p := &program{Build: build}
+	p := &program{Build: build, dir: dir}
+	c.cached.depend(p.libraries())
 	if err := c.connect(ctx, p); err != nil {
 		return asRefusal(err, build.Commands)
 	}
 	c.sound = true
-	c.cached.depend(p.files())
+	loaded := p.libraries()
+	c.cached.depend(loaded)
 	if p.device != nil {
 		defer func() {
 			p.closeDevice()
-			c.cached.depend(p.files()) // a run time loads some libraries late
+			c.cached.amend(p.libraries()) // a run time loads some libraries late
 		}()
 	}
-	c.identify(p)
+	c.identify(p, loaded)
 	for _, probe := range group {
 		if !c.has(probe) && ctx.Err() == nil {
 			c.answer(ctx, p, probe)
@@ -65,6 +71,16 @@ func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) erro
 	}
 	c.time(ctx, p, group)
 	return nil
+}
+
+// build compiles group, and tells the cache what that depended on.
+func (c *cellRun) build(ctx context.Context, dir string, group []probes.Probe) (*toolchains.Build, error) {
+	if c.cached != nil {
+		trace := &depend.Trace{Dir: dir}
+		ctx = depend.WithTrace(ctx, trace)
+		defer c.cached.depend(trace)
+	}
+	return c.plan.Build(ctx, dir, probes.Source(c.plan.Language, group))
 }
 
 // connect starts the program on its target, if there is one to start it on.
@@ -96,33 +112,50 @@ func (c *cellRun) connect(ctx context.Context, p *program) error {
 	return nil
 }
 
-// files are those that the results depend on, beyond the toolchain's own.
-func (p *program) files() []string {
-	files := append([]string{}, p.Depends...)
-	if p.device == nil {
-		return files
-	}
-	files = append(files, p.device.Libraries...)
-	// A library that is put into one of these folders would hide a loaded one.
-	for _, variable := range p.Program.Env {
-		if path, ok := strings.CutPrefix(variable, "LD_LIBRARY_PATH="); ok {
-			files = append(files, filepath.SplitList(path)...)
+// linked lists what the build linked: the program, and any library that holds its kernels.
+func (p *program) linked() []string {
+	var paths []string
+	_ = filepath.WalkDir(p.dir, func(path string, _ fs.DirEntry, _ error) error { // the visit returns no error
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			paths = append(paths, path)
 		}
-	}
-	return files
+		return nil
+	})
+	return paths
 }
 
-func (c *cellRun) identify(p *program) {
+// libraries traces those that the program would load, and those that it has loaded.
+func (p *program) libraries() *depend.Trace {
+	trace := &depend.Trace{Dir: p.dir}
+	if p.Program == nil {
+		return trace
+	}
+	files := p.linked()
+	if p.device != nil {
+		files = append(files, p.device.Libraries...)
+	}
+	trace.Add(depend.Load(p.Program.Dir, p.Program.Env, files...))
+	return trace
+}
+
+// identify sets p.key from all the code that runs, and from how it is started.
+func (c *cellRun) identify(p *program, loaded *depend.Trace) {
 	if p.Program == nil || len(c.cell.toolchain.Launcher) > 0 {
 		return
 	}
-	content, err := machine.HashFile(p.Program.Path)
-	if err != nil {
-		return
+	var code []string
+	for _, path := range append(p.linked(), p.Program.Path) {
+		content, err := machine.HashFile(path)
+		if err != nil {
+			return
+		}
+		code = append(code, content)
 	}
-	start := *p.Program
-	start.Path = ""
-	p.key = cache.KeyOf(content, start, p.deviceName(), p.device != nil)
+	for _, search := range loaded.Searches {
+		code = append(code, new(depend.Snapshot).State(search).Digest)
+	}
+	start := strings.ReplaceAll(fmt.Sprintf("%#v", *p.Program), p.dir, "")
+	p.key = cache.KeyOf(code, start, p.deviceName(), p.device != nil)
 }
 
 func (p *program) deviceName() string {

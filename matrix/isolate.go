@@ -97,10 +97,6 @@ func (r *refusal) names(p probes.Probe) bool {
 
 func (r *refusal) namesAny(group []probes.Probe) bool { return slices.ContainsFunc(group, r.names) }
 
-// absentFile marks a refusal that installing something would end, with no change
-// to any file that the cache knows of.
-var absentFile = regexp.MustCompile(`(?i)no such file|not found|cannot find|cannot open|could not open|unable to find`)
-
 // refuse records that group does not build.
 func (c *cellRun) refuse(ctx context.Context, group []probes.Probe, status verdict.Status, err error) {
 	var refused *refusal
@@ -117,8 +113,6 @@ func (c *cellRun) refuse(ctx context.Context, group []probes.Probe, status verdi
 		result.Status, result.Message, result.Commands = status, refused.summary, refused.commands
 		c.results[p.Name] = result
 		c.meter.add(1)
-		if !absentFile.MatchString(refused.log) {
-			c.cached.put(result)
-		}
+		c.cached.put(result)
 	}
 }

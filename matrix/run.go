@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sourcegraph/conc/pool"
 
@@ -61,6 +62,7 @@ func Run(ctx context.Context, m *Matrix, o Options) (*reports.Report, error) {
 		}
 	}
 	r.meter.add(0)
+	r.store.began = time.Now()
 
 	results := make([][]*reports.Result, len(w.cells))
 	jobs := pool.New().WithMaxGoroutines(w.Jobs)

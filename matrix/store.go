@@ -3,22 +3,34 @@ package matrix
 import (
 	"fmt"
 	"io"
-	"slices"
+	"time"
 
+	"github.com/flagmatrix/flagmatrix/internal/depend"
 	"github.com/flagmatrix/flagmatrix/internal/places"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/machine"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
-// store keeps results between runs. Some of the files that a result depends on,
-// its headers and the libraries that its program loads, are known only after a
-// build. So a cell's key leads to the list of those files, and a result's key
-// adds their state to the cell's.
+// store keeps results between runs. Much of what a result depends on, such as its
+// headers and libraries, is known only after a build. So an entry names the
+// searches that its builds made, and holds only while they find the same files.
 type store struct {
 	*cache.Cache // nil if nothing is kept
 	machine      string
-	stamps       memo[string, string]
+	// began is when the first cell could start. A build may have read a file that
+	// has changed since in either of its versions.
+	began time.Time
+	// Most cells make the same searches, so each is stored once and checked once.
+	snapshot depend.Snapshot
+	found    memo[cache.Key, string]
+	stored   memo[cache.Key, struct{}]
+}
+
+// entry is a result, with the digest of what each of its searches found.
+type entry struct {
+	Result *reports.Result
+	Found  map[cache.Key]string
 }
 
 func openStore(off bool, log io.Writer) (*store, error) {
@@ -37,63 +49,88 @@ func openStore(off bool, log io.Writer) (*store, error) {
 	return &store{Cache: cache.Open(dir, log), machine: fingerprint}, nil
 }
 
-// state changes when any of the files does.
-func (s *store) state(files []string) cache.Key {
-	stamps := make([]string, len(files))
-	for i, path := range files {
-		stamps[i], _ = s.stamps.get(path, func() (string, error) { return machine.Stamp(path), nil })
-	}
-	return cache.KeyOf(files, stamps)
+// finds gives the digest of what a stored search finds, or nothing if the search is lost.
+func (s *store) finds(key cache.Key) string {
+	digest, _ := s.found.get(key, func() (string, error) {
+		var search depend.Search
+		if !s.Get(key, &search) {
+			return "", nil
+		}
+		return s.snapshot.State(search).Digest, nil
+	})
+	return digest
 }
 
 // cellCache is one cell's part of the store. A nil one holds and keeps nothing.
 type cellCache struct {
 	store *store
 	key   cache.Key
-	files []string
-	state cache.Key
-	// kept are the results under state, to be moved when the files grow.
-	kept map[string]*reports.Result
+	// found covers every build of the cell so far: one that failed decides which
+	// probes share the next.
+	found map[cache.Key]string
+	// unsure is set once the results have a cause that found does not cover.
+	unsure bool
+	kept   []*reports.Result
 }
 
 func (s *store) forCell(cell ...any) *cellCache {
-	cc := &cellCache{store: s, key: cache.KeyOf(s.machine, cell), kept: map[string]*reports.Result{}}
-	s.Get(cc.key, &cc.files)
-	cc.state = s.state(cc.files)
-	return cc
+	return &cellCache{store: s, key: cache.KeyOf(s.machine, cell), found: map[cache.Key]string{}}
 }
 
 func (cc *cellCache) get(probe string) *reports.Result {
-	var result reports.Result
-	if cc == nil || !cc.store.Get(cache.KeyOf(cc.key, cc.state, probe), &result) {
+	var e entry
+	if cc == nil || !cc.store.Get(cache.KeyOf(cc.key, probe), &e) {
 		return nil
 	}
-	cc.kept[probe] = &result
-	return &result
+	for search, digest := range e.Found {
+		if cc.store.finds(search) != digest {
+			return nil
+		}
+	}
+	return e.Result
 }
 
 func (cc *cellCache) put(result *reports.Result) {
-	if cc == nil {
-		return
+	if cc != nil && !cc.unsure {
+		cc.kept = append(cc.kept, result)
+		cc.store.Put(cache.KeyOf(cc.key, result.Probe), entry{result, cc.found})
 	}
-	cc.kept[result.Probe] = result
-	cc.store.Put(cache.KeyOf(cc.key, cc.state, result.Probe), result)
 }
 
-// depend makes the cell's results, past and to come, depend on more files.
-func (cc *cellCache) depend(files []string) {
+// depend makes the results to come depend on what a build traced.
+func (cc *cellCache) depend(trace *depend.Trace) {
 	if cc == nil {
 		return
 	}
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(cc.files, files))))
-	if len(all) == len(cc.files) {
+	cc.unsure = cc.unsure || trace.Incomplete
+	var now depend.Snapshot
+	for _, search := range trace.Searches {
+		key, state := cache.KeyOf(search), now.State(search)
+		before, known := cc.found[key]
+		cc.unsure = cc.unsure || state.Changed > cc.store.began.UnixNano() || known && before != state.Digest
+		cc.found[key] = state.Digest
+		_, _ = cc.store.stored.get(key, func() (struct{}, error) {
+			cc.store.Put(key, search)
+			return struct{}{}, nil
+		})
+	}
+}
+
+// amend is depend for the results that were put since the last call, too.
+func (cc *cellCache) amend(trace *depend.Trace) {
+	if cc == nil {
 		return
 	}
-	cc.files, cc.state = all, cc.store.state(all)
-	for _, result := range cc.kept {
-		cc.put(result)
+	known, kept := len(cc.found), cc.kept
+	cc.depend(trace)
+	for _, result := range kept {
+		if cc.unsure {
+			cc.store.Put(cache.KeyOf(cc.key, result.Probe), entry{})
+		} else if len(cc.found) > known {
+			cc.put(result)
+		}
 	}
-	cc.store.Put(cc.key, all)
+	cc.kept = nil
 }
 
 // CacheUsage returns the cache's folder, and the number and size of its entries.

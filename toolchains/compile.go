@@ -97,6 +97,7 @@ type compilation struct {
 	arch   string       // of the host code
 	// toolPath is where the driver looks for its tools.
 	toolPath      string
+	views         []driver.View // all that the driver gave
 	disassemblies memo[*sass.Disassembly]
 }
 
@@ -109,6 +110,7 @@ func (p *compileLink) build(ctx context.Context, dir string, source kernel.Sourc
 		b.layout.direct = true
 		err = b.perform(ctx, source)
 	}
+	b.trace(ctx, source.Main, err)
 	if err != nil {
 		return nil, err
 	}
@@ -247,15 +249,22 @@ func (b *compilation) view(ctx context.Context, argv []string) (driver.View, err
 	if err != nil {
 		return driver.View{}, err
 	}
-	view := driver.Parse(out.Text())
-	if err := brokeDown(t.Path, out.Exit, plain(out.Text(), b.layout.dir)); err != nil || !b.plan.added.viaHostDriver {
-		return view, err
+	if err := brokeDown(t.Path, out.Exit, plain(out.Text(), b.layout.dir)); err != nil {
+		return driver.View{}, err
 	}
+	view, err := b.plan.withHostJobs(ctx, b.layout.dir, driver.Parse(out.Text()))
+	b.views = append(b.views, view)
+	return view, err
+}
+
+// withHostJobs adds what the host's driver would run, where the plan's only calls that.
+func (p *compileLink) withHostJobs(ctx context.Context, dir string, view driver.View) (driver.View, error) {
 	for _, job := range view.Jobs {
-		if !compilerName.MatchString(job.Tool()) {
+		if !p.added.viaHostDriver || !compilerName.MatchString(job.Tool()) {
 			continue
 		}
-		if out, err = b.run(ctx, t.compilerEnv(b.layout.dir), append(slices.Clone(job), "-###")); err != nil {
+		out, err := p.toolchain.run(ctx, p.toolchain.compilerEnv(dir), append(slices.Clone(job), "-###"))
+		if err != nil {
 			return view, err
 		}
 		inner := driver.Parse(out.Text())
@@ -275,22 +284,4 @@ func (b *compilation) observe(compile, link driver.View) {
 	b.toolPath = cmp.Or(compile.Variables["PATH"], p.toolchain.env["PATH"])
 	b.jobs = p.kernelJobs(slices.Concat(compile.Jobs, link.Jobs))
 	b.Driver = driver.Passed(b.jobs, func(path string) bool { return strings.HasPrefix(path, b.layout.dir+"/") })
-}
-
-// headers reads the compile's dependency file. Those of a conda environment are
-// left out: they are many, and change only with the compiler.
-func (b *compilation) headers() []string {
-	text, err := os.ReadFile(b.layout.path(dependsFile))
-	if err != nil {
-		return nil
-	}
-	t := b.plan.toolchain
-	var headers []string
-	for _, word := range strings.Fields(strings.NewReplacer("\\\n", " ", `\ `, "\x00", `\#`, "#", "$$", "$").Replace(string(text))) {
-		path := absolute(t.dir, strings.ReplaceAll(word, "\x00", " "))
-		if !strings.HasPrefix(path, b.layout.dir+"/") && (t.prefix == "" || !strings.HasPrefix(path, t.prefix+"/")) && isFile(path) {
-			headers = append(headers, path)
-		}
-	}
-	return distinct(headers)
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/depend"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -29,12 +30,12 @@ func (p *Plan) Identity(ctx context.Context) (string, error) {
 	}
 	defer discard(dir)
 	id := &identity{toolchain: p.toolchain, scratch: dir, facts: sha256.New(), paths: map[string]bool{}}
-	id.addFacts(p.toolchain.banner, p.Language, p.Target, p.Commands())
+	id.addFacts(p.toolchain.banner, p.toolchain.dir, p.toolchain.ownEnv, p.Language, p.Target, p.Commands())
 	id.addTool(p.toolchain.Path, p.toolchain.env)
 	if err := p.frontEnd.identify(ctx, id); err != nil {
 		return "", err
 	}
-	id.writeFiles()
+	id.addFacts(depend.Stamp(slices.Sorted(maps.Keys(id.paths))...))
 	return fmt.Sprintf("%x", id.facts.Sum(nil)), nil
 }
 
@@ -64,7 +65,11 @@ func (p *compileLink) identify(ctx context.Context, id *identity) error {
 		if out.Exit != 0 {
 			id.addFacts(strconv.Itoa(out.Exit), summarise(plain(out.Text(), dir)))
 		}
-		id.addView(driver.Parse(out.Text()), env)
+		view, err := p.withHostJobs(ctx, dir, driver.Parse(out.Text()))
+		if err != nil {
+			return err
+		}
+		id.addView(view, env)
 	}
 	if p.spirv {
 		id.addPlatforms()
@@ -109,8 +114,7 @@ func (s *identity) addView(view driver.View, env environment) {
 		}
 		s.addTool(job[0], env)
 		if job.Tool() == "collect2" {
-			s.addTool(strings.TrimSuffix("ld."+job.Value("-fuse-ld"), "."), env)
-			s.add(filepath.Join(filepath.Dir(job[0]), "lto1"))
+			s.addTool(linkerOf(job), env)
 		}
 		s.addArguments(job[1:])
 	}
@@ -118,6 +122,10 @@ func (s *identity) addView(view driver.View, env environment) {
 
 // addArguments adds whatever among a job's arguments may be a file or a library.
 func (s *identity) addArguments(args []string) {
+	args = s.toolchain.toolArguments(args)
+	for _, path := range depend.Paths(args) {
+		s.add(path)
+	}
 	var folders, libraries []string
 	for _, arg := range args {
 		if folder, ok := strings.CutPrefix(arg, "-L"); ok {
@@ -126,14 +134,6 @@ func (s *identity) addArguments(args []string) {
 			libraries = append(libraries, name)
 		} else if name, ok := strings.CutPrefix(arg, "-l"); ok {
 			libraries = append(libraries, "lib"+name+".so", "lib"+name+".a")
-		} else if folder, ok := strings.CutPrefix(arg, "-I"); ok {
-			s.add(folder)
-		} else if !strings.Contains(arg, "-compilation-dir=") {
-			for part := range strings.FieldsFuncSeq(arg, func(r rune) bool { return r == '=' || r == ',' }) {
-				if part = strings.TrimPrefix(part, "@"); !strings.HasPrefix(part, "-") {
-					s.add(part)
-				}
-			}
 		}
 	}
 	for _, library := range distinct(libraries) {
@@ -171,20 +171,6 @@ func (s *identity) addPlatforms() {
 	for _, library := range append(platformLibraries(t.vendorsFolder()), filepath.SplitList(t.env["OCL_ICD_FILENAMES"])...) {
 		if path := t.findLibrary(library, nil); path != "" {
 			s.addTool(path, t.env)
-		}
-	}
-}
-
-// writeFiles adds each file's size and time. A folder counts by its path alone, since
-// its time changes with every file in it.
-func (s *identity) writeFiles() {
-	for _, path := range slices.Sorted(maps.Keys(s.paths)) {
-		switch info, err := os.Stat(path); {
-		case err != nil:
-		case info.Mode().IsRegular():
-			fmt.Fprintf(s.facts, "%q %d %d\n", path, info.Size(), info.ModTime().UnixNano())
-		case info.IsDir():
-			fmt.Fprintf(s.facts, "%q\n", path)
 		}
 	}
 }

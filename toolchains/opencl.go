@@ -71,6 +71,7 @@ func (p *openCL) build(ctx context.Context, dir string, source kernel.Source) (*
 	if err != nil {
 		return nil, err
 	}
+	p.trace(ctx, source.Device)
 	program := b.Program
 	program.Language, program.Target, program.Platform = p.Language, p.Target, p.platform
 	program.DeviceSource, program.BuildOptions = source.Device, p.options

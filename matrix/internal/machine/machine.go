@@ -1,5 +1,5 @@
 // Package machine describes what a result depends on besides its toolchain:
-// flagmatrix's own build, the environment, the devices and the files in use.
+// flagmatrix's own build, the environment and the devices.
 package machine
 
 import (
@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/flagmatrix/flagmatrix/internal/depend"
 	"github.com/flagmatrix/flagmatrix/internal/target"
 )
 
@@ -44,7 +45,7 @@ func Fingerprint() (string, error) {
 	}
 	hash := sha256.New()
 	env := slices.Sorted(slices.Values(slices.DeleteFunc(os.Environ(), volatile.MatchString)))
-	fmt.Fprintf(hash, "%s %q %q %s\n", self, env, cpu(), Stamp("/etc/ld.so.cache"))
+	fmt.Fprintf(hash, "%s %q %q %s\n", self, env, cpu(), depend.Stamp("/etc/ld.so.cache"))
 	for _, path := range glob(deviceFiles...) {
 		text, _ := os.ReadFile(path) // unreadable is a state like any other
 		fmt.Fprintf(hash, "%q %q\n", path, text)
@@ -107,13 +108,4 @@ func HashFile(path string) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)), nil
-}
-
-// Stamp changes when the file that path leads to is changed, replaced or removed.
-func Stamp(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return "absent"
-	}
-	return fmt.Sprintf("%d %d", info.Size(), info.ModTime().UnixNano())
 }

@@ -18,7 +18,7 @@ type View struct {
 	Jobs []Job
 	// Triple is the host target, where the driver names it.
 	Triple string
-	// Variables are those that nvcc sets for its jobs.
+	// Variables are those that nvcc sets for its jobs, and gcc's COMPILER_PATH.
 	Variables map[string]string
 	// Configurations are the files that the driver read more options from.
 	Configurations []string
@@ -37,6 +37,8 @@ func Parse(text string) View {
 			view.Configurations = append(view.Configurations, file)
 		} else if file, ok := strings.CutPrefix(line, "Reading specs from "); ok {
 			view.Configurations = append(view.Configurations, file)
+		} else if path, ok := strings.CutPrefix(line, "COMPILER_PATH="); ok {
+			view.Variables["COMPILER_PATH"] = path
 		} else if command, ok := strings.CutPrefix(line, "#$ "); ok {
 			view.addNVCC(command)
 		} else if strings.HasPrefix(line, " ") && line != " (in-process)" {
