@@ -76,8 +76,9 @@ func Run(ctx context.Context, c Command) (Output, error) {
 
 // Child is a started program and its process group.
 type Child struct {
-	cmd  *exec.Cmd
-	done func() bool
+	cmd   *exec.Cmd
+	group int // reserved for it, or zero if it leads its own
+	done  func() bool
 }
 
 // Start starts cmd in a process group of its own, which is killed when ctx
@@ -86,27 +87,30 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Child, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	group := groups.reserve()
 	cmd.SysProcAttr = childAttributes()
+	cmd.SysProcAttr.Pgid = group
 	// A grandchild that holds the pipes open must not keep Wait waiting.
 	cmd.WaitDelay = time.Second
 	if err := cmd.Start(); err != nil {
+		groups.release(group)
 		return nil, fmt.Errorf("cannot start %s: %w", filepath.Base(cmd.Path), err)
 	}
-	groups.add(cmd.Process.Pid)
-	child := &Child{cmd: cmd}
+	child := &Child{cmd: cmd, group: group}
+	groups.add(child)
 	child.done = context.AfterFunc(ctx, child.Kill)
 	return child, nil
 }
 
 // Kill ends the whole process group.
-func (c *Child) Kill() { groups.kill(c.cmd.Process.Pid) }
+func (c *Child) Kill() { groups.kill(c) }
 
 // Wait waits for the program, then ends whatever it left in its group.
 func (c *Child) Wait() error {
 	err := c.cmd.Wait()
 	c.done()
 	c.Kill()
-	groups.remove(c.cmd.Process.Pid)
+	groups.remove(c)
 	if errors.Is(err, exec.ErrWaitDelay) {
 		return nil
 	}

@@ -8,6 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -98,6 +101,33 @@ func TestGroupEndsOnATimeOut(t *testing.T) {
 	}, func() {})
 }
 
+// A child may start others, and this program be killed, before Start has returned.
+func TestAChildsGroupIsKnownBeforeItStarts(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs a group that outlasts its children")
+	}
+	groups.release(groups.reserve())
+	known := slices.Clone(groups.reserved)
+	out, err := Run(t.Context(), sh(`read -r _ _ _ _ group _ < /proc/self/stat; printf %s "$group"`))
+	if group, _ := strconv.Atoi(out.Stdout); err != nil || !slices.Contains(known, group) {
+		t.Errorf("the child's group is %q, not one of %v: %v", out.Stdout, known, err)
+	}
+}
+
+func TestAGroupThatTheChildMakesEndsToo(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("timeout"); err != nil {
+		t.Skip(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	wantGroupEnds(t, func(pipe string) {
+		c := Command{Argv: append([]string{"timeout", "60"}, sh(withGrandchild+"wait", pipe).Argv...)}
+		if _, err := Run(ctx, c); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+	}, cancel)
+}
+
 func TestGroupEndsOnCancellation(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -112,8 +142,11 @@ func TestGroupEndsOnCancellation(t *testing.T) {
 func TestGroupEndsWhenThisProgramIsKilled(t *testing.T) {
 	t.Parallel()
 	if pipe := os.Getenv("PROC_TEST_PIPE"); pipe != "" {
-		// The script waits for the end of its input, which comes after Start has told the watchdog.
-		cmd := exec.Command("/bin/sh", "-c", "read -r line; "+withGrandchild+"wait", "sh", pipe)
+		script := withGrandchild + "wait"
+		if runtime.GOOS != "linux" { // there the watchdog must be told, which the end of the input follows
+			script = "read -r line; " + script
+		}
+		cmd := exec.Command("/bin/sh", "-c", script, "sh", pipe)
 		input, _ := cmd.StdinPipe()
 		child, err := Start(t.Context(), cmd)
 		if err != nil {
