@@ -98,12 +98,38 @@ func (c *cell) describe() reports.Result {
 
 // remaining returns the probes that no exclude takes from a cell.
 func remaining(all []probes.Probe, cell *reports.Result, excludes []reports.Selector) []probes.Probe {
+	var excluded []string
 	for _, exclude := range excludes {
-		if selectsCell(exclude, cell) {
-			all = slices.DeleteFunc(slices.Clone(all), func(p probes.Probe) bool { return matchesAny(exclude.Probe, p.Name) })
+		if !selectsCell(exclude, cell) {
+			continue
+		}
+		if len(exclude.Probe) == 0 {
+			return nil
+		}
+		excluded = append(excluded, exclude.Probe...)
+	}
+	if len(excluded) == 0 {
+		return all
+	}
+	matches := probeMatcher(excluded)
+	return slices.DeleteFunc(slices.Clone(all), func(p probes.Probe) bool { return matches(p.Name) })
+}
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
+
+// probeMatcher is matchesAny for a long list, most of which is plain names.
+func probeMatcher(patterns []string) func(name string) bool {
+	names := map[string]bool{}
+	var globs []string
+	for _, pattern := range patterns {
+		names[pattern] = true
+		if isGlob(pattern) {
+			globs = append(globs, pattern)
 		}
 	}
-	return all
+	return func(name string) bool {
+		return len(patterns) == 0 || names[name] || len(globs) > 0 && matchesAny(globs, name)
+	}
 }
 
 // selectsCell applies every part of a selector but the probe.

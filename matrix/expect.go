@@ -15,12 +15,13 @@ import (
 // Check evaluates a report's expectations on its results, and records what each
 // selects and why it fails. Run calls it; call it again on merged shards.
 func Check(report *reports.Report) {
+	all := indexProbes(report.Results)
 	for i := range report.Expectations {
 		e := &report.Expectations[i]
 		e.Selected, e.Failures = []int{}, nil
-		for j := range report.Results {
+		for _, j := range all.matching(e.Probe) {
 			r := &report.Results[j]
-			if !selects(e.Selector, r) {
+			if !selectsBuild(e.Selector, r) {
 				continue
 			}
 			e.Selected = append(e.Selected, j)

@@ -17,8 +17,8 @@ import (
 	"github.com/flagmatrix/flagmatrix/toolchains"
 )
 
-// maxFileSize is far above any matrix that a person writes.
-const maxFileSize = 1 << 20
+// maxFileSize has room for 100,000 generated expressions.
+const maxFileSize = 16 << 20
 
 // Load reads a matrix file. Its error lists the mistakes, each with its line.
 func Load(path string) (*Matrix, error) {
@@ -55,7 +55,7 @@ func read(name, dir string, r io.Reader) (*Matrix, error) {
 	}
 	own := m.readExpressions(root.Table("expressions"))
 	for _, pattern := range m.Probes {
-		if _, err := probes.Select([]string{pattern}, own); err != nil {
+		if _, err := own.choose(pattern); err != nil {
 			root.FailItem("probes", pattern, err)
 		}
 	}
@@ -200,8 +200,8 @@ func readEnv(t tomlfile.Table) map[string]string {
 	return env
 }
 
-func (m *Matrix) readExpressions(all tomlfile.Table) []probes.Probe {
-	var own []probes.Probe
+func (m *Matrix) readExpressions(all tomlfile.Table) *ownProbes {
+	own := &ownProbes{byName: map[string][]probes.Probe{}}
 	for _, name := range all.Keys() {
 		t := all.Table(name)
 		t.Allow("type", "code", "exact", "reference", "domain")
@@ -214,7 +214,8 @@ func (m *Matrix) readExpressions(all tomlfile.Table) []probes.Probe {
 			t.Failf(e.keyAtFault(), "%v", err)
 			continue
 		}
-		m.Expressions, own = append(m.Expressions, e), append(own, probe)
+		m.Expressions = append(m.Expressions, e)
+		own.add(name, probe)
 	}
 	return own
 }

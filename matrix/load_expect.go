@@ -11,7 +11,6 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/tomlfile"
-	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
@@ -20,14 +19,14 @@ var (
 	conditionKeys = []string{"status", "verdict", "promise", "basis", "min_inputs", "spec", "max_ulp"}
 )
 
-func readSelector(t tomlfile.Table, own []probes.Probe) reports.Selector {
+func readSelector(t tomlfile.Table, own *ownProbes) reports.Selector {
 	s := reports.Selector{
 		Toolchain: readGlobs(t, "toolchain"), Target: readGlobs(t, "target"),
 		With: t.Words("with"), Without: t.Words("without"),
 	}
 	// Patterns become names, so that every spelling that probes takes works here.
 	for _, pattern := range t.Strings("probe") {
-		selected, err := probes.Select([]string{pattern}, own)
+		selected, err := own.choose(pattern)
 		if err != nil {
 			t.FailItem("probe", pattern, err)
 		}
@@ -56,7 +55,7 @@ func readGlobs(t tomlfile.Table, key string) []string {
 	return globs
 }
 
-func readExpectation(t tomlfile.Table, own []probes.Probe) reports.Expectation {
+func readExpectation(t tomlfile.Table, own *ownProbes) reports.Expectation {
 	t.Allow(slices.Concat(selectorKeys, conditionKeys, []string{"allow_flush"})...)
 	e := reports.Expectation{
 		Line: t.Line(), Selector: readSelector(t, own),
@@ -66,7 +65,7 @@ func readExpectation(t tomlfile.Table, own []probes.Probe) reports.Expectation {
 	}
 	e.ProbePatterns = map[string][]string{}
 	for _, pattern := range t.Strings("probe") {
-		selected, _ := probes.Select([]string{pattern}, own) // readSelector has checked it
+		selected, _ := own.choose(pattern) // readSelector has checked it
 		for _, p := range selected {
 			e.ProbePatterns[pattern] = append(e.ProbePatterns[pattern], p.Name)
 		}

@@ -161,10 +161,22 @@ func (p Probe) Description() string {
 // part may be a glob, or a bare NAME for all its types.
 func Select(patterns []string, own []Probe) ([]Probe, error) {
 	known := append(Catalogue(), own...)
+	byName := map[string][]Probe{}
+	for _, p := range known {
+		name, _ := splitProbeName(strings.ToLower(p.Name))
+		byName[name] = append(byName[name], p)
+	}
 	var chosen []Probe
 	seen := map[string]bool{}
 	for _, pattern := range patterns {
-		matches, err := matchProbes(strings.TrimSpace(pattern), known)
+		pattern = strings.TrimSpace(pattern)
+		// Only a glob or a mistake needs a look at every probe.
+		name, _ := splitProbeName(strings.ToLower(pattern))
+		candidates, ok := byName[name]
+		if !ok {
+			candidates = known
+		}
+		matches, err := matchProbes(pattern, candidates)
 		if err != nil {
 			return nil, err
 		}

@@ -60,7 +60,7 @@ func (d Definition) named() (Probe, error) {
 		return Probe{}, fmt.Errorf("%s: %w", name, err)
 	}
 	p := Probe{Name: name + "." + t.String(), Domain: d.Domain}
-	for _, known := range Catalogue() {
+	for _, known := range catalogue() {
 		if strings.EqualFold(known.Name, p.Name) {
 			return Probe{}, fmt.Errorf("%s is a probe of the catalogue: give the expression another name", known.Name)
 		}

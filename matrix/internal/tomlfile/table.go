@@ -35,9 +35,13 @@ func (t Table) Value(key string) any { return t.values[key] }
 
 // Keys lists the keys in the file's order.
 func (t Table) Keys() []string {
-	keys := slices.Sorted(maps.Keys(t.values))
-	slices.SortStableFunc(keys, func(a, b string) int { return cmp.Compare(t.place(a).order, t.place(b).order) })
-	return keys
+	order := make(map[string]int, len(t.values))
+	for key := range t.values {
+		order[key] = t.place(key).order
+	}
+	return slices.SortedFunc(maps.Keys(order), func(a, b string) int {
+		return cmp.Or(cmp.Compare(order[a], order[b]), cmp.Compare(a, b))
+	})
 }
 
 // place finds where a key is written. For a key that is absent, or inside an
