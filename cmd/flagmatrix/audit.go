@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/audit"
@@ -31,6 +33,10 @@ answers for each group. It runs the compilers that the file names.`,
 			}
 			if err := s.check(cmd, project.Path); err != nil {
 				return err
+			}
+			if s.dryRun {
+				s.apply(&project.Matrix)
+				return cmp.Or(s.listCells(cmd, &project.Matrix), project.Unread())
 			}
 			return s.answer(cmd, &project.Matrix, func(o matrix.Options) (*reports.Report, error) {
 				return project.Run(cmd.Context(), o)

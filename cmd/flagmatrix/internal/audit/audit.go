@@ -7,29 +7,24 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
-	"github.com/flagmatrix/flagmatrix/internal/textfile"
+	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 	"github.com/flagmatrix/flagmatrix/toolchains"
 )
 
-const maxDatabase = 1 << 30
-
 // defaultProbes show each of the liberties that a compiler may take.
 var defaultProbes = []string{
 	"sqrt.f32", "div.f32", "mul.f32", "div_const.f32", "mul_add.f32", "reassoc.f32", "isnan.f32", "div_const.f64",
-}
-
-// entry is one element of a compilation database.
-type entry struct {
-	Directory, File, Command string
-	Arguments                []string
 }
 
 // Project is a compilation database, as a matrix with a toolchain for each
@@ -37,10 +32,18 @@ type entry struct {
 type Project struct {
 	Path   string
 	Matrix matrix.Matrix
-	groups map[string]int // indexes Matrix.Toolchains
-	files  [][]string     // of each toolchain
-	// skipped are the files in other languages.
-	skipped []string
+	groups []group        // one for each of Matrix.Toolchains
+	byKey  map[string]int // indexes both
+	disk   disk
+	// foreign are the files in other languages, and uncompiled those whose program is no compiler.
+	foreign, uncompiled []string
+	// unread has an error for each entry that gets no answer.
+	unread []error
+}
+
+// group is the files that are built alike.
+type group struct {
+	files, caveats []string
 }
 
 // Read reads compile_commands.json, or a folder that holds it. given holds
@@ -53,117 +56,101 @@ func Read(path string, given matrix.Toolchain) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Path: path, Matrix: matrix.Matrix{Probes: defaultProbes}, groups: map[string]int{}}
-	for i, e := range entries {
-		if err := p.add(e, given); err != nil {
-			return nil, fmt.Errorf("%s: entry %d (%s): %w", path, i+1, cmp.Or(e.File, "no file"), err)
+	p := &Project{
+		Path: path, Matrix: matrix.Matrix{Probes: defaultProbes}, byKey: map[string]int{},
+		disk: disk{listings: map[string]*listing{}, headers: map[string]header{}},
+	}
+	for i, raw := range entries {
+		var e entry
+		if err := p.add(&e, raw, given); err != nil {
+			p.unread = append(p.unread, fmt.Errorf("%s: entry %d (%s): %w", path, i+1, cmp.Or(e.File, "no file"), err))
 		}
 	}
-	if len(p.files) == 0 {
-		return nil, fmt.Errorf("%s has no command that compiles C, C++, CUDA, HIP or SYCL", path)
+	if len(p.groups) == 0 {
+		return nil, cmp.Or(p.Unread(), fmt.Errorf("%s has no command that compiles C, C++, CUDA, HIP or SYCL", path))
 	}
 	p.nameGroups()
 	return p, nil
 }
 
-func readEntries(path string) ([]entry, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// maxShown is how many bad entries are worth showing at once.
+const maxShown = 10
+
+// Unread names the entries that could not be read, if there are any.
+func (p *Project) Unread() error {
+	if len(p.unread) <= maxShown {
+		return errors.Join(p.unread...)
 	}
-	defer file.Close() //nolint:errcheck // only read
-	text, err := textfile.Read(file, maxDatabase)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	var entries []entry
-	err = json.Unmarshal(text, &entries)
-	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) {
-		return nil, fmt.Errorf("%s:%d: not JSON: %w", path, textfile.Line(text, int(syntax.Offset)), err)
-	}
-	if shape := (*json.UnmarshalTypeError)(nil); errors.As(err, &shape) {
-		return nil, fmt.Errorf("%s:%d: not a compilation database, which is a list of entries with a directory, a file "+
-			"and a command or arguments: %s has the wrong type (%s)",
-			path, textfile.Line(text, int(shape.Offset)), cmp.Or(shape.Field, "this"), shape.Value)
-	}
-	return entries, err
+	return errors.Join(append(p.unread[:maxShown:maxShown], fmt.Errorf("and %d more entries", len(p.unread)-maxShown))...)
 }
 
-func (p *Project) add(e entry, given matrix.Toolchain) error {
-	argv := e.Arguments
-	if len(argv) == 0 {
-		if strings.TrimSpace(e.Command) == "" {
-			return errors.New("it has neither a command nor arguments")
-		}
-		argv = []string{e.Command}
+// noCompiler matches the programs that a build runs on a source beside its
+// compiler, and those that a compiler runs itself, which Bear records too.
+var noCompiler = regexp.MustCompile(`^(cc1.*|collect2|cicc|ptxas|cudafe\+\+|fatbinary|(.*-)?(ar|as|ld|ranlib|strip|objcopy|windres)|ld\..*|` +
+	`clang-(tidy|format|scan-deps)(-\d+)?|cppcheck|cpplint|include-what-you-use|moc|uic|rcc|protoc|flex|bison|m4|` +
+	`cmake|python[\d.]*|perl|cp|mv|ln|rm|cat|sed|touch|mkdir|echo|true|:)$`)
+
+// compilesNothing is false for a script that is handed a compiler's command.
+func compilesNothing(argv []string) bool {
+	name := filepath.Base(argv[0])
+	if strings.HasPrefix(name, "python") || name == "perl" || name == "cmake" {
+		return !slices.Contains(argv[min(2, len(argv)):], "-c") && noCompiler.MatchString(name)
 	}
-	// Bear also records the compiler's own sub-commands.
-	if slices.Contains(argv, "-cc1") || slices.Contains(argv, "-cc1as") {
+	return slices.Contains(argv, "-cc1") || slices.Contains(argv, "-cc1as") ||
+		noCompiler.MatchString(name) && !slices.Contains(argv, "&&") && !slices.Contains(argv, ";")
+}
+
+// inOtherLanguage goes by the entry's file, since only a C compiler's flags can be read.
+func (e *entry) inOtherLanguage() bool {
+	suffix := filepath.Ext(e.File)
+	return suffix != "" && language.OfSuffix(suffix) == nil && !slices.ContainsFunc(e.Arguments, func(word string) bool {
+		return strings.HasPrefix(word, "-x") || word == "--x" || language.OfSuffix(filepath.Ext(word)) != nil && word[0] != '-'
+	})
+}
+
+func (p *Project) add(e *entry, raw json.RawMessage, given matrix.Toolchain) error {
+	switch err := e.decode(raw); {
+	case err != nil:
+		return err
+	case e.inOtherLanguage():
+		p.foreign = append(p.foreign, e.File)
+		return nil
+	case compilesNothing(e.Arguments):
+		p.uncompiled = append(p.uncompiled, cmp.Or(e.File, e.Arguments[0]))
 		return nil
 	}
 	if !filepath.IsAbs(e.Directory) {
 		e.Directory = filepath.Join(filepath.Dir(p.Path), e.Directory)
 	}
-	pasted, err := toolchains.ParseCommand(argv, e.Directory)
+	pasted, err := toolchains.ParseCommand(e.Arguments, e.Directory)
 	if errors.Is(err, toolchains.ErrOtherLanguage) {
-		p.skipped = append(p.skipped, e.File)
+		p.foreign = append(p.foreign, e.File)
 		return nil
 	} else if err != nil {
 		return err
 	}
 	t := triage.ToolchainOf(pasted, given)
-	t.Flags, t.CompileFlags = nil, withoutIncludes(slices.Concat(t.Flags, t.CompileFlags))
+	t.Flags, t.CompileFlags = p.disk.withoutIdleFlags(t.Flags, t.Dir), p.disk.withoutIdleFlags(t.CompileFlags, t.Dir)
 	if strings.Contains(t.Compiler, "/") && !filepath.IsAbs(t.Compiler) {
 		t.Compiler = filepath.Join(t.Dir, t.Compiler)
 	}
-	key := fmt.Sprintf("%q %q %q %q", t.Compiler, t.Language, t.Env, t.CompileFlags)
-	if namesFiles(t.CompileFlags, t.Dir) {
-		key += t.Dir
-	} else if info, err := os.Stat(t.Dir); err != nil || !info.IsDir() {
-		t.Dir = "" // the database may come from another machine
-	}
-	group, ok := p.groups[key]
+	key := fmt.Sprintf("%s %q", p.key(t), pasted.Caveats)
+	i, ok := p.byKey[key]
 	if !ok {
-		// A header named by -include is looked for on the include paths, so they must stay.
-		if forcesHeader(t.CompileFlags) {
-			t.CompileFlags = slices.Concat(pasted.Flags, pasted.CompileFlags)
-		}
-		group, p.groups[key] = len(p.files), len(p.files)
-		p.Matrix.Toolchains, p.files = append(p.Matrix.Toolchains, t), append(p.files, nil)
+		i, p.byKey[key] = len(p.groups), len(p.groups)
+		p.Matrix.Toolchains, p.groups = append(p.Matrix.Toolchains, t), append(p.groups, group{caveats: pasted.Caveats})
 	}
-	p.files[group] = append(p.files[group], cmp.Or(e.File, strings.Join(pasted.Sources, " ")))
+	p.groups[i].files = append(p.groups[i].files, cmp.Or(e.File, strings.Join(pasted.Sources, " ")))
 	return nil
 }
 
-func withoutIncludes(flags []string) []string {
-	var kept []string
-	for _, unit := range toolchains.Units(flags) {
-		if !unit.Include {
-			kept = append(kept, unit.Words...)
-		}
-	}
-	return kept
-}
-
-func forcesHeader(flags []string) bool {
-	return slices.ContainsFunc(flags, func(flag string) bool {
-		return slices.Contains([]string{"-include", "--include", "-imacros", "--pre-include"}, flag)
-	})
-}
-
-// namesFiles reports whether flags name a file relative to dir, so that the same
-// words may mean something else in another folder.
-func namesFiles(flags []string, dir string) bool {
-	return slices.ContainsFunc(flags, func(flag string) bool {
-		if option, value, ok := strings.Cut(flag, "="); ok && strings.HasSuffix(option, "specs") {
-			flag = value
-		}
-		if strings.HasPrefix(flag, "-") || filepath.IsAbs(flag) {
-			return false
-		}
-		info, err := os.Stat(filepath.Join(dir, flag))
-		return err == nil && info.Mode().IsRegular()
-	})
+// key is equal for commands that build a probe alike.
+func (p *Project) key(t matrix.Toolchain) string {
+	// Every driver takes these three for one language. On any other suffix, they differ.
+	suffixes := strings.NewReplacer(".cc", ".cpp", ".cxx", ".cpp").Replace(strings.Join(t.Suffixes, " "))
+	words := slices.Concat(t.Flags, t.CompileFlags, t.LinkFlags, slices.Sorted(maps.Values(t.Env)))
+	return fmt.Sprintf("%q %q %q %q %s %q",
+		t.Compiler, t.Language, suffixes, t.Unset, buildLabel("", t.Env, t.Flags, t.CompileFlags, t.LinkFlags), p.disk.relativeFiles(words, t.Dir))
 }
 
 // nameGroups numbers the groups whose results would look alike, such as those of
@@ -172,38 +159,66 @@ func (p *Project) nameGroups() {
 	counts := map[string]int{}
 	for i := range p.Matrix.Toolchains {
 		t := &p.Matrix.Toolchains[i]
-		label := groupLabel(t.Name, t.Env, t.CompileFlags)
+		label := labelOf(t)
 		if counts[label]++; counts[label] > 1 {
 			t.Name = fmt.Sprintf("%s (%d)", t.Name, counts[label])
 		}
 	}
 }
 
-func groupLabel(name string, env map[string]string, flags []string) string {
+func labelOf(t *matrix.Toolchain) string {
+	return buildLabel(t.Name, t.Env, t.Flags, t.CompileFlags, t.LinkFlags)
+}
+
+func buildLabel(name string, env map[string]string, flags ...[]string) string {
 	return fmt.Sprintf("%q %q %q", name, env, flags)
 }
 
-// Run answers for each group of files.
+// Run answers for each group of files. If an entry could not be read, the report
+// of the others comes with that error.
 func (p *Project) Run(ctx context.Context, o matrix.Options) (*reports.Report, error) {
 	report, err := matrix.Run(ctx, &p.Matrix, o)
 	if report == nil {
 		return nil, err
 	}
-	files, total := map[string][]string{}, 0
-	for i, t := range p.Matrix.Toolchains {
-		files[groupLabel(t.Name, t.Env, t.CompileFlags)] = p.files[i]
-		total += len(p.files[i])
+	groups, total := map[string]*group{}, 0
+	for i := range p.groups {
+		groups[labelOf(&p.Matrix.Toolchains[i])] = &p.groups[i]
+		total += len(p.groups[i].files)
 	}
-	const linkNote = "these are compile commands only; the project's link may add flushing"
+	answered := map[*group]bool{}
 	for i := range report.Results {
 		r := &report.Results[i]
-		r.Files = files[groupLabel(r.Toolchain, r.Env, r.CompileFlags)]
-		r.Notes = append(slices.Clip(r.Notes), linkNote)
+		g := groups[buildLabel(r.Toolchain, r.Env, r.Flags, r.CompileFlags, r.LinkFlags)]
+		r.Files, r.Notes, r.Caveats = g.files, slices.Concat(r.Notes, g.caveats), slices.Concat(r.Caveats, g.caveats)
+		if len(r.Flags) == 0 {
+			r.Notes = append(r.Notes, "these are compile commands only; the project's link may add flushing")
+		}
+		answered[g] = answered[g] || r.Status == verdict.OK
 	}
-	report.Notes = append(report.Notes, fmt.Sprintf(
-		"Commands: %d. Distinct ones, less include paths, sources, outputs and -Werror: %d.", total, len(p.files)))
-	if len(p.skipped) > 0 {
-		report.Notes = append(report.Notes, fmt.Sprintf("Files in other languages, left out: %d, such as %s.", len(p.skipped), p.skipped[0]))
+	lost := len(p.unread)
+	for g, ok := range answered {
+		if !ok {
+			lost += len(g.files)
+		}
 	}
-	return report, err
+	if lost > 0 && report.Shard == nil {
+		report.Summary = fmt.Sprintf("No answer for %d of the %d commands.", lost, total+len(p.unread))
+	}
+	report.Notes = append(report.Notes, p.notes(total)...)
+	return report, cmp.Or(err, p.Unread())
+}
+
+func (p *Project) notes(total int) []string {
+	notes := []string{fmt.Sprintf("Commands: %d. Distinct ones, less include paths, sources, outputs and -Werror: %d.", total, len(p.groups))}
+	if len(p.foreign) > 0 {
+		notes = append(notes, fmt.Sprintf("Files in other languages, left out: %d, such as %s.", len(p.foreign), p.foreign[0]))
+	}
+	if len(p.uncompiled) > 0 {
+		notes = append(notes, fmt.Sprintf("Entries whose program is no compiler, left out: %d, such as %s.", len(p.uncompiled), p.uncompiled[0]))
+	}
+	if len(p.unread) > 0 {
+		notes = append(notes, fmt.Sprintf("Entries that could not be read, and have no answer: %d, such as %v.", len(p.unread), p.unread[0]))
+	}
+	return notes
 }
