@@ -24,7 +24,7 @@ func (f *finder) plan(ctx context.Context, c *cell) (*toolchains.Plan, reports.R
 	language, _ := t.language() // prepare has checked it
 	described.Language, described.Target = string(language), cmp.Or(c.target, "default")
 
-	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Dir: t.Dir}
+	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Unset: t.Unset, Dir: t.Dir}
 	toolchain, err := f.found.get(cache.KeyOf(spec), func() (*toolchains.Toolchain, error) {
 		return toolchains.Find(ctx, spec, f.options)
 	})

@@ -42,6 +42,8 @@ type Toolchain struct {
 	Conda             []string
 	Env               map[string]string
 	Platform          string
+	// Unset is what a pasted command takes from the environment: see toolchains.Spec.
+	Unset []string `json:"-"`
 
 	Flags        []string
 	CompileFlags []string

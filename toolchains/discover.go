@@ -58,7 +58,7 @@ var driverOrder = []string{"gcc", "clang", "amdclang", "icpx", "icx", "nvcc", "h
 // Discover lists the compilers, OpenCL platforms and environments of this
 // machine. Its only error is ctx's.
 func Discover(ctx context.Context) (Inventory, error) {
-	system := &Toolchain{dir: ".", env: newEnvironment(nil)}
+	system := &Toolchain{dir: ".", env: newEnvironment(nil), runEnv: newEnvironment(nil)}
 	inventory := Inventory{
 		Compilers: compilersIn(ctx, filepath.SplitList(system.env["PATH"])),
 		Platforms: platformLibraries(system.vendorsFolder()),

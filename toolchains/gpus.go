@@ -31,10 +31,10 @@ type gpu struct {
 
 func (t *Toolchain) foundGPUs(ctx context.Context, k target.Kind) visibleGPUs {
 	if k == target.AMD {
-		return amdGPUs(kfdNodes, t.env)
+		return amdGPUs(kfdNodes, t.runEnv)
 	}
-	smi := t.env.lookPath(t.dir, "nvidia-smi")
-	return nvidiaGPUs(t.env, func(args ...string) []string {
+	smi := t.runEnv.lookPath(t.dir, "nvidia-smi")
+	return nvidiaGPUs(t.runEnv, func(args ...string) []string {
 		if smi == "" {
 			return nil
 		}

@@ -30,7 +30,7 @@ func (p *Plan) Identity(ctx context.Context) (string, error) {
 	}
 	defer discard(dir)
 	id := &identity{toolchain: p.toolchain, scratch: dir, facts: sha256.New(), paths: map[string]bool{}}
-	id.addFacts(p.toolchain.banner, p.toolchain.dir, p.toolchain.ownEnv, p.Language, p.Target, p.Commands())
+	id.addFacts(p.toolchain.banner, p.toolchain.dir, p.toolchain.ownEnv, p.toolchain.unset, p.Language, p.Target, p.Commands())
 	id.addTool(p.toolchain.Path, p.toolchain.env)
 	if err := p.frontEnd.identify(ctx, id); err != nil {
 		return "", err
@@ -168,7 +168,7 @@ func (s *identity) addTool(name string, env environment) {
 // addPlatforms adds OpenCL's platforms, whose compilers work at run time.
 func (s *identity) addPlatforms() {
 	t := s.toolchain
-	for _, library := range append(platformLibraries(t.vendorsFolder()), filepath.SplitList(t.env["OCL_ICD_FILENAMES"])...) {
+	for _, library := range append(platformLibraries(t.vendorsFolder()), filepath.SplitList(t.runEnv["OCL_ICD_FILENAMES"])...) {
 		if path := t.findLibrary(library, nil); path != "" {
 			s.addTool(path, t.env)
 		}

@@ -107,7 +107,7 @@ func (b *compilation) searchPath(ctx context.Context, link driver.View) ([]strin
 	if len(added) == 0 {
 		return nil, nil
 	}
-	return distinct(slices.Concat(filepath.SplitList(t.env["LD_LIBRARY_PATH"]), runPath, added)), nil
+	return distinct(slices.Concat(filepath.SplitList(t.runEnv["LD_LIBRARY_PATH"]), runPath, added)), nil
 }
 
 var notFound = regexp.MustCompile(`(?m)^\s*(\S+) => not found`)
@@ -120,7 +120,7 @@ func (b *compilation) lostLibraries(ctx context.Context, file string, needed, ru
 	if b.Foreign || !isProgram(loader) {
 		return slices.DeleteFunc(slices.Clone(needed), func(name string) bool { return t.findLibrary(name, runPath) != "" }), nil
 	}
-	out, err := t.run(ctx, t.env.with("LD_TRACE_LOADED_OBJECTS", "1"), []string{loader, file})
+	out, err := t.run(ctx, t.runEnv.with("LD_TRACE_LOADED_OBJECTS", "1"), []string{loader, file})
 	var lost []string
 	for _, groups := range notFound.FindAllStringSubmatch(out.Text(), -1) {
 		lost = append(lost, groups[1])

@@ -138,7 +138,7 @@ func (t *Toolchain) vendorsFolder() string {
 		t.ownEnv["OCL_ICD_VENDORS"] == "" && t.ownEnv["OCL_ICD_FILENAMES"] == "" {
 		return own
 	}
-	if folder := t.env["OCL_ICD_VENDORS"]; isFolder(folder) {
+	if folder := t.runEnv["OCL_ICD_VENDORS"]; isFolder(folder) {
 		return folder
 	}
 	return systemVendors

@@ -3,6 +3,7 @@ package toolchains
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -38,33 +39,126 @@ func (p *Pasted) caveat(format string, args ...any) {
 var ErrOtherLanguage = errors.New("not C, C++, CUDA, HIP or SYCL")
 
 // ParseCommand reads a command as its words, or as one word that holds the whole
-// line. Relative paths start from dir. It runs nothing.
+// line, with whatever a log puts around it. Relative paths start from dir. It runs nothing.
 func ParseCommand(argv []string, dir string) (Pasted, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return Pasted{}, err
 	}
-	if len(argv) == 1 && strings.ContainsAny(argv[0], " \t\n") && !isProgram(absolute(dir, argv[0])) {
-		if argv, err = splitLine(argv[0]); err != nil {
-			return Pasted{}, err
-		}
+	var pasted Pasted
+	s := &shell{pasted: &pasted, Spec: Spec{Dir: dir}, locals: map[string]string{}, idle: map[string]bool{}}
+	if len(argv) == 1 && strings.ContainsAny(argv[0], " \t\r\n") && !isProgram(absolute(dir, argv[0])) {
+		err = s.readScript(scriptOf(argv[0]))
+	} else {
+		err = s.readWords(withoutPrefix(argv))
 	}
-	pasted := Pasted{Spec: Spec{Dir: dir}}
-	flags, err := pasted.findCompiler(argv)
 	if err != nil {
 		return Pasted{}, err
 	}
-	if flags, err = expandResponses(flags, pasted.Spec.Dir); err != nil {
+	if pasted.Spec.Compiler == "" {
+		return Pasted{}, errors.New("the command names no compiler")
+	}
+	units, err := pasted.readFlags(s.flags, s.libtool)
+	if err != nil {
 		return Pasted{}, err
 	}
+	pasted.sort(units)
+	pasted.noteLosses(s, units)
+	pasted.leaveAbsentFolder()
+	if x := values(units, "-x", "--x"); len(x) > 0 && otherX.MatchString(x[len(x)-1]) {
+		return pasted, fmt.Errorf("-x %s is %w", x[len(x)-1], ErrOtherLanguage)
+	}
+	return pasted, pasted.chooseLanguage()
+}
+
+// otherX matches the languages for -x in which no kernel is written.
+var otherX = regexp.MustCompile(`^(assembler|objective-c|f77|f95|ada|go$|d$|ir$)`)
+
+// readFlags gives the units that the compiler gets. libtool is the mode of the
+// libtool that stands before it, if one does.
+func (p *Pasted) readFlags(flags []string, libtool string) ([]Unit, error) {
+	flags = withoutContinuations(flags)
+	if libtool != "" {
+		flags = p.throughLibtool(libtool, flags)
+	}
+	flags, err := expandResponses(flags, p.Spec.Dir)
+	if err != nil {
+		return nil, err
+	}
 	units := Units(flags)
-	for _, unit := range units {
-		if err := checkTyped(unit); err != nil {
-			return Pasted{}, err
+	if end := slices.IndexFunc(units, func(u Unit) bool { return u.Words[0] == "--" }); end >= 0 {
+		inputs := flatten(units[end:])[1:]
+		units = units[:end]
+		for _, input := range inputs {
+			if len(input) > 1 && input[0] == '-' {
+				if !isInput(input) {
+					return nil, fmt.Errorf("%s follows --, so the compiler would take it for a file: put it before", input)
+				}
+				input = "./" + input
+			}
+			units = append(units, Unit{Words: []string{input}})
 		}
 	}
-	pasted.sort(units)
-	return pasted, pasted.chooseLanguage()
+	for _, unit := range units {
+		if err := checkTyped(unit); err != nil {
+			return nil, err
+		}
+	}
+	return units, nil
+}
+
+// withoutContinuations mends the words of lines that were run together with their backslashes.
+func withoutContinuations(flags []string) []string {
+	var kept []string
+	for i, flag := range flags {
+		trimmed := strings.TrimLeft(flag, " \t")
+		switch {
+		case flag == `\` || flag != "" && trimmed == "":
+		case i > 0 && forwards(flags[i-1]):
+			kept = append(kept, flag)
+		default:
+			kept = append(kept, trimmed)
+		}
+	}
+	return kept
+}
+
+// noteLosses says what the command had, or seemed to have, that the probe's build lacks.
+func (p *Pasted) noteLosses(s *shell, units []Unit) {
+	for _, name := range slices.Sorted(maps.Keys(s.idle)) {
+		p.caveat("%s is not exported, so the compiler does not see it", name)
+	}
+	kept := Units(slices.Concat(p.Flags, p.CompileFlags))
+	used := slices.Concat(flatten(without(kept, "-D")), slices.Collect(maps.Values(p.Spec.Env)))
+	for _, text := range distinct(s.unexpanded) {
+		if !strings.Contains(text, "ORIGIN") && slices.ContainsFunc(used, func(word string) bool { return strings.HasSuffix(word, text) }) {
+			p.caveat("%s was taken as it is written, since only a shell can expand it", shorten(text))
+		}
+	}
+	for _, source := range p.Sources {
+		if source != "-" && filepath.Ext(source) == "" && !given(units, "-x", "--x") && !isFile(absolute(p.Spec.Dir, source)) {
+			p.caveat("the word %q is neither a flag nor a file, and was left out", source)
+		}
+	}
+	if slices.Contains(p.Spec.Unset, everyVariable) {
+		p.Notes = append(p.Notes, "the command clears the compiler's environment")
+	} else if len(p.Spec.Unset) > 0 {
+		p.Notes = append(p.Notes, "the command unsets "+joinNames(p.Spec.Unset))
+	}
+}
+
+// leaveAbsentFolder lets a command from another machine run. It does so from the
+// root, since the current folder's files may be another project's.
+func (p *Pasted) leaveAbsentFolder() {
+	if isFolder(p.Spec.Dir) {
+		return
+	}
+	if strings.Contains(p.Spec.Compiler, "/") {
+		p.Spec.Compiler = absolute(p.Spec.Dir, p.Spec.Compiler)
+	}
+	p.Notes = append(p.Notes, "there is no folder "+p.Spec.Dir)
+	p.caveat("the command's folder is not on this machine, so none of its files were read, and the compiler is the one installed here")
+	p.Spec.Dir = "/"
 }
 
 // checkTyped refuses what would reach the compiler as something other than was meant.
@@ -73,6 +167,9 @@ func checkTyped(unit Unit) error {
 		return err
 	}
 	for i, word := range unit.Words {
+		if elision.FindString(word) == word && word != "" {
+			return errElided(word)
+		}
 		// A macro's value may be any text.
 		if unit.is("-D") && (i > 0 || strings.Contains(word, "=")) {
 			word, _, _ = strings.Cut(word, "=")
@@ -83,70 +180,10 @@ func checkTyped(unit Unit) error {
 		if err := shellwords.CheckPlain(word); err != nil {
 			return err
 		}
-		if hasAnyPrefix(word, "$", "`") && !hasAnyPrefix(word, "$ORIGIN", "${ORIGIN}") {
+		// Automake names its dependency files so, and they are dropped.
+		if hasAnyPrefix(word, "$", "`") && !unit.is("-MF", "-MT", "-MQ") && !hasAnyPrefix(word, "$ORIGIN", "${ORIGIN}") {
 			return fmt.Errorf("the command holds %s, which only a shell can expand: paste the words that it stands for", word)
 		}
-	}
-	return nil
-}
-
-var (
-	assignment = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
-	// logPrefix matches the words that a prompt or a build tool puts before a command.
-	logPrefix = regexp.MustCompile(`^(\$|\+|%|>|\[[0-9]+/[0-9]+\]|libtool:|compile:|link:)$`)
-	// wrappers start a compiler and change nothing that it makes.
-	wrappers = wordSet(`ccache sccache distcc icecc buildcache env time nice exec command`)
-	// chores are the commands that stand beside a compiler's in a build rule.
-	chores = wordSet(`: true mkdir rm echo`)
-)
-
-// findCompiler fills in the Spec from the start of the command, and returns the rest.
-func (p *Pasted) findCompiler(argv []string) ([]string, error) {
-	for len(argv) > 0 {
-		end := slices.IndexFunc(argv, func(word string) bool { return word == "&&" || word == ";" })
-		if end < 0 {
-			end = len(argv)
-		}
-		words, rest := p.skipWrappers(argv[:end]), argv[min(end+1, len(argv)):]
-		switch {
-		case len(words) == 0 || chores[words[0]]:
-		case words[0] == "cd" && len(words) == 2:
-			p.Spec.Dir = filepath.Clean(absolute(p.Spec.Dir, words[1]))
-		case words[0] == "" || words[0][0] == '-':
-			return nil, fmt.Errorf("the command starts with %q: put the compiler first", words[0])
-		default:
-			if err := checkTyped(Unit{Words: words[:1]}); err != nil {
-				return nil, err
-			}
-			if len(rest) > 0 && rest[0] != ":" {
-				p.caveat("only the first command is used, not %s", shorten(shellwords.Quote(rest)))
-			}
-			p.Spec.Compiler = words[0]
-			return words[1:], nil
-		}
-		argv = rest
-	}
-	return nil, errors.New("the command names no compiler")
-}
-
-// skipWrappers passes over what stands before the program, and keeps the variables among it.
-func (p *Pasted) skipWrappers(words []string) []string {
-	for len(words) > 0 {
-		switch word := words[0]; {
-		case assignment.MatchString(word):
-			if p.Spec.Env == nil {
-				p.Spec.Env = map[string]string{}
-			}
-			name, value, _ := strings.Cut(word, "=")
-			p.Spec.Env[name] = value
-		case logPrefix.MatchString(word):
-		case wrappers[filepath.Base(word)] && len(words) > 1 && !strings.HasPrefix(words[1], "-"):
-		case filepath.Base(word) == "cmake" && len(words) > 3 && words[1] == "-E" && words[2] == "env":
-			words = words[2:]
-		default:
-			return words
-		}
-		words = words[1:]
 	}
 	return nil
 }

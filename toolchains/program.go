@@ -75,7 +75,7 @@ func (b *compilation) program(ctx context.Context, link driver.View) (*kernel.Pr
 	}
 	b.Foreign = isForeign(b.arch)
 
-	env := t.env
+	env := t.runEnv
 	folders, err := b.searchPath(ctx, link)
 	if err != nil {
 		return nil, err

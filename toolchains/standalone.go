@@ -23,6 +23,11 @@ func (p *compileLink) standalone(dir string, source kernel.Source, launcher []st
 		l, enter = layout{dir: dir}, "cd "+shellwords.Quote([]string{t.dir})
 	}
 	lines := []string{"#!/bin/sh", "set -e", enter}
+	for _, name := range distinct(slices.Concat(t.unset, flagVariables)) {
+		if _, set := t.env[name]; !set && len(t.unset) > 0 && name != everyVariable {
+			lines = append(lines, "unset "+shellwords.Quote([]string{name}))
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(t.env)) {
 		if value, inherited := os.LookupEnv(name); !inherited || value != t.env[name] || slices.Contains(flagVariables, name) {
 			lines = append(lines, "export "+shellwords.Quote([]string{name + "=" + t.env[name]}))

@@ -22,6 +22,27 @@ func newEnvironment(extra map[string]string) environment {
 	return env
 }
 
+// everyVariable stands in Spec.Unset for env -i.
+const everyVariable = "*"
+
+func (s Spec) probeVariables() environment {
+	env := newEnvironment(nil)
+	for _, name := range s.Unset {
+		delete(env, name)
+	}
+	maps.Copy(env, s.Env)
+	return env
+}
+
+func (s Spec) compilerVariables() environment {
+	if !slices.Contains(s.Unset, everyVariable) {
+		return s.probeVariables()
+	}
+	env := environment{"PATH": "/bin:/usr/bin"} // where execvp looks if there is no PATH
+	maps.Copy(env, s.Env)
+	return env
+}
+
 // with sets variables, given as name, value, name, value.
 func (e environment) with(pairs ...string) environment {
 	changed := maps.Clone(e)

@@ -49,11 +49,11 @@ func (p *compileLink) chooseAmong(ctx context.Context, named []string) error {
 	if err != nil {
 		return err
 	}
-	images, because := p.toolchain.env.loadable(built.names)
+	images, because := p.toolchain.runEnv.loadable(built.names)
 	if p.Target == "" {
 		p.defaultAmong(ctx, named, images)
 	}
-	image := cmp.Or(target.Loaded(p.Target+p.toolchain.env.xnack(p.Target), images), target.Loaded(p.Target, images))
+	image := cmp.Or(target.Loaded(p.Target+p.toolchain.runEnv.xnack(p.Target), images), target.Loaded(p.Target, images))
 	switch {
 	case image == "" && because != "" && target.Loaded(p.Target, built.names) != "":
 		return fmt.Errorf("with %s set, %s can load none of the code that the flags build: %s", because, p.Target, joinNames(built.names))

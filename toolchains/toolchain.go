@@ -33,6 +33,9 @@ type Spec struct {
 	Compiler string
 	Conda    []string
 	Env      map[string]string
+	// Unset names the process's variables that are left out. "*" leaves out all,
+	// but only for the compiler: a probe still runs as the user's program would.
+	Unset []string
 	// Dir is where commands run, and what relative paths start from. If empty it
 	// is the current folder.
 	Dir string
@@ -55,7 +58,9 @@ type Toolchain struct {
 
 	family  *family
 	dir     string
-	env     environment       // the user's: the process's own, with Spec.Env
+	env     environment // the user's: the process's own, with Spec.Env
+	runEnv  environment // the same for a probe, which Spec.Unset does not clear
+	unset   []string
 	ownEnv  map[string]string // Spec.Env alone
 	prefix  string            // of the conda environment, if any
 	timeout time.Duration
@@ -78,7 +83,10 @@ func Find(ctx context.Context, spec Spec, options Options) (*Toolchain, error) {
 	if !isFolder(dir) {
 		return nil, problem(verdict.Missing, "the folder %s, where the compiler should run, does not exist", dir)
 	}
-	t := &Toolchain{dir: dir, env: newEnvironment(spec.Env), ownEnv: spec.Env, timeout: options.Timeout}
+	t := &Toolchain{
+		dir: dir, timeout: options.Timeout,
+		env: spec.compilerVariables(), runEnv: spec.probeVariables(), unset: spec.Unset, ownEnv: spec.Env,
+	}
 	if len(spec.Conda) > 0 && !options.Local {
 		if t.prefix, err = condaPrefix(ctx, spec.Conda, options); err != nil {
 			return nil, err

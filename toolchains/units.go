@@ -69,7 +69,7 @@ func Units(flags []string) []Unit {
 
 func unitLength(flags []string) int {
 	option := flags[0]
-	if len(flags) == 1 || !strings.HasPrefix(option, "-") || alone[option] {
+	if len(flags) == 1 || !strings.HasPrefix(option, "-") || option == "-" || alone[option] {
 		return 1
 	}
 	if forwards(option) {
@@ -161,7 +161,7 @@ func flatten(units []Unit) []string {
 }
 
 var otherInputs = wordSet(`.o .obj .lo .a .so .dylib .lib .bc .ll .s .S .i .ii .ptx .cubin .fatbin .spv .cl .m .mm
-	.f .F .f90 .F90 .f95 .f03 .for .asm .h .hh .hpp .hxx .cuh`)
+	.f .F .f90 .F90 .f95 .f03 .F95 .F03 .f08 .F08 .f77 .ftn .fpp .cuf .for .asm .sx .rc .swift .h .hh .hpp .hxx .cuh`)
 
 // isInput reports whether a word names a source, an object or a library.
 func isInput(word string) bool {

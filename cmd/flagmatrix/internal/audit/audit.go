@@ -150,7 +150,8 @@ func (p *Project) key(t matrix.Toolchain) string {
 	suffixes := strings.NewReplacer(".cc", ".cpp", ".cxx", ".cpp").Replace(strings.Join(t.Suffixes, " "))
 	words := slices.Concat(t.Flags, t.CompileFlags, t.LinkFlags, slices.Sorted(maps.Values(t.Env)))
 	return fmt.Sprintf("%q %q %q %q %s %q",
-		t.Compiler, t.Language, suffixes, t.Unset, buildLabel("", t.Env, t.Flags, t.CompileFlags, t.LinkFlags), p.disk.relativeFiles(words, t.Dir))
+		t.Compiler, t.Language, suffixes, t.Unset,
+		buildLabel("", t.Env, t.Flags, t.CompileFlags, t.LinkFlags, t.Leading), p.disk.relativeFiles(words, t.Dir))
 }
 
 // nameGroups numbers the groups whose results would look alike, such as those of

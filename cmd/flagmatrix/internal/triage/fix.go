@@ -59,7 +59,7 @@ func Fix(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, e
 
 func (f *fix) listCandidates(ctx context.Context, r reports.Result) ([][]string, error) {
 	t := f.Matrix.Toolchains[0]
-	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Dir: t.Dir}
+	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Unset: t.Unset, Dir: t.Dir}
 	toolchain, err := toolchains.Find(ctx, spec, toolchains.Options{Local: f.options.Local, Timeout: f.options.Timeout})
 	if err != nil {
 		return nil, err

@@ -41,6 +41,7 @@ func Paste(argv []string, given matrix.Toolchain) (*Question, error) {
 func ToolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolchain {
 	t := given
 	t.Name, t.Compiler, t.Dir, t.Env = filepath.Base(pasted.Spec.Compiler), pasted.Spec.Compiler, pasted.Spec.Dir, pasted.Spec.Env
+	t.Unset = pasted.Spec.Unset
 	if t.Language == "" {
 		for _, source := range pasted.Sources {
 			t.Suffixes = append(t.Suffixes, filepath.Ext(source))
