@@ -173,6 +173,43 @@ func TestGPUHarnessOnAMockRunTime(t *testing.T) {
 	}
 }
 
+func TestTheHarnessTakesTheBestGPUThatIsFree(t *testing.T) {
+	t.Parallel()
+	mock, err := filepath.Abs("testdata/mockcuda")
+	if err != nil {
+		t.Fatal(err)
+	}
+	program := mustBuild(t, kernel.CUDA, Source(kernel.CUDA, selectProbes(t, "div.f32")), "c++", "-x", "c++", "-I", mock)
+	for _, c := range []struct{ gpus, env, want string }{
+		{"sm_80 sm_86", "MOCK_CUDA_TAKEN=", "Mock GPU 1"},
+		{"sm_80 sm_86", "MOCK_CUDA_TAKEN=1", "Mock GPU 2"},
+		{"sm_80 sm_86", "MOCK_CUDA_TAKEN=12", "Mock GPU 0"},
+		{"sm_80", "MOCK_CUDA_TAKEN=12", "busy"},
+		{"sm_80", "MOCK_CUDA_FULL=cudaMalloc", "busy"},
+		{"sm_80", "MOCK_CUDA_FULL=cudaFuncGetAttributes", "busy"},
+		{"sm_88 sm_89", "MOCK_CUDA_TAKEN=", "the GPUs are sm_86 and sm_80, not sm_88"},
+		{"sm_80:xnack+", "MOCK_CUDA_TAKEN=", "the GPUs are sm_86 and sm_80, not sm_80:xnack+"},
+	} {
+		program.GPUs, program.Env = strings.Fields(c.gpus), []string{"MOCK_CUDA_GPUS=86 80 80", c.env}
+		var got string
+		var absent *NoDeviceError
+		switch device, err := Connect(t.Context(), program, DeviceOptions{}); {
+		case err == nil:
+			got = device.Name
+			device.Close()
+		case !errors.As(err, &absent):
+			t.Fatal(err)
+		case absent.Busy:
+			got = "busy"
+		default:
+			got = absent.Reason
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
 func TestCUDACatalogue(t *testing.T) {
 	t.Parallel()
 	nvcc := filepath.Join(testenv.Conda(t, testenv.NVCC), "bin", "nvcc")

@@ -30,7 +30,7 @@ var clangDialect = dialect{
 	dryRun:      "-###",
 	saveTemps:   "-save-temps=obj",
 	allowUnused: []string{"-Wno-error=unused-command-line-argument"},
-	withoutCUDA: []string{"-nocudainc", "-nocudalib"},
+	noToolkit:   []string{"-nocudainc", "-nocudalib"},
 	cxxLink:     []string{"--driver-mode=g++"},
 	ltoSteps:    clangLTOSteps,
 }
@@ -107,16 +107,41 @@ func configureOffload(ctx context.Context, p *compileLink, k target.Kind) error 
 		p.chooseGPU(ctx, k)
 		p.added.both, named = append(p.added.both, "--offload-arch="+p.Target), []string{p.Target}
 	}
-	native := slices.DeleteFunc(slices.Clone(named), func(arch string) bool { return arch == amdSPIRV })
-	if len(native) < len(named) && target.Loaded(cmp.Or(append([]string{p.Target}, native...)...), native) == "" {
-		return problem(verdict.Unsupported, "%s would get its code from %s, which the run time compiles and flagmatrix cannot read: "+
-			"add --offload-arch=%s", cmp.Or(p.Target, "a GPU"), amdSPIRV, cmp.Or(p.Target, string(k)))
+	if slices.Contains(named, amdSPIRV) {
+		named = slices.DeleteFunc(named, func(arch string) bool { return arch == amdSPIRV })
+		if err := p.leaveOutSPIRV(ctx, named); err != nil {
+			return err
+		}
 	}
-	return p.chooseAmong(ctx, native)
+	return p.chooseAmong(ctx, named)
 }
 
 // amdSPIRV is the image that an AMD GPU falls back on, when no other is for it.
 const amdSPIRV = "amdgcnspirv"
+
+// leaveOutSPIRV spares the build an image that the target does not load, and whose
+// tools are seldom installed. Flags that the driver refuses stay as they are.
+func (p *compileLink) leaveOutSPIRV(ctx context.Context, native []string) error {
+	if len(native) == 0 || p.Target != "" && target.Loaded(p.Target, native) == "" {
+		return problem(verdict.Unsupported, "%s would get its code from %s, which the run time compiles and flagmatrix cannot read: "+
+			"add --offload-arch=%s", cmp.Or(p.Target, "a GPU"), amdSPIRV, cmp.Or(p.Target, string(target.AMD)))
+	}
+	out, err := p.askJobs(ctx)
+	if err == nil && out.Exit == 0 {
+		p.added.both = append(p.added.both, "--no-offload-arch="+amdSPIRV)
+		p.note("%s was not built, since a GPU prefers machine code", amdSPIRV)
+	}
+	return err
+}
+
+// firstOffloadTarget is the first GPU that the flags name, if they name any.
+func firstOffloadTarget(units []Unit) string {
+	first, _, _ := strings.Cut(cmp.Or(values(units, offloadOptions...)...), ",")
+	if first == amdSPIRV {
+		return defaultAMD // any of its vendor's
+	}
+	return first
+}
 
 // offloadTargets lists what --offload-arch and its like leave in force.
 func (p *compileLink) offloadTargets(ctx context.Context, k target.Kind, units []Unit) ([]string, error) {

@@ -45,8 +45,8 @@ type dialect struct {
 	saveTemps string
 	// allowUnused lets a step under -Werror be given flags that only the other needs.
 	allowUnused []string
-	// withoutCUDA lets a dry run for NVIDIA do without the toolkit.
-	withoutCUDA []string
+	// noToolkit lets a dry run for a GPU do without the vendor's headers and libraries.
+	noToolkit []string
 	// hostOption, if set, goes before an option that is meant for the host's compiler.
 	hostOption string
 	// cxxLink and cxxLibraries make a C driver link C++.

@@ -141,6 +141,9 @@ func visible(gpus []gpu, env environment, variables ...string) (found visibleGPU
 func listed(all []gpu, list string) (gpus []gpu) {
 	for entry := range strings.SplitSeq(list, ",") {
 		entry = strings.ToLower(strings.TrimSpace(entry))
+		if rest, ok := strings.CutPrefix(entry, "mig-gpu-"); ok { // a partition, by its GPU's UUID
+			entry, _, _ = strings.Cut("gpu-"+rest, "/")
+		}
 		var named []gpu
 		for i, g := range all {
 			hasID := func(id string) bool { return len(entry) > len("GPU-") && strings.HasPrefix(strings.ToLower(id), entry) }

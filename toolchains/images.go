@@ -14,15 +14,15 @@ import (
 // images is the device code that a program holds, by the names that package target knows.
 type images struct {
 	names []string
-	// repeated marks the machine code that is built more than once.
-	repeated map[string]bool
+	// madeFrom names the PTX that nvcc makes each machine code of.
+	madeFrom map[string][]string
 }
 
 // images finds what a build for the named targets holds. For NVIDIA only the
 // driver knows, since each has its own habits about embedding PTX. If it shows
 // nothing, as when it refuses the flags, each name counts as machine code.
 func (p *compileLink) images(ctx context.Context, named []string) (images, error) {
-	built := images{names: named, repeated: map[string]bool{}}
+	built := images{names: named, madeFrom: map[string][]string{}}
 	if !slices.ContainsFunc(named, isKind(target.NVIDIA)) {
 		return built, nil
 	}
@@ -34,10 +34,11 @@ func (p *compileLink) images(ctx context.Context, named []string) (images, error
 	if embedded := view.Images(); len(embedded) > 0 {
 		built.names = append(slices.DeleteFunc(slices.Clone(named), isKind(target.NVIDIA)), distinct(embedded)...)
 	}
-	seen := map[string]bool{}
 	for _, job := range view.Jobs {
-		if name := job.Processor(); isPtxas(job) {
-			built.repeated[name], seen[name] = seen[name], true
+		for _, earlier := range view.Jobs {
+			if name := job.Processor(); isPtxas(job) && earlier.Tool() == "cicc" && job.Has(earlier.Value("-o")) {
+				built.madeFrom[name] = distinct(append(built.madeFrom[name], earlier.Processor()))
+			}
 		}
 	}
 	return built, nil
@@ -47,7 +48,7 @@ func (p *compileLink) images(ctx context.Context, named []string) (images, error
 func (p *compileLink) askJobs(ctx context.Context) (proc.Output, error) {
 	t := p.toolchain
 	return t.ask(ctx, slices.Concat([]string{t.family.dryRun}, p.flagsOf(p.compileUnits()), p.added.both,
-		t.family.withoutCUDA, p.added.compile, []string{os.DevNull})...)
+		t.family.noToolkit, p.added.compile, []string{os.DevNull})...)
 }
 
 // loadable drops the images that NVIDIA's driver is told to pass over, and names the variable that tells it.

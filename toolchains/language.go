@@ -53,7 +53,7 @@ func (p *Plan) chooseLanguage(ctx context.Context, request Request, units []Unit
 	if row := language.Of(named); (row == nil || row.Harness == language.Host) && p.Target != string(target.CPU) && offloadsDirectives(units) {
 		return problem(verdict.Unsupported, "this is OpenMP or OpenACC offloading, for which flagmatrix has no kernels (--target cpu answers for the host's code)")
 	}
-	gpu := cmp.Or(append([]string{p.Target}, values(units, offloadOptions...)...)...)
+	gpu := cmp.Or(p.Target, firstOffloadTarget(units))
 	p.Language = cmp.Or(named, t.assumedLanguage(gpu))
 	own := t.family.languages
 	switch {

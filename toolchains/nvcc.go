@@ -94,12 +94,7 @@ func (p *compileLink) askNVCCTargets(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var named []string
-	for _, job := range driver.Parse(out.Text()).Jobs {
-		if isPtxas(job) && strings.HasPrefix(job.Processor(), "sm_") {
-			named = append(named, job.Processor())
-		}
-	}
+	named := distinct(slices.DeleteFunc(driver.Parse(out.Text()).Images(), target.IsPTX))
 	if len(named) == 0 {
 		return nil, fmt.Errorf("nvcc finds no target in the flags: %s", summarise(out.Text()))
 	}

@@ -66,9 +66,11 @@ func (p *compileLink) chooseAmong(ctx context.Context, named []string) error {
 	case target.Device(image) != target.Device(p.Target):
 		p.note("%s would run the machine code that is built for %s", p.Target, image)
 	}
-	if built.repeated[image] {
-		p.caveat("the flags build %s from more than one PTX, of which only the first was read, and the GPU may load another", image)
+	if from := built.madeFrom[image]; len(from) > 1 {
+		p.caveat("the flags build %s from each of %s, and a GPU may load other code than the first, which was read", image, joinNames(from))
 		p.noRun = "a GPU may load other code than was read"
+	} else if len(from) == 1 && !isDevice(image)(from[0]) {
+		p.note("the machine code for %s is made from the PTX of %s", image, from[0])
 	}
 	p.processor, p.jit = strings.Replace(image, "compute_", "sm_", 1), target.IsPTX(image)
 

@@ -147,6 +147,16 @@ func TestInstallsAtOnceMakeOneEnvironment(t *testing.T) {
 	wantWords(t, "packages", inventory.Environments[0].Specs, "b=2 a=1")
 }
 
+// The real solver is asked, but only to make its plan.
+func TestCUDAInstallsBesideAnOlderDriver(t *testing.T) {
+	testenv.Slow(t)
+	t.Setenv("CONDA_OVERRIDE_CUDA", "12.4")
+	fakeInstaller(t, testenv.Program(t, "micromamba")+` "$@" --dry-run || exit`)
+	if _, err := Find(t.Context(), Spec{Compiler: "cc", Conda: []string{"cuda-nvcc=13.0"}}, Options{Install: true}); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAnInstallThatStopsLeavesNothing(t *testing.T) {
 	fakeInstaller(t, "echo nothing provides a=1 >&2; exit 1")
 	prefix, _ := places.Environment(condaSpec.Conda)

@@ -46,8 +46,8 @@ const (
 	replyUnsupported
 	replyBadOptions
 	replyBadSource
-	replyStarted // sent unasked, once main has begun
 	replyBusy    // the device is there, but is taken or has no memory to spare
+	replyStarted // sent unasked, once main has begun
 )
 
 type frame struct {
