@@ -89,6 +89,7 @@ func TestWhatAGPULoadsOfClangsCode(t *testing.T) {
 
 func TestWhatAnAMDGPULoads(t *testing.T) {
 	t.Parallel()
+	testenv.Slow(t)
 	const both = "--offload-arch=gfx90a:xnack+ --offload-arch=gfx90a:xnack-"
 	checkImages(t, Spec{Compiler: "hipcc"}, []imageCase{
 		{"", "HCC_AMDGPU_TARGET=gfx90a", "-O2", "", "gfx90a runs gfx90a"},
@@ -109,6 +110,27 @@ func TestWhatAnAMDGPULoads(t *testing.T) {
 		{"", "", "--offload-arch=gfx90a --offload-arch=amdgcnspirv", "gfx942", "gfx942 would get its code from amdgcnspirv"},
 		{"", "", "--offload-arch=amdgcnspirv", "", "a GPU would get its code from amdgcnspirv"},
 	})
+}
+
+func TestHipccTakesItsDefaultFromAVariable(t *testing.T) {
+	t.Setenv("HCC_AMDGPU_TARGET", "gfx90a")
+	checkTargets(t, find(t, Spec{Compiler: "hipcc"}), []targetCase{
+		{"-O2", "", "hip gfx90a", "--offload-arch=gfx90a"},
+		{"-O2", "gfx908", "hip gfx908", "--offload-arch=gfx908"},
+	})
+}
+
+func TestARunNeedsTheFeaturesOfTheCodeThatWasRead(t *testing.T) {
+	t.Parallel()
+	hipcc := find(t, Spec{Compiler: "hipcc", Env: variables("HCC_AMDGPU_TARGET=")})
+	for _, c := range []imageCase{
+		{target: "gfx90a:xnack+", want: "gfx90a:xnack+"},
+		{flags: "--offload-arch=gfx90a:sramecc-", target: "gfx90a:xnack+", want: "gfx90a:sramecc-:xnack+"},
+		{flags: "--offload-arch=gfx12-generic,gfx1200", target: "gfx12-generic", want: "gfx12-generic gfx1201"},
+	} {
+		p := plan(t, hipcc, Request{Target: c.target, Flags: strings.Fields(c.flags)})
+		wantWords(t, c.target, p.frontEnd.(*compileLink).runsOn, c.want)
+	}
 }
 
 // Here want is the .target of the PTX that is read.

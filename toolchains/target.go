@@ -80,7 +80,8 @@ func (p *compileLink) chooseAmong(ctx context.Context, named []string) error {
 		gpus = append(gpus, target.Sharing(image, images)...)
 	}
 	for _, gpu := range gpus {
-		p.runsOn = append(p.runsOn, gpu+target.Features(image)+target.Features(p.Target))
+		parts := strings.Split(gpu+target.Features(image)+target.Features(p.Target), ":")
+		p.runsOn = append(p.runsOn, strings.Join(distinct(parts), ":"))
 	}
 	return nil
 }
