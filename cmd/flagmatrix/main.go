@@ -82,7 +82,7 @@ regression; 2 bad usage or no answer; 3 the answer is unknown; 130 interrupted.`
 	root.AddCommand(
 		runCommand(), askCommand(), blameCommand(), fixCommand(), auditCommand(),
 		diffCommand(), mergeCommand(), reportCommand(),
-		initCommand(), toolchainsCommand(), probesCommand(), cacheCommand(), versionCommand(),
+		recordCommand(), initCommand(), toolchainsCommand(), probesCommand(), cacheCommand(), versionCommand(),
 	)
 	return root
 }

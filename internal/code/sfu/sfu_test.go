@@ -28,18 +28,11 @@ func from(first uint32, f func(uint32) uint32) func(uint32) uint32 {
 	return func(i uint32) uint32 { return f(first + i) }
 }
 
-// sine is sin.approx.f32 of a normal number: a product with 1/2π, rounded toward zero, gives the turns.
-func sine(u *Unit) func(uint32) uint32 {
-	return func(x uint32) uint32 {
-		product := float64(math.Float32frombits(x)) * float64(math.Float32frombits(0x3e22f983))
-		return u.Sin(math.Float32bits(float32(math.Float64frombits(math.Float64bits(product) >> 29 << 29))))
-	}
-}
-
 // The SHA-256 were published for an sm_89 by compute-verification/verity, and the
 // FNV-1a for a GB300 by meta-pytorch/ptxv.
 func TestComputedTablesGiveThePublishedChecksums(t *testing.T) {
 	u := Computed()
+	sine := func(x uint32) uint32 { return u.Sin(turns(x)) }
 	for i, c := range []struct {
 		name   string
 		n      uint32
@@ -53,10 +46,10 @@ func TestComputedTablesGiveThePublishedChecksums(t *testing.T) {
 			"b2a42c4a626469c986e33e43f16f41bde9d84de94347cd9ceaa1bd68d36bcdf0",
 		},
 		{"lg2 from 1/2", 1 << 24, from(0x3f000000, u.Lg2), "1c3257beca37c1e0"},
-		{"sin from -2", 1 << 24, from(0xc0000000, sine(u)), "0781e2ac3198f1a3"},
+		{"sin from -2", 1 << 24, from(0xc0000000, sine), "0781e2ac3198f1a3"},
 		{"lg2 from 2", 1 << 24, from(0x40000000, u.Lg2), "ba7c0005c30382e7"},
-		{"sin from -1/2", 1 << 24, from(0xbf000000, sine(u)), "412e5f972a297744"},
-		{"sin from -128", 1 << 24, from(0xc3000000, sine(u)), "a0beca3fc8904e8f"},
+		{"sin from -1/2", 1 << 24, from(0xbf000000, sine), "412e5f972a297744"},
+		{"sin from -128", 1 << 24, from(0xc3000000, sine), "a0beca3fc8904e8f"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
