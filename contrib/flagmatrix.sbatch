@@ -16,12 +16,13 @@ fail() {
   exit 2
 }
 
-[ $# -ge 2 ] && [ -n "${SLURM_ARRAY_TASK_ID-}" ] ||
+if [ $# -lt 2 ] || [ -z "${SLURM_ARRAY_TASK_ID-}" ]; then
   fail "use: sbatch --array=1-N flagmatrix.sbatch MATRIX.toml FOLDER [OPTION...]"
+fi
 matrix=$1 shards=$2
 shift 2
 task=$SLURM_ARRAY_TASK_ID tasks=$SLURM_ARRAY_TASK_COUNT stride=${SLURM_ARRAY_TASK_STEP:-1}
-low=$SLURM_ARRAY_TASK_MIN
+low=${SLURM_ARRAY_TASK_MIN:?}
 high=${SLURM_ARRAY_TASK_MAX:-$((low + (tasks - 1) * stride))}
 mkdir -p "$shards"
 

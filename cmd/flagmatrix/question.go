@@ -35,7 +35,8 @@ func blameCommand() *cobra.Command {
 		Use:   "blame [OPTION...] PROBE -- COMPILER FLAG...",
 		Short: "Find the flags that cause a verdict",
 		Long: `Blame finds the fewest of the given flags that still give the whole line's verdict,
-by building with parts of the line. Flags that choose the target always stay.`,
+by building with parts of the line. Flags that choose the target always stay. It also
+tries without the line's variables, the inherited ones, and a wrapper of the compiler.`,
 		Example: `  flagmatrix blame div_const.f32 -- gcc -O2 -g -Wall -fPIC -freciprocal-math`,
 	}, triage.Blame, searchExit)
 }

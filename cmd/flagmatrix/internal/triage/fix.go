@@ -32,9 +32,13 @@ type fix struct {
 	best *trial
 }
 
+func newFix(q *Question, o matrix.Options) *fix {
+	return &fix{Question: q, trials: newTrials(q, searchOptions(o)), seen: map[string]bool{}}
+}
+
 // Fix finds the fewest flags to append that make every probe correct.
 func Fix(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, error) {
-	f := &fix{Question: q, trials: newTrials(q, searchOptions(o)), seen: map[string]bool{}}
+	f := newFix(q, o)
 	tried, err := f.try(ctx, [][]int{nil})
 	if err != nil {
 		return nil, err
@@ -44,23 +48,21 @@ func Fix(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, e
 		start.report.Summary = sentences(start.report.Results)
 		return start.report, nil
 	}
-	f.best, f.seen[start.outcome()] = start, true
-	found := start
 	if !start.correct() {
 		if f.candidates, err = f.listCandidates(ctx, start.report.Results[0]); err != nil {
 			return nil, err
 		}
-		if found, err = f.search(ctx, start); err != nil {
-			return nil, err
-		}
+	}
+	found, err := f.search(ctx, start)
+	if err != nil {
+		return nil, err
 	}
 	return f.conclude(ctx, o, start, found)
 }
 
 func (f *fix) listCandidates(ctx context.Context, r reports.Result) ([][]string, error) {
 	t := f.Matrix.Toolchains[0]
-	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Unset: t.Unset, Dir: t.Dir}
-	toolchain, err := toolchains.Find(ctx, spec, toolchains.Options{Local: f.options.Local, Timeout: f.options.Timeout})
+	toolchain, err := f.find(ctx, f.options)
 	if err != nil {
 		return nil, err
 	}
@@ -73,9 +75,7 @@ func (f *fix) listCandidates(ctx context.Context, r reports.Result) ([][]string,
 	return plan.Candidates(), nil
 }
 
-// search returns nil if it finds nothing.
-func (f *fix) search(ctx context.Context, start *trial) (*trial, error) {
-	var usual, lastResort []int
+func (f *fix) choices() (usual, lastResort []int) {
 	for i, words := range f.candidates {
 		if slices.Contains(optimisationLevels, words[0]) {
 			lastResort = append(lastResort, i)
@@ -83,6 +83,16 @@ func (f *fix) search(ctx context.Context, start *trial) (*trial, error) {
 			usual = append(usual, i)
 		}
 	}
+	return usual, lastResort
+}
+
+// search returns nil if it finds nothing.
+func (f *fix) search(ctx context.Context, start *trial) (*trial, error) {
+	f.best, f.seen[start.outcome()] = start, true
+	if start.correct() {
+		return start, nil
+	}
+	usual, lastResort := f.choices()
 	found, err := f.grow(ctx, start, usual)
 	if found == nil && err == nil {
 		// Some flags have no effect one by one, so try all of them together.
@@ -173,36 +183,54 @@ func (f *fix) first(ctx context.Context, lists [][]int) (*trial, error) {
 
 // shrink drops the flags that a correct list can do without.
 func (f *fix) shrink(ctx context.Context, found *trial) (*trial, error) {
-	pick := func(subset []int) (list []int) {
-		for _, i := range subset {
-			list = append(list, found.appended[i])
-		}
+	pick := func(subset []int) []int {
+		list, _ := split(found.appended, subset)
 		return list
 	}
-	all := make([]int, len(found.appended))
-	for i := range all {
-		all[i] = i
-	}
-	needed, err := minimise(all, func(subset []int) (bool, error) {
+	needed, err := minimise(indexes(found.appended), func(subset []int) (bool, error) {
 		tried, err := f.try(ctx, [][]int{pick(subset)})
 		return err == nil && tried[0].correct(), err
 	})
 	return f.known(pick(needed)), err
 }
 
+// lead is the start of the summary, up to the results.
+func (f *fix) lead(ctx context.Context, start, found, shown *trial) (string, error) {
+	appended, caveats := quoted(f.words(shown.appended)), but(slices.Concat(start.report.Results, shown.report.Results)...)
+	if found == start {
+		return "Nothing needs fixing: the line is correct as it is" + caveats + ".", nil
+	}
+	var reason, advice string
+	var err error
+	if _, lastResort := f.choices(); found == nil || slices.ContainsFunc(found.appended, func(i int) bool { return slices.Contains(lastResort, i) }) {
+		reason, advice, err = f.overridden(ctx, start)
+	}
+	switch {
+	case found != nil && advice != "":
+		return "Append " + appended + reason + " milder flags" + caveats + "." + advice + " With " + appended + ":", err
+	case found != nil:
+		return "Append " + appended + caveats + ". With that:", err
+	case advice != "":
+		reason += " what is appended"
+	}
+	lead := "No fix was found" + reason + caveats + "." + advice
+	if advice != "" {
+		lead += " As things are, the"
+	} else {
+		lead += " The"
+	}
+	if shown == start {
+		return lead + " line does no better with any flag that was tried:", err
+	}
+	return lead + " best was to append " + appended + ":", err
+}
+
 func (f *fix) conclude(ctx context.Context, o matrix.Options, start, found *trial) (*reports.Report, error) {
 	shown := cmp.Or(found, f.best)
 	appended, report := f.words(shown.appended), shown.report
-	var lead string
-	switch {
-	case found == start:
-		lead = "Nothing needs fixing: the line is correct as it is."
-	case found != nil:
-		lead = fmt.Sprintf("Append %s. With that:", quoted(appended))
-	case shown == start:
-		lead = "No fix was found, and no flag that was tried does better than the line as it is:"
-	default:
-		lead = fmt.Sprintf("No fix was found. The best was to append %s:", quoted(appended))
+	lead, err := f.lead(ctx, start, found, shown)
+	if err != nil {
+		return nil, err
 	}
 	summary := lead + "\n" + sentences(report.Results)
 	if o.Cost || o.Repro != "" {
@@ -210,7 +238,6 @@ func (f *fix) conclude(ctx context.Context, o matrix.Options, start, found *tria
 		if shown != start { // the original line is the baseline of the cost, and has the fault to reproduce
 			lines = append(lines, f.flags())
 		}
-		var err error
 		o.At = report.At
 		if report, err = f.run(ctx, o, report.Inputs, lines...); err != nil {
 			return nil, err

@@ -79,3 +79,23 @@ func smallest(all []int, passes predicate) ([]int, error) {
 func without(set []int, member int) []int {
 	return slices.DeleteFunc(slices.Clone(set), func(i int) bool { return i == member })
 }
+
+func indexes[T any](items []T) []int {
+	all := make([]int, len(items))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// split parts items into those that subset indexes and the rest.
+func split[T any](items []T, subset []int) (chosen, rest []T) {
+	for i, item := range items {
+		if slices.Contains(subset, i) {
+			chosen = append(chosen, item)
+		} else {
+			rest = append(rest, item)
+		}
+	}
+	return chosen, rest
+}

@@ -63,6 +63,12 @@ func (q *Question) flags() []string {
 	return slices.Concat(t.Flags, t.CompileFlags)
 }
 
+func (q *Question) find(ctx context.Context, o matrix.Options) (*toolchains.Toolchain, error) {
+	t := q.Matrix.Toolchains[0]
+	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Unset: t.Unset, Dir: t.Dir}
+	return toolchains.Find(ctx, spec, toolchains.Options{Local: o.Local, Timeout: o.Timeout})
+}
+
 // run builds the line once with each list in place of its flags.
 func (q *Question) run(ctx context.Context, o matrix.Options, inputs string, lists ...[]string) (*reports.Report, error) {
 	m := q.Matrix
@@ -111,3 +117,22 @@ func searchOptions(o matrix.Options) matrix.Options {
 
 // quoted names flags in a sentence.
 func quoted(flags []string) string { return "`" + shellwords.Quote(flags) + "`" }
+
+// but is the end of a first sentence that rests on results with caveats.
+func but(results ...reports.Result) string {
+	var caveats []string
+	for _, r := range results {
+		for _, caveat := range r.Caveats {
+			if !slices.Contains(caveats, caveat) {
+				caveats = append(caveats, caveat)
+			}
+		}
+	}
+	if len(caveats) == 0 {
+		return ""
+	}
+	return "; but " + strings.Join(caveats, ", and ")
+}
+
+// capitalised starts a sentence with a phrase of ours.
+func capitalised(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] }

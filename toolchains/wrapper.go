@@ -1,0 +1,64 @@
+package toolchains
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
+)
+
+var gccDriver = regexp.MustCompile(`(?m)^COLLECT_GCC=(.+)$`)
+
+// Wraps reports whether the toolchain's program only starts a compiler, as mpicc or a
+// script does, and so may add flags of its own. The compiler is empty if it is not known.
+func (t *Toolchain) Wraps(ctx context.Context) (compiler string, ok bool) {
+	script := isScript(t.Path)
+	switch t.family {
+	case &hipccFamily, &intelFamily:
+		// These start a clang whose defaults are not theirs, so only their names can lead to them.
+		name := map[*family]string{&hipccFamily: "hipcc", &intelFamily: "icpx"}[t.family]
+		if !script || filepath.Base(t.Path) == name {
+			return "", false
+		}
+		compiler, _ = t.locate(name)
+	default:
+		compiler = t.driverPath(ctx)
+	}
+	if compiler == "" || resolved(compiler) == resolved(t.Path) {
+		return "", script
+	}
+	return compiler, true
+}
+
+// driverPath is where the driver itself says that it is.
+func (t *Toolchain) driverPath(ctx context.Context) string {
+	out, err := t.ask(ctx, t.family.dryRun, "-c", "-x", "c", os.DevNull)
+	if err != nil {
+		return ""
+	}
+	view, name := driver.Parse(out.Text()), ""
+	if gcc := gccDriver.FindStringSubmatch(out.Text()); gcc != nil {
+		name = gcc[1]
+	} else if folder := view.Variables["_HERE_"]; folder != "" {
+		name = filepath.Join(folder, "nvcc")
+	} else if len(view.Jobs) > 0 && view.Jobs[0].Has("-cc1") {
+		name = view.Jobs[0][0]
+	} else {
+		return ""
+	}
+	path, _ := t.locate(name)
+	return path
+}
+
+func isScript(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() //nolint:errcheck // only read
+	var start [2]byte
+	_, err = file.Read(start[:])
+	return err == nil && string(start[:]) == "#!"
+}
