@@ -45,6 +45,14 @@ func (p *Pasted) throughLibtool(mode string, args []string) []string {
 	library := mode == "link" && output > 0 && output < len(args) && filepath.Ext(args[output]) == ".la"
 	static := slices.Contains(args, "-static") || slices.Contains(args, "-all-static")
 	var flags, own []string
+	// A compile holds back each word in case it is the source, so a passed flag overtakes it.
+	held := 0
+	pass := func(passed ...string) {
+		if mode != "compile" {
+			held = len(flags)
+		}
+		flags, held = slices.Insert(flags, held, passed...), held+len(passed)
+	}
 	for i := 0; i < len(args); i++ {
 		arg, hasNext := args[i], i+1 < len(args)
 		switch {
@@ -52,10 +60,10 @@ func (p *Pasted) throughLibtool(mode string, args []string) []string {
 			flags = append(flags, arg, args[i+1])
 			i++
 		case (arg == "-Xcompiler" || arg == "-XCClinker") && hasNext:
-			flags = append(flags, args[i+1])
+			pass(args[i+1])
 			i++
 		case strings.HasPrefix(arg, "-Wc,"):
-			flags = append(flags, strings.Split(arg, ",")[1:]...)
+			pass(strings.Split(arg, ",")[1:]...)
 		case (arg == "-R" || arg == "-rpath" && !library) && hasNext:
 			flags = append(flags, "-Wl,-rpath,"+args[i+1])
 			i++
@@ -73,7 +81,7 @@ func (p *Pasted) throughLibtool(mode string, args []string) []string {
 		case filepath.Ext(arg) == ".la":
 			p.caveat("the libraries behind %s were not linked", arg)
 		default:
-			flags = append(flags, arg)
+			flags, held = append(flags, arg), len(flags)
 		}
 	}
 	if len(own) > 0 {

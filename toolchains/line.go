@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -76,6 +77,11 @@ func (s scriptReader) statement(statement *syntax.Stmt) error {
 		return s.statements(command.Stmts)
 	case *syntax.TimeClause:
 		return s.statement(command.Stmt)
+	case *syntax.IfClause:
+		// Automake tests the compiler's status so. Which branch ran cannot be known.
+		if err := s.statements(command.Cond); err != nil || s.open {
+			return cmp.Or(err, s.statements(command.Then))
+		}
 	case *syntax.DeclClause:
 		if command.Variant.Value == "export" {
 			return s.call([]string{"export"}, command.Args, nil)

@@ -3,6 +3,8 @@ package toolchains
 import (
 	"regexp"
 	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 func anyOf(patterns ...string) *regexp.Regexp {
@@ -22,15 +24,17 @@ var (
 		`Step \d+/\d+ : `, `RUN (?:--\S+ )*`,
 		`##\[group\]Run `, `(?:##)?\[command\]`, `Run `,
 		`(?:\([\w.-]+\) )?(?:\[?[\w.-]+@[\w.-]+[: ][^$#%]*[$#%]|(?:ba)?sh-[\d.]+[$#]|[$%>\x{276f}]|\++)(?:\s|$)`, // prompts, and sh -x
-		`libtool: +(?:compile|link|relink):`, `configure:\d+: `, `(?i:running|command line): `,
+		`libtool: +(?:compile|link|relink):`, `(?:configure:)?\d+: `, `(?i:running|command line): `,
 		`ERROR: .*error executing (?:\w+ )?command(?: \(from [^)]*\))?:?`, // Bazel
 	)
 	// logRemark matches the lines that a build tool prints around a command.
 	logRemark = anyOf(
 		`(?:FAILED|SUBCOMMAND|INFO|DEBUG): `, `(?:g?make(?:\[\d+\])?|ninja): `, `##\[`, "```[a-z]*$", `shell: `,
-		`(?:Building|Linking|Compiling|Generating|Built target|Scanning dependencies) `,
+		`(?:Building|Linking|Compiling|Generating|Built target|Scanning dependencies) `, `(?:CC|CXX|CCLD|CXXLD|LD|AR|GEN)  +[^\s-]+$`,
+		`\S+:\d+(?::\d+)?: `, `\S+: In `, `In file included from `, `\d+ \|`, `\| +[~^]`, // a compiler's messages
 	)
 	entering = regexp.MustCompile("^(?:g?make(?:\\[\\d+\\])?|ninja): Entering directory [`'\u2018](.*)['\u2019]$")
+	leaving  = regexp.MustCompile(`^g?make(?:\[\d+\])?: Leaving directory `)
 	// quotedCommand matches a command between backquotes, as in Markdown and in Meson's log.
 	quotedCommand = regexp.MustCompile("^`([^`]+)`(?: -> \\d+)?$")
 )
@@ -54,17 +58,22 @@ func scriptOf(log string) string {
 	for line := range strings.FieldsFuncSeq(log, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		start := prefixLength(line)
 		continued := len(lines) > 0 && strings.HasSuffix(lines[len(lines)-1], `\`)
-		if continued && strings.TrimSpace(line[:start]) == "" {
-			start = 0 // the indent parts two words
+		if continued && (line[0] == ' ' || line[0] == '\t') {
+			start = 0 // an indent, which parts two words
 		}
 		line = strings.TrimRight(line[start:], " \t")
-		if folder := entering.FindStringSubmatch(line); folder != nil {
-			line = "cd '" + strings.ReplaceAll(folder[1], "'", `'\''`) + "'"
-		} else if line == "" || logRemark.MatchString(line) {
+		switch folder := entering.FindStringSubmatch(line); {
+		case line == "":
 			continue
-		}
-		if continued && start > 0 {
+		case continued && start > 0:
 			line = " " + line
+		case continued:
+		case folder != nil:
+			line = shellwords.Quote([]string{"pushd", folder[1]})
+		case leaving.MatchString(line):
+			line = "popd"
+		case logRemark.MatchString(line):
+			continue
 		}
 		lines = append(lines, quotedCommand.ReplaceAllString(line, "$1"))
 	}

@@ -56,6 +56,9 @@ func TestALogsLineGivesItsCommand(t *testing.T) {
 		"build\tCompile\t2025-03-04T10:11:12.1Z gcc -O2 \\\nbuild\tCompile\t2025-03-04T10:11:12.2Z   -ffast-math -c a.c",
 		"[1/2] Building C object a.o\nFAILED: a.o \n" + command + "\nninja: build stopped: subcommand failed.",
 		"make[1]: Entering directory '.'\n" + command + "\nmake[1]: Leaving directory '.'",
+		"make[2]: Entering directory '/absent'\nmake[2]: Leaving directory '/absent'\n  CC       a.o\n" + command,
+		command + "\na.c: In function \u2018f\u2019:\na.c:3:5: error: expected \u2018(\u2019\n    3 | f(;\n      |  ^~",
+		"if " + command + "; then mv a b; else rm -f a; exit 1; fi",
 		"Command line: `" + command + "` -> 0",
 		"```sh\n$ " + command + "\n```",
 		"bash -euo pipefail -c 'cd . && " + command + "'",
@@ -109,10 +112,12 @@ func TestClearingIsForTheCompilerAlone(t *testing.T) {
 	}
 }
 
-func TestLibtoolsOwnOptions(t *testing.T) {
+func TestFlagsBehindOtherOptions(t *testing.T) {
 	for line, want := range map[string]string{
-		"/bin/bash ../libtool  --tag=CC   --mode=compile gcc -O2 -Wc,-ffast-math -no-suppress -c -o a.lo a.c": "-O2 -ffast-math -fPIC -DPIC",
+		"/bin/bash ../libtool  --tag=CC   --mode=compile gcc -O2 -Wc,-ffast-math -no-suppress -c -o a.lo a.c": "-ffast-math -O2 -fPIC -DPIC",
+		"libtool --mode=compile gcc -O2 -ffast-math -o a.lo -Xcompiler -fno-fast-math -Wc,-g,-w -c a.c":       "-O2 -fno-fast-math -g -w -ffast-math -fPIC -DPIC",
 		"libtool --silent --tag CC --mode compile ccache gcc -static -Xcompiler -Ofast -c a.c":                "-Ofast",
+		"gcc -Wp,-MD,a.d,-include,fast.h -c a.c":                                                              "-Wp,-include,fast.h",
 		"libtool link gcc -Ofast -no-install -all-static -R /r -o prog a.o":                                   "-Ofast -static -Wl,-rpath,/r",
 		"sh ./libtool --mode=link gcc -O2 -version-info 1:0:0 -no-undefined -static -o liba.la a.lo":          "-O2",
 	} {

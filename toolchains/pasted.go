@@ -64,7 +64,6 @@ func ParseCommand(argv []string, dir string) (Pasted, error) {
 	}
 	pasted.sort(units)
 	pasted.noteLosses(s, units)
-	pasted.leaveAbsentFolder()
 	if x := values(units, "-x", "--x"); len(x) > 0 && otherX.MatchString(x[len(x)-1]) {
 		return pasted, fmt.Errorf("-x %s is %w", x[len(x)-1], ErrOtherLanguage)
 	}
@@ -85,7 +84,7 @@ func (p *Pasted) readFlags(flags []string, libtool string) ([]Unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	units := Units(flags)
+	units := Units(withDependenciesApart(flags))
 	if end := slices.IndexFunc(units, func(u Unit) bool { return u.Words[0] == "--" }); end >= 0 {
 		inputs := flatten(units[end:])[1:]
 		units = units[:end]
@@ -105,6 +104,20 @@ func (p *Pasted) readFlags(flags []string, libtool string) ([]Unit, error) {
 		}
 	}
 	return units, nil
+}
+
+var dependenciesAndMore = regexp.MustCompile(`^(-Wp,-MM?D,[^,]*),(.+)`)
+
+// withDependenciesApart splits -Wp,-MD,FILE,FLAG, whose first half is dropped.
+func withDependenciesApart(flags []string) []string {
+	var split []string
+	for _, flag := range flags {
+		if parts := dependenciesAndMore.FindStringSubmatch(flag); parts != nil {
+			split, flag = append(split, parts[1]), "-Wp,"+parts[2]
+		}
+		split = append(split, flag)
+	}
+	return split
 }
 
 // withoutContinuations mends the words of lines that were run together with their backslashes.
@@ -136,29 +149,19 @@ func (p *Pasted) noteLosses(s *shell, units []Unit) {
 		}
 	}
 	for _, source := range p.Sources {
-		if source != "-" && filepath.Ext(source) == "" && !given(units, "-x", "--x") && !isFile(absolute(p.Spec.Dir, source)) {
+		if source != "-" && !isInput(source) && !given(units, "-x", "--x") && !isFile(absolute(p.Spec.Dir, source)) {
 			p.caveat("the word %q is neither a flag nor a file, and was left out", source)
 		}
+	}
+	if !isFolder(p.Spec.Dir) {
+		p.Notes = append(p.Notes, "there is no folder "+p.Spec.Dir)
+		p.caveat("the command's folder is not on this machine, so none of its files were read, and the compiler is the one installed here")
 	}
 	if slices.Contains(p.Spec.Unset, everyVariable) {
 		p.Notes = append(p.Notes, "the command clears the compiler's environment")
 	} else if len(p.Spec.Unset) > 0 {
 		p.Notes = append(p.Notes, "the command unsets "+joinNames(p.Spec.Unset))
 	}
-}
-
-// leaveAbsentFolder lets a command from another machine run. It does so from the
-// root, since the current folder's files may be another project's.
-func (p *Pasted) leaveAbsentFolder() {
-	if isFolder(p.Spec.Dir) {
-		return
-	}
-	if strings.Contains(p.Spec.Compiler, "/") {
-		p.Spec.Compiler = absolute(p.Spec.Dir, p.Spec.Compiler)
-	}
-	p.Notes = append(p.Notes, "there is no folder "+p.Spec.Dir)
-	p.caveat("the command's folder is not on this machine, so none of its files were read, and the compiler is the one installed here")
-	p.Spec.Dir = "/"
 }
 
 // checkTyped refuses what would reach the compiler as something other than was meant.

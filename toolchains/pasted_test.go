@@ -62,13 +62,11 @@ func TestParseCommand(t *testing.T) {
 }
 
 func TestParseCommandKeepsItsVariablesAndFolder(t *testing.T) {
-	dir := t.TempDir()
-	write(t, dir+"/sub/a.cu", "")
 	line := "cd sub && NVCC_APPEND_FLAGS='-G -g' env A=1 sccache ./nvcc a.cu"
 	words := []string{"cd", "sub", "&&", "NVCC_APPEND_FLAGS=-G -g", "env", "A=1", "sccache", "./nvcc", "a.cu"}
 	for _, argv := range [][]string{{line}, words} {
-		got, err := ParseCommand(argv, dir)
-		if err != nil || got.Spec.Dir != dir+"/sub" || got.Spec.Compiler != "./nvcc" || !slices.Equal(got.Sources, []string{"a.cu"}) {
+		got, err := ParseCommand(argv, "/project")
+		if err != nil || got.Spec.Dir != "/project/sub" || got.Spec.Compiler != "./nvcc" || !slices.Equal(got.Sources, []string{"a.cu"}) {
 			t.Errorf("%q gave %+v, %v", argv, got, err)
 		}
 		wantWords(t, "variables", environment(got.Spec.Env).list(), "A=1 NVCC_APPEND_FLAGS=-G -g")

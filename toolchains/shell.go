@@ -17,6 +17,8 @@ type shell struct {
 	pasted *Pasted
 	// Spec is the folder and the variables of the next command.
 	Spec
+	// left are the folders that pushd has left.
+	left []string
 	// locals are the variables that are set but not exported, and idle those of them that nothing has used.
 	locals map[string]string
 	idle   map[string]bool
@@ -65,7 +67,14 @@ func (s *shell) run(words []string) error {
 		if len(args) != 1 || args[0] == "-" {
 			return fmt.Errorf("cannot tell which folder %s means", shorten(shellwords.Quote(words)))
 		}
+		if name == "pushd" {
+			s.left = append(s.left, s.Dir)
+		}
 		s.enter(args[0])
+	case name == "popd":
+		if last := len(s.left) - 1; last >= 0 {
+			s.Dir, s.left = s.left[last], s.left[:last]
+		}
 	case name == "export":
 		for _, arg := range args {
 			s.export(arg)
@@ -124,7 +133,7 @@ func (s *shell) runLater(words []string) error {
 	isCommand := compilerLike.MatchString(first) || wrapperOf(words) != nil || assignment.MatchString(first) ||
 		isProgram(absolute(s.Dir, first)) || newEnvironment(nil).lookPath(s.Dir, first) != ""
 	switch {
-	case chores[filepath.Base(first)] || first == "cd" || first == "popd":
+	case chores[filepath.Base(first)] || first == "cd" || first == "pushd" || first == "popd":
 	case !isCommand && slices.ContainsFunc(words, func(word string) bool { return len(word) > 1 && word[0] == '-' }):
 		return fmt.Errorf("a shell would not give %s to the compiler: join the command's lines, and put any ; | or & of a flag in quotes", text)
 	case len(s.pasted.Caveats) == 0 || !strings.HasPrefix(s.pasted.Caveats[len(s.pasted.Caveats)-1], onlyFirst):

@@ -5,6 +5,7 @@ package triage
 import (
 	"cmp"
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,6 +43,13 @@ func ToolchainOf(pasted toolchains.Pasted, given matrix.Toolchain) matrix.Toolch
 	t := given
 	t.Name, t.Compiler, t.Dir, t.Env = filepath.Base(pasted.Spec.Compiler), pasted.Spec.Compiler, pasted.Spec.Dir, pasted.Spec.Env
 	t.Unset = pasted.Spec.Unset
+	// Another machine's command runs from the root, since the current folder's files may be another project's.
+	if info, err := os.Stat(t.Dir); err != nil || !info.IsDir() {
+		if strings.Contains(t.Compiler, "/") && !filepath.IsAbs(t.Compiler) {
+			t.Compiler = filepath.Join(t.Dir, t.Compiler)
+		}
+		t.Dir = "/"
+	}
 	if t.Language == "" {
 		for _, source := range pasted.Sources {
 			t.Suffixes = append(t.Suffixes, filepath.Ext(source))
