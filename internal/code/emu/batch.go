@@ -72,8 +72,10 @@ type Batch struct {
 	operands []array
 	result   array
 	written  [Lanes]uint8 // a bit for each byte of the result
+	complete [Lanes]uint8 // written, once every result is stored
 	plan     plan
 	met      [Lanes]choices
+	chose    bool // some lane has met a choice
 }
 
 // array holds one element for each lane.
@@ -84,6 +86,9 @@ type array struct {
 
 func newBatch(sig kernel.Signature) *Batch {
 	b, binding := &Batch{typ: sig.Type, width: uint64(sig.Type.Size())}, kernel.BindingOf(sig)
+	for lane := range b.complete {
+		b.complete[lane] = byteBits(0, sig.Type.Size())
+	}
 	for i, p := range binding.Parameters {
 		for _, a := range p.Arrays {
 			address := Argument(binding, i) + uint64(a.Offset)*b.width
@@ -128,6 +133,28 @@ func (b *Batch) Store(lane Lane, address uint64, size int, value uint64) bool {
 	element, mask := &b.result.elements[lane], byteMask(size)<<(8*offset)
 	*element = *element&^mask | value<<(8*offset)&mask
 	b.written[lane] |= byteBits(offset, size)
+	return true
+}
+
+// Operand returns every lane's element of the operand that starts at an address,
+// or nil if there is none there with elements of this size.
+func (b *Batch) Operand(address uint64, size int) *Register {
+	for i := range b.operands {
+		if a := &b.operands[i]; a.address == address && uint64(size) == b.width {
+			return &a.elements
+		}
+	}
+	return nil
+}
+
+// StoreResults is Store for every lane's element of the array at an address. It
+// does nothing and reports false unless that is the result, with elements of this size.
+// The values must hold nothing above that size.
+func (b *Batch) StoreResults(address uint64, size int, values *Register) bool {
+	if address != b.result.address || uint64(size) != b.width {
+		return false
+	}
+	b.result.elements, b.written = *values, b.complete
 	return true
 }
 

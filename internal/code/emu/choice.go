@@ -122,6 +122,12 @@ func (p plan) option(met *choices, position int, key Key, n uint64) uint64 {
 	return p.pattern / met.combinations(position) % options * ((n - 1) / (options - 1))
 }
 
+// choicesOf is for a lane that is meeting a choice.
+func (b *Batch) choicesOf(lane Lane) *choices {
+	b.chose = true
+	return &b.met[lane]
+}
+
 // Pick returns the member of s that this trial gives the lane.
 func (b *Batch) Pick(lane Lane, key Key, s Set) uint64 {
 	if s.Sparse {
@@ -131,7 +137,7 @@ func (b *Batch) Pick(lane Lane, key Key, s Set) uint64 {
 		return s.Near
 	}
 	low, near, high := s.Type.Rank(s.Low), s.Type.Rank(s.Near), s.Type.Rank(s.High)
-	members, met := uint64(high-low)+1, &b.met[lane]
+	members, met := uint64(high-low)+1, b.choicesOf(lane)
 	met.unbounded = met.unbounded || s.Unbounded
 	met.interior = met.interior || low+1 < near || near+1 < high
 	position := met.meet(key, min(members, sweepOptions))
@@ -147,7 +153,7 @@ func (b *Batch) PickOf(lane Lane, key Key, usual, second, third uint64) uint64 {
 	if usual == second && usual == third {
 		return usual
 	}
-	options, met := [...]uint64{usual, second, third}, &b.met[lane]
+	options, met := [...]uint64{usual, second, third}, b.choicesOf(lane)
 	position := met.meet(key, uint64(len(options)))
 	if b.plan.strategy == sample || b.plan.strategy == sweep {
 		return options[b.plan.option(met, position, key, uint64(len(options)))]

@@ -1,6 +1,7 @@
 package emu
 
 import (
+	"bytes"
 	"context"
 	"slices"
 
@@ -60,7 +61,7 @@ type worker struct {
 	machine  Machine
 	block    kernel.Block
 	batch    *Batch
-	records  []record
+	records  []record // for each element, or empty if none has met a choice
 	elements []int
 	outcomes []kernel.Outcome
 }
@@ -71,11 +72,8 @@ func (w *worker) Close() error { return nil }
 
 // Run leaves the result of the nearest choices in the block, for open inputs too.
 func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcome, error) {
-	w.records, w.elements, w.outcomes = w.records[:0], w.elements[:0], w.outcomes[:0]
-	for i := range n {
-		w.records, w.elements = append(w.records, record{}), append(w.elements, i)
-	}
-	if err := w.try(ctx, plan{strategy: nearest}); err != nil {
+	w.outcomes = w.outcomes[:0]
+	if err := w.firstTrial(ctx, n); err != nil {
 		return nil, err
 	}
 	for i, p := range laterPlans {
@@ -104,33 +102,41 @@ func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcom
 	return w.outcomes, nil
 }
 
-// try executes w.elements under one plan, packed into full batches.
+// try executes w.elements under a later plan, packed into full batches.
 func (w *worker) try(ctx context.Context, p plan) error {
 	t, b := w.sig.Type, w.batch
 	for elements := range slices.Chunk(w.elements, kernel.BindingOf(w.sig).Launch.Threads) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		b.len, b.plan = len(elements), p
-		clear(b.written[:])
-		clear(b.met[:])
 		for operand := range w.sig.Arity {
 			for lane, i := range elements {
 				b.operands[operand].elements[lane] = w.block.Get(t, operand, i)
 			}
 		}
-		if err := w.machine.Execute(b); err != nil {
+		if err := w.execute(ctx, len(elements), p); err != nil {
 			return err
 		}
 		for lane, i := range elements {
-			if b.written[lane] != byteBits(0, t.Size()) {
-				return Refuse("the kernel ends without storing its result")
-			}
-			if p.strategy == nearest {
-				w.block.Set(t, kernel.ResultPlane, i, b.result.elements[lane])
-			}
 			w.records[i].add(t, b.result.elements[lane], &b.met[lane])
 		}
+	}
+	return nil
+}
+
+// execute runs the machine on the operands that are in the batch's first lanes.
+func (w *worker) execute(ctx context.Context, lanes int, p plan) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	b := w.batch
+	if b.chose {
+		clear(b.met[:])
+	}
+	b.len, b.plan, b.chose = lanes, p, false
+	clear(b.written[:])
+	if err := w.machine.Execute(b); err != nil {
+		return err
+	}
+	if !bytes.Equal(b.written[:lanes], b.complete[:lanes]) {
+		return Refuse("the kernel ends without storing its result")
 	}
 	return nil
 }

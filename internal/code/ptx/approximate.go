@@ -55,6 +55,9 @@ func (t *translator) approximate(in *instruction, dst register, sources []regist
 	pick := func(batch *emu.Batch, lane emu.Lane, a, b uint64) uint64 {
 		a, b = f.input(a&mask), f.input(b&mask)
 		s := estimate(a, b)
+		if s.Low == s.High && !s.Sparse {
+			return f.output(s.Near)
+		}
 		// Subnormals between the ends stay members, so the pick is flushed as well.
 		s.Low, s.Near, s.High = f.input(s.Low), f.input(s.Near), f.input(s.High)
 		return f.output(batch.Pick(lane, emu.NewKey(choice, a, b), s))

@@ -169,7 +169,7 @@ func (t *translator) arithmetic(in *instruction, dst register, sources []registe
 	if n, factor := in.foldedScale(); n != 0 && t.mayHoldProduct(sources[factor]) {
 		return t.fusibleScaling(in.format(in.typ), n, dst, sources[factor])
 	}
-	return apply(in.eval, dst, sources...)
+	return t.evaluate(in, dst, sources)
 }
 
 // fusibleSum is an add or sub that may be fused with the product in either source.

@@ -1,6 +1,9 @@
 package ptx
 
-import "github.com/flagmatrix/flagmatrix/internal/code/emu"
+import (
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/code/emu/simd"
+)
 
 // program is a translated kernel with its callees. Recursion is refused, so every
 // register and every local variable has one fixed place.
@@ -13,6 +16,7 @@ type program struct {
 	arguments  map[uint64]uint64 // the value of each of the kernel's parameters, by its address
 	localSize  uint64
 	tables     []byte
+	vectors    bool // instructions may use their vector forms
 }
 
 // register indexes machine.registers. A register holds nothing above its
@@ -41,6 +45,7 @@ type machine struct {
 	program   *program
 	registers []emu.Register
 	local     []emu.Register // eight bytes of each lane's memory in each
+	scratch   emu.Register   // a vector form's results, where only some lanes take them
 	frames    []frame
 	lanes     [emu.Lanes]emu.Lane
 	batch     *emu.Batch
@@ -75,10 +80,7 @@ func (m *machine) Execute(b *emu.Batch) error {
 	m.batch, m.steps, m.err = b, 0, nil
 	lanes := m.lanes[:b.Len()]
 	for address, value := range m.program.arguments {
-		parameter := m.localWord(address)
-		for _, lane := range lanes {
-			parameter[lane] = value
-		}
+		simd.Fill(m.localWord(address), value)
 	}
 	m.call(m.program.entry, lanes)
 	return m.err
@@ -111,8 +113,12 @@ func (m *machine) advance(r *routine, f *frame, position int, lanes []emu.Lane) 
 		}
 		s := &r.steps[position]
 		taken, skipped := lanes, []emu.Lane(nil)
-		if s.guarded {
-			taken, skipped = f.split(lanes, &m.registers[s.guard], s.when)
+		switch guard := &m.registers[s.guard]; {
+		case !s.guarded:
+		case !m.isProgression(lanes, guard, 0):
+			taken, skipped = f.split(lanes, guard, s.when)
+		case guard[0] != s.when:
+			taken, skipped = nil, lanes
 		}
 		switch {
 		case len(taken) == 0:

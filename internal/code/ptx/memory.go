@@ -84,8 +84,12 @@ func (t *translator) load(in *instruction, results []register) operation {
 	}
 	for i, dst := range results {
 		offset, mask := in.offset+uint64(i)*size, in.results[i].typ.Mask()
+		extendsSign := typ.Class == syntax.Signed && mask != typ.Mask()
 		operations = append(operations, func(m *machine, lanes []emu.Lane) {
 			d, base := &m.registers[dst], &m.registers[address]
+			if !extendsSign && m.loadWhole(lanes, d, base, offset, size) {
+				return
+			}
 			for _, lane := range lanes {
 				value, ok := m.load(lane, base[lane]+offset, size)
 				if !ok {
@@ -103,9 +107,12 @@ func (t *translator) store(in *instruction, sources []register) operation {
 	size, address := uint64(in.typ.Width/8), t.register(in.base)
 	var operations []operation
 	for i, source := range sources {
-		offset := in.offset + uint64(i)*size
+		offset, truncates := in.offset+uint64(i)*size, in.sources[i].typ.Width > in.typ.Width
 		operations = append(operations, func(m *machine, lanes []emu.Lane) {
 			value, base := &m.registers[source], &m.registers[address]
+			if !truncates && m.storeWhole(lanes, value, base, offset, size) {
+				return
+			}
 			for _, lane := range lanes {
 				if !m.store(lane, base[lane]+offset, size, value[lane]) {
 					m.err = emu.Refuse("%q writes outside the lane's memory", in.Text)

@@ -25,6 +25,8 @@ type Module struct {
 
 	code   syntax.Module
 	bodies map[*syntax.Function]func() []instruction
+
+	laneByLane bool // for tests, which compare the vector forms with the portable path
 }
 
 // Parse reads the text of a module.

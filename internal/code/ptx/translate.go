@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/code/emu/simd"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -29,7 +30,7 @@ type translator struct {
 }
 
 func translate(m *Module, model emu.Model, entry *syntax.Function, b *kernel.Binding) (*program, error) {
-	p := &program{constants: map[uint64]register{}, arguments: map[uint64]uint64{}}
+	p := &program{constants: map[uint64]register{}, arguments: map[uint64]uint64{}, vectors: simd.Available() && !m.laneByLane}
 	t := &translator{
 		module: m, model: model, launch: b.Launch, program: p,
 		routines:   map[*syntax.Function]*routine{},
@@ -155,7 +156,7 @@ func (t *translator) operation(in *instruction) operation {
 		if in.evalLong != nil {
 			return applyLong(in.evalLong, append(results, t.discard), sources)
 		}
-		return apply(in.eval, results[0], sources...)
+		return t.evaluate(in, results[0], sources)
 	}
 	return nil
 }

@@ -1,0 +1,53 @@
+package emu
+
+import (
+	"context"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+)
+
+// firstTrial executes n elements with the nearest choices, and leaves their results
+// in the block. Under a chip's model it is often the only trial, so it moves whole
+// batches, and keeps no records until a lane meets a choice.
+func (w *worker) firstTrial(ctx context.Context, n int) error {
+	t, b, threads := w.sig.Type, w.batch, kernel.BindingOf(w.sig).Launch.Threads
+	read, write := readPlane[uint64], writePlane[uint64]
+	switch t.Size() {
+	case 2:
+		read, write = readPlane[uint16], writePlane[uint16]
+	case 4:
+		read, write = readPlane[uint32], writePlane[uint32]
+	}
+	w.records = w.records[:0]
+	for first := 0; first < n; first += threads {
+		lanes := min(threads, n-first)
+		for operand := range w.sig.Arity {
+			read(b.operands[operand].elements[:lanes], w.block, operand, first)
+		}
+		if err := w.execute(ctx, lanes, plan{strategy: nearest}); err != nil {
+			return err
+		}
+		write(b.result.elements[:lanes], w.block, first)
+		if !b.chose {
+			continue
+		}
+		w.records = append(w.records, make([]record, n-len(w.records))...)
+		for lane := range lanes {
+			w.records[first+lane].add(t, b.result.elements[lane], &b.met[lane])
+		}
+	}
+	return nil
+}
+
+func readPlane[W kernel.Word](lanes []uint64, block kernel.Block, plane, first int) {
+	for lane, word := range kernel.View[W](block, plane)[first:][:len(lanes)] {
+		lanes[lane] = uint64(word)
+	}
+}
+
+func writePlane[W kernel.Word](lanes []uint64, block kernel.Block, first int) {
+	results := kernel.View[W](block, kernel.ResultPlane)[first:][:len(lanes)]
+	for lane, value := range lanes {
+		results[lane] = W(value)
+	}
+}
