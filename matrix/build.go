@@ -52,6 +52,7 @@ func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) erro
 	p := &program{Build: build, dir: dir}
 	c.cached.depend(p.libraries())
 	if err := c.connect(ctx, p); err != nil {
+		c.cached.depend(&depend.Trace{Incomplete: !blamesSource(err)})
 		return asRefusal(err, build.Commands)
 	}
 	c.sound = true

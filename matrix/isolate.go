@@ -35,6 +35,15 @@ func asRefusal(err error, commands []string) error {
 	return err
 }
 
+var sourceLine = regexp.MustCompile(`:\d+:\d+:`)
+
+// blamesSource reports whether a run time refused a line of the kernels. It refuses
+// in the same way when its own files are missing or its disk is full.
+func blamesSource(err error) bool {
+	var refused *probes.BuildError
+	return errors.As(err, &refused) && sourceLine.MatchString(refused.Log)
+}
+
 // buildOrIsolate answers for group from one build. If that breaks, it finds out
 // whether the flags or some of the probes are at fault, so that a probe costs
 // only its own result.

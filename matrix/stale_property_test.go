@@ -58,7 +58,7 @@ func TestCachedAnswersEqualFreshOnes(t *testing.T) {
 			defer option.Value.Set(option.DefValue) //nolint:errcheck // as above
 		}
 	}
-	altered, hits := map[string]int{}, 0
+	altered := map[string]int{}
 	rapid.Check(t, func(r *rapid.T) {
 		p := newProject(t, stock, changingLine, changingCode)
 		p.sh(changingSetup)
@@ -76,10 +76,8 @@ func TestCachedAnswersEqualFreshOnes(t *testing.T) {
 				r.Fatalf("after %s the cache says %s and then %s, and a fresh build %s",
 					strings.ReplaceAll(change, "$N", digit), returned(cached), returned(again), returned(fresh))
 			}
-			if p.compiles() == 0 {
-				hits++
-			} else {
-				r.Fatalf("a rerun of the answer %s compiled again", returned(fresh))
+			if p.compiles() > 0 {
+				r.Fatalf("a rerun of the answer %s was no cache hit", returned(fresh))
 			}
 			if returned(fresh) != last {
 				altered[kind]++
@@ -87,7 +85,7 @@ func TestCachedAnswersEqualFreshOnes(t *testing.T) {
 			last = returned(fresh)
 		}
 	})
-	if t.Logf("%d hits; changes that altered the answer: %v", hits, altered); len(altered) < len(kinds) {
-		t.Error("some kind of change never altered the answer, and so was not tested")
+	if len(altered) < len(kinds) {
+		t.Errorf("some kind of change never altered the answer, and so was not tested: %v", altered)
 	}
 }

@@ -46,17 +46,17 @@ var headerCases = []staleCase{
 	{name: "in the folder of the reports", line: "-DVALUE=1 -I.", change: "hiding 2 . math.h", quick: true},
 	{name: "in a subfolder", line: "-DVALUE=1 -Iinc", setup: "mkdir -p inc/bits", change: "hiding 2 inc bits/types.h"},
 	{name: "in a new folder of CPATH", line: "CPATH=inc -DVALUE=1", change: "hiding 2 inc math.h"},
-	{name: "in a new folder of -isystem", line: "-DVALUE=1 -isystem inc", change: "hiding 2 inc math.h"},
-	{name: "in a folder of -Wp", line: "-DVALUE=1 -Wp,-Iinc", change: "hiding 2 inc math.h"},
+	{name: "in a folder of -isystem", line: "-DVALUE=1 -isystem inc", setup: "mkdir inc", change: "hiding 2 inc math.h"},
+	{name: "in a folder of -Wp", line: "-DVALUE=1 -Wp,-Iinc", setup: "mkdir inc", change: "hiding 2 inc math.h"},
 	{name: "in a folder of -iquote", line: "-iquote q -Iinc -include a.h",
-		setup: `echo '#include "v.h"' > a.h; header 1 inc/v.h`, change: "header 2 q/v.h"},
+		setup: `echo '#include "v.h"' > a.h; header 1 inc/v.h; mkdir q`, change: "header 2 q/v.h"},
 	{name: "beside the including file", line: "-Iinc -include sub/a.h",
 		setup: `echo '#include "v.h"' | put sub/a.h; header 1 inc/v.h`, change: "header 2 sub/v.h"},
 	{name: "a forced header in the current folder", line: "-Iinc -include v.h", setup: "header 1 inc/v.h", change: "header 2 v.h"},
 	{name: "named by a macro", line: "-Ia -Ib -include a.h", change: "header 2 a/v.h",
-		setup: `printf '#define S(x) #x\n#include S(v.h)\n' > a.h; header 1 b/v.h`},
+		setup: `printf '#define S(x) #x\n#include S(v.h)\n' > a.h; header 1 b/v.h; mkdir a`},
 	{name: "asked for by __has_include", line: "-DVALUE=1 -Iinc -include a.h", change: "put inc/opt/v.h < /dev/null",
-		setup: `printf '#if __has_include(<opt/v.h>)\n#undef VALUE\n#define VALUE 2\n#endif\n' > a.h`},
+		setup: `mkdir -p inc/opt; printf '#if __has_include(<opt/v.h>)\n#undef VALUE\n#define VALUE 2\n#endif\n' > a.h`},
 	{name: "a link to a header", line: "-isystem inc -include v.h",
 		setup: "header 1 1.h; header 2 2.h; mkdir inc; ln -s $PWD/1.h inc/v.h", change: "ln -sf $PWD/2.h inc/v.h"},
 	{name: "a link to a folder", line: "-isystem $PWD/current -include v.h",
@@ -115,7 +115,7 @@ func TestCacheSeesLibraries(t *testing.T) {
 			echo 'int own(void); int outer(void) { return own(); }' > outer.c
 			gcc -shared -fPIC outer.c -Wl,-rpath,'$ORIGIN/first:$ORIGIN/lib' -Llib -lown -o libouter.so`,
 			change: "library 2 first/libown.so"},
-		{name: "earlier on the link path", line: "-Wl,-L,first -Wl,--library-path=lib -Wl,-l,own", setup: "library 1 lib/libown.a", change: "library 2 first/libown.a"},
+		{name: "earlier on the link path", line: "-Wl,-L,first -Wl,--library-path=lib -Wl,-l,own", setup: "library 1 lib/libown.a; mkdir first", change: "library 2 first/libown.a"},
 		{name: "a linker script", line: linked, change: "library 2 lib/libreal.a",
 			setup: "library 1 lib/libreal.a; echo 'INPUT(inner.ld)' > lib/libown.so; echo 'GROUP ( -lreal )' > lib/inner.ld"},
 		{name: "a thin archive", line: linked, setup: "library 1 obj/own.o; mkdir lib; ar rcT lib/libown.a obj/own.o", change: "library 2 obj/own.o"},
@@ -133,7 +133,8 @@ func TestCacheSeesLibraries(t *testing.T) {
 		}
 		c.run(t, stock, code, func(p *project) { p.wrap(testenv.Program(p.T, "gcc")) })
 	}
-	staleCase{name: "a subfolder for this CPU", line: "LD_LIBRARY_PATH=lib " + linked, setup: both, change: "library 2 lib/glibc-hwcaps/x86-64-v2/libown.so"}.
+	staleCase{name: "a subfolder for this CPU", line: "LD_LIBRARY_PATH=lib " + linked, setup: both + "mkdir lib/glibc-hwcaps",
+		change: "library 2 lib/glibc-hwcaps/x86-64-v2/libown.so"}.
 		run(t, stock, callOwn, func(p *project) { needsDebian(p.T) })
 }
 
@@ -167,13 +168,14 @@ func TestAChangeDuringTheBuildIsNotCached(t *testing.T) {
 }
 
 func TestARefusalOfUnknownCauseIsNotCached(t *testing.T) {
-	p := newProject(t, "", "-DVALUE=2", "VALUE")
-	p.sh(`: > closed; script 'case " $* " in *" -### "*) ;; *" -S "*) if test -e closed; then echo "error: not today"; exit 1; fi ;; esac
-		exec ` + testenv.Program(t, "cc") + ` "$@"' cc`)
-	p.expect("while the wrapper refuses", "rejected")
-	p.sh("rm closed")
-	p.expect("afterwards", "2")
-
+	for _, step := range []string{"probe.c", " -lm "} {
+		p := newProject(t, "", "-DVALUE=2", "VALUE")
+		p.sh(`: > closed; script 'case " $* " in *" -### "*) ;; *"` + step + `"*) if test -e closed; then echo "no $* today"; exit 1; fi ;; esac
+			exec ` + testenv.Program(t, "cc") + ` "$@"' cc`)
+		p.expect("while the wrapper refuses "+step, "rejected")
+		p.sh("rm closed")
+		p.expect("afterwards", "2")
+	}
 	staleCase{name: "but one of a flag is", line: "@flags", setup: "echo -march=none > flags", change: "echo -DVALUE=2 > flags", before: "rejected", quick: true}.
 		run(t, "", "VALUE", nil)
 }

@@ -36,6 +36,11 @@ func (b *compilation) trace(ctx context.Context, source string, outcome error) {
 		path = slices.Concat(path, filepath.SplitList(view.Variables["PATH"]), filepath.SplitList(view.Variables["COMPILER_PATH"]))
 		for _, job := range view.Jobs {
 			args := t.toolArguments(job[1:])
+			for i, arg := range args {
+				if strings.HasPrefix(arg, b.layout.dir+"/") { // not worth reading
+					args[i] = os.DevNull
+				}
+			}
 			tools = append(append(tools, job[0]), calledBy(job, view.Triple)...)
 			if !preprocesses(job) {
 				link = append(link, args...)
@@ -116,21 +121,21 @@ var (
 	// place that nothing names.
 	outsideCause = regexp.MustCompile(`(?i)no such file|not found|cannot find|cannot open|could not open|unable to find|permission denied|licen[sc]e`)
 	sourceLine   = regexp.MustCompile(`(?m)^\S[^:\n]*(:\d+|\(\d+\)):`)
+	// toolError is how compilers and linkers object to options. A wrapper's own words do not match.
+	toolError = regexp.MustCompile(`(?m)^(cc1\w*|collect2|ptxas|nvlink|\S*(cc|\+\+|clang|icp?x)[\d.-]*)(: (fatal )?error| +(fatal|error))|` +
+		`^error: (unknown|invalid|unsupported)`)
 )
 
 // explains reports whether the cause of a refusal lies in what is traced: either
-// the compiler listed all that it read, or it objected to a flag before it read anything.
+// the compiler listed all that it read, or it objected before it read anything.
 func (b *compilation) explains(refused *BuildError) bool {
 	switch {
 	case outsideCause.MatchString(refused.Log):
 		return false
-	case isFile(b.layout.path(dependsFile)):
-		return true
+	case sourceLine.MatchString(refused.Log):
+		return isFile(b.layout.path(dependsFile))
 	}
-	return !sourceLine.MatchString(refused.Log) && slices.ContainsFunc(flatten(b.plan.allUnits()), func(word string) bool {
-		name, value, _ := strings.Cut(word, "=")
-		return strings.HasPrefix(name, "-") && strings.Contains(refused.Log, name) || strings.Contains(refused.Log, "'"+value+"'")
-	})
+	return toolError.MatchString(refused.Log)
 }
 
 // headers reads the compile's dependency file.
