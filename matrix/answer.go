@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -35,11 +36,20 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	sassErr := addSASS(ctx, p, probe, result)
 
 	counted := 0.0
-	tally, ranOn, err := c.execute(ctx, p, probe, func(done, total uint64) {
-		share := float64(done) / float64(max(total, 1))
-		c.meter.add(share - counted)
-		counted = share
-	})
+	run, err := c.executionOf(ctx, p, probe)
+	if err == nil {
+		forecast := c.forecast(p, probe)
+		evidence.Run, err = c.execute(ctx, p, probe, run, func(done, total uint64) {
+			share := float64(done) / float64(max(total, 1))
+			c.meter.add(share - counted)
+			counted = share
+			forecast.update(time.Now(), done, total)
+		})
+	}
+	if err == nil {
+		evidence.RanOn = run.basis
+		err = c.observe(ctx, p, probe, run, evidence, result)
+	}
 	if ctx.Err() != nil {
 		return
 	}
@@ -67,9 +77,12 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	case p.device == nil:
 		note("the emitted code was emulated, since no device ran it: %s", p.noDevice)
 	}
-	evidence.Run, evidence.RanOn = tally, ranOn
 	record(result, evidence)
-	if !p.transient && !isTransient(readErr) && !isTransient(sassErr) {
+	c.addModel(ctx, p, probe, run, evidence, result)
+	if c.Observed != "" && result.Observation == nil {
+		result.Observation = &reports.Observation{Value: probe.Type.Format(c.observedValue(probe)), Doubt: "nothing ran"}
+	}
+	if ctx.Err() == nil && !p.transient && !isTransient(readErr) && !isTransient(sassErr) {
 		c.cached.put(result)
 	}
 }
@@ -94,12 +107,8 @@ func isTransient(err error) bool {
 }
 
 // execute runs and judges one kernel, unless another cell has the same program.
-func (c *cellRun) execute(ctx context.Context, p *program, probe probes.Probe, progress func(done, total uint64),
-) (*verdict.Tally, verdict.Basis, error) {
-	runner, ranOn, err := c.runnerOf(p, probe)
-	if err != nil {
-		return nil, "", err
-	}
+func (c *cellRun) execute(ctx context.Context, p *program, probe probes.Probe, run execution, progress func(done, total uint64),
+) (*verdict.Tally, error) {
 	judge := func() (*verdict.Tally, error) {
 		jobs := max(c.Jobs/int(c.active.Load()), 1)
 		if n, _ := strconv.ParseUint(c.inputs.Size, 10, 64); len(c.At) == 0 && (n >= longSweep || c.inputs.Size == "exhaustive") {
@@ -107,21 +116,20 @@ func (c *cellRun) execute(ctx context.Context, p *program, probe probes.Probe, p
 			defer c.sweeping.Unlock()
 			jobs = c.Jobs
 		}
-		return probes.Judge(ctx, probe, c.inputs, runner, probes.JudgeOptions{Jobs: jobs, Progress: progress})
+		return probes.Judge(ctx, probe, c.inputs, run.Runner, probes.JudgeOptions{Jobs: jobs, Progress: progress})
 	}
 	if p.key == "" {
-		tally, err := judge()
-		return tally, ranOn, err
+		return judge()
 	}
 	own := false
-	tally, err := c.tallies.get(cache.KeyOf(p.key, probe.Name), func() (*verdict.Tally, error) {
+	tally, err := c.tallies.get(cache.KeyOf(p.key, probe.Name, run.model), func() (*verdict.Tally, error) {
 		own = true
 		return judge()
 	})
 	if err != nil && !own { // one cell's failure costs that cell alone
 		tally, err = judge()
 	}
-	return tally, ranOn, err
+	return tally, err
 }
 
 // record writes the evidence, and the verdict that it supports, into a result.

@@ -18,6 +18,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/machine"
 	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
 	"github.com/flagmatrix/flagmatrix/toolchains"
 )
 
@@ -93,6 +94,9 @@ func (c *cellRun) connect(ctx context.Context, p *program) error {
 		return nil
 	case c.Emulate && gpuCode:
 		p.noDevice = "--emulate was given"
+		return nil
+	case c.modelStandsIn():
+		p.noDevice = "--model only was given"
 		return nil
 	case p.Foreign && len(launcher) == 0:
 		p.noDevice = "the program is for another kind of CPU, and needs a launcher"
@@ -170,15 +174,30 @@ func (p *program) deviceName() string {
 	return p.device.Name + " (" + strings.Join(details, ", ") + ")"
 }
 
-// runnerOf returns what executes a probe's kernel: the device, else the emulator.
-func (c *cellRun) runnerOf(p *program, probe probes.Probe) (kernel.Runner, verdict.Basis, error) {
-	if p.device == nil {
-		runner, err := p.Emulate(probe.Signature)
-		return runner, verdict.Emulated, err
+// execution is what runs one probe's kernel.
+type execution struct {
+	kernel.Runner
+	basis verdict.Basis
+	// model is set if the model of the GPU was to stand in for it.
+	model *reports.Model
+}
+
+// executionOf picks the device, else the model if it is to stand in, else the envelope.
+func (c *cellRun) executionOf(ctx context.Context, p *program, probe probes.Probe) (e execution, err error) {
+	e.basis = verdict.Emulated
+	switch {
+	case p.device != nil:
+		e.Runner, err = p.device.Runner(probe)
+		if !c.cell.toolchain.launcherEmulates() {
+			e.basis = verdict.Device
+		}
+		return e, err
+	case c.model.mode == modelOnly:
+		if e.Runner, e.model, err = c.chip(ctx, p, probe); e.Runner != nil || err != nil {
+			e.model.Used = true
+			return e, err
+		}
 	}
-	runner, err := p.device.Runner(probe)
-	if c.cell.toolchain.launcherEmulates() {
-		return runner, verdict.Emulated, err
-	}
-	return runner, verdict.Device, err
+	e.Runner, err = p.Emulate(probe.Signature)
+	return e, err
 }

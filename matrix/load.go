@@ -47,12 +47,13 @@ func read(name, dir string, r io.Reader) (*Matrix, error) {
 		return nil, err
 	}
 	root := file.Root()
-	root.Allow("probes", "inputs", "toolchains", "expressions", "exclude", "expect")
+	root.Allow("probes", "inputs", "model", "profile", "toolchains", "expressions", "exclude", "expect")
 
 	m := &Matrix{Probes: root.Strings("probes"), Inputs: root.Text("inputs")}
 	if err := probes.CheckSize(m.Inputs); err != nil {
 		root.Failf("inputs", "%v", err)
 	}
+	m.readModel(root, dir)
 	own := m.readExpressions(root.Table("expressions"))
 	for _, pattern := range m.Probes {
 		if _, err := own.choose(pattern); err != nil {

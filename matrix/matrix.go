@@ -26,6 +26,10 @@ type Matrix struct {
 	Expressions  []Expression
 	Excludes     []reports.Selector
 	Expectations []reports.Expectation
+	// Model is auto, only or off: what the model of NVIDIA's GPUs is used for.
+	Model string `json:",omitempty"`
+	// Profile is the path of a file that flagmatrix record wrote.
+	Profile string `json:",omitempty"`
 }
 
 // Toolchain is one compiler and the flag lists to try with it. A file's
@@ -91,6 +95,8 @@ type Options struct {
 	At     []string // each X[,Y[,Z]]: try only these operands
 	Domain string   // such as x=1:4: try only operands in these ranges
 	Seed   uint64
+	// Observed is a value, written as in At: each result says whether its build can return it for the one At.
+	Observed string
 
 	Install bool // create missing conda environments
 	Local   bool // ignore Toolchain.Conda

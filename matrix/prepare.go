@@ -20,6 +20,7 @@ import (
 type work struct {
 	Options
 	inputs probes.Inputs
+	model  gpuModel
 	cells  []*cell // of this shard
 	total  int     // results in all shards
 	// identity is the same for the shards of one run, on whatever machine.
@@ -46,6 +47,12 @@ func prepare(ctx context.Context, m *Matrix, o Options) (*work, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkObserved(o, selected); err != nil {
+		return nil, err
+	}
+	if w.model, err = m.gpuModel(); err != nil {
+		return nil, err
+	}
 	if err := m.checkToolchains(o.Local); err != nil {
 		return nil, err
 	}
@@ -57,7 +64,7 @@ func prepare(ctx context.Context, m *Matrix, o Options) (*work, error) {
 	if w.total == 0 {
 		return nil, errors.New("nothing is left to run: the matrix has no cell that is not excluded")
 	}
-	w.identity = m.identity(w.inputs, o)
+	w.identity = m.identity(w.inputs, w.model, o)
 	return w, nil
 }
 
@@ -138,8 +145,9 @@ func (w *work) assign(ctx context.Context, cells []*cell, selected []probes.Prob
 	}
 }
 
-func (m *Matrix) identity(inputs probes.Inputs, o Options) string {
+func (m *Matrix) identity(inputs probes.Inputs, model gpuModel, o Options) string {
 	portable := *m
+	portable.Model, portable.Profile = model.setting(), model.checksum()
 	portable.Toolchains = slices.Clone(m.Toolchains)
 	for i := range portable.Toolchains {
 		portable.Toolchains[i].Dir = ""
@@ -148,5 +156,9 @@ func (m *Matrix) identity(inputs probes.Inputs, o Options) string {
 	for i := range portable.Expectations {
 		portable.Expectations[i].ProbePatterns = nil // a matrix keeps the identity that its stored reports have
 	}
-	return string(cache.KeyOf(portable, inputs, o.Probes, o.Local, o.Emulate, o.Cost)[:16])
+	parts := []any{portable, inputs, o.Probes, o.Local, o.Emulate, o.Cost}
+	if o.Observed != "" {
+		parts = append(parts, o.Observed)
+	}
+	return string(cache.KeyOf(parts...)[:16])
 }

@@ -83,6 +83,7 @@ func (w *work) report(m *Matrix, results [][]*reports.Result) *reports.Report {
 	report := &reports.Report{
 		Schema: reports.Schema, Flagmatrix: buildinfo.Version(), Matrix: w.identity,
 		Seed: w.Seed, Inputs: w.inputs.Size, At: w.At, Domain: w.Domain,
+		Model: w.model.setting(), Profile: w.model.described(),
 		Expectations: withPatterns(m.Expectations), Results: []reports.Result{},
 	}
 	positions := []int{}

@@ -46,7 +46,7 @@ func checkResult(r *Result) *invalid {
 	}
 	bad := cmp.Or(
 		oneOf("status", verdict.Statuses, r.Status), oneOf("verdict", verdict.Verdicts, r.Verdict),
-		oneOf("basis", verdict.Bases, r.Basis), oneOf("promise", verdict.Promises, r.Promise),
+		oneOf("basis", verdict.Bases, r.Basis), oneOf("promise", verdict.Promises, r.Promise), oneOf("observed", verdict.Observations, r.Observed),
 		checkFlags("flags", r.Flags), checkFlags("compile_flags", r.CompileFlags), checkFlags("link_flags", r.LinkFlags),
 		checkFigures(r.Measured))
 	if r.Layers != nil {

@@ -47,6 +47,7 @@ func csvFields(r *Result, partial bool) [][2]string {
 		{"cost_counted_in", cost.CountedIn},
 		{"files", shellwords.Quote(r.Files)}, {"message", r.Message}, {"notes", strings.Join(r.Notes, " ")},
 		{"partial", strconv.FormatBool(partial)}, {"caveats", strings.Join(r.Caveats, "; ")},
+		{"modelled", truth(r.modelled())}, {"observed", string(r.Observed)},
 	}
 }
 

@@ -53,7 +53,7 @@ func (c *Changes) Regressed() bool {
 // Diff compares two whole reports. It matches results by toolchain name, target,
 // flags and probe, and ignores a name's @version where that leaves one match.
 // Two audits are also compared file by file. It refuses a partial report, a shard,
-// reports whose inputs differ, and reports that have no answer to compare.
+// reports whose inputs differ, a model against an envelope, and reports that have no answer to compare.
 func Diff(older, newer *Report) (*Changes, error) {
 	if err := cmp.Or(older.whole("old"), newer.whole("new")); err != nil {
 		return nil, err
@@ -121,6 +121,9 @@ func (c *Changes) checkEvidence(older, newer *Report, compared []move) error {
 		a, b := pair.from, pair.to
 		if why := incomparable(older, newer, a, b); why != "" {
 			return fmt.Errorf("the reports' inputs differ too much to compare: %s; run both with the same --inputs, --seed, --at and --domain", why)
+		}
+		if why := unlikeModels(older, newer, a, b); why != "" {
+			return fmt.Errorf("the reports cannot be compared: %s; run both with the same --model", why)
 		}
 		// What is correct cannot have got worse, whatever it was.
 		evidence = evidence || a.answered() && b.answered() || b.Verdict == verdict.Correct
@@ -214,6 +217,7 @@ func circumstances(a, b *Result) []string {
 		notes = append(notes, fmt.Sprintf("The device changed for %s: from %s to %s. Changes may come from it, not from the toolchain.",
 			where, cmp.Or(a.Device, "none"), cmp.Or(b.Device, "none")))
 	}
+	notes = append(notes, modelChange(a, b, where)...)
 	for _, caveat := range absent(b.Caveats, a.Caveats) {
 		notes = append(notes, fullStop("There is a new caveat for "+where+": "+caveat))
 	}

@@ -47,6 +47,8 @@ func (l *layout) evidence(i int) []fact {
 	add("error", prose, r.errorLine())
 	add("worst input", literal, r.worstLines()...)
 	add("worst open", literal, r.exampleLines(r.figures().WorstOpen, "may be")...)
+	add("model", prose, r.modelLine())
+	add("observed", prose, r.observedSentence())
 	add("instructions", literal, strings.Join(r.Instructions, " "))
 	add("code says", prose, joinPresent(": ", string(layers.Code), layers.CodeReason))
 	add("driver says", prose, joinPresent(": ", string(layers.Driver), layers.DriverReason))
@@ -137,17 +139,17 @@ func (r *Result) exampleLines(worst *Example, got string) []string {
 	}
 	var lines []string
 	add := func(name, bits string) {
-		line := fmt.Sprintf("%-*s %s", max(len(got), len("want")), name, bits)
-		if value := r.decimal(bits); value != bits {
-			line += " = " + value
-		}
-		lines = append(lines, line)
+		lines = append(lines, fmt.Sprintf("%-*s %s", max(len(got), len("want")), name, r.valued(bits)))
 	}
 	for i, operand := range worst.Inputs[:min(3, len(worst.Inputs))] {
 		add("xyz"[i:i+1], operand)
 	}
 	add(got, worst.Got)
 	add("want", worst.Want)
+	if worst.Low != "" {
+		add("low", worst.Low)
+		add("high", worst.High)
+	}
 	return lines
 }
 

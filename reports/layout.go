@@ -202,7 +202,8 @@ func (r *Report) settings() string {
 	} else if r.Inputs != "" {
 		inputs += fmt.Sprintf(", seed %d", r.Seed)
 	}
-	return joinPresent("; ", inputs, labelled("domain: ", r.Domain), labelled("flagmatrix ", r.Flagmatrix))
+	return joinPresent("; ", inputs, labelled("domain: ", r.Domain),
+		labelled("model: ", r.Model), labelled("profile: ", r.Profile.name()), labelled("flagmatrix ", r.Flagmatrix))
 }
 
 // caveat warns that a report is not a whole run.

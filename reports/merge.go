@@ -19,7 +19,8 @@ func Merge(shards []*Report) (*Report, error) {
 	first := shards[0]
 	whole := &Report{
 		Schema: Schema, Flagmatrix: first.Flagmatrix, Matrix: first.Matrix, Seed: first.Seed,
-		Inputs: first.Inputs, At: first.At, Domain: first.Domain, Results: make([]Result, first.Shard.Total),
+		Inputs: first.Inputs, At: first.At, Domain: first.Domain, Model: first.Model, Profile: first.Profile,
+		Results: make([]Result, first.Shard.Total),
 	}
 	holder := make([]int, len(whole.Results))
 	var notes groups[string, bool]

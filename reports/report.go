@@ -64,6 +64,12 @@ type Report struct {
 	Inputs  string   `json:"inputs,omitempty"` // quick, standard, exhaustive or a number
 	At      []string `json:"at,omitempty"`
 	Domain  string   `json:"domain,omitempty"`
+	// Model is the setting of --model, only or off. It is empty for auto.
+	Model   string   `json:"model,omitempty"`
+	Profile *Profile `json:"profile,omitempty"`
+	// Observed is the answer to --observed for the line as it was given to ask, blame
+	// or fix. Of several results it is the least favourable.
+	Observed Observed `json:"observed,omitempty"`
 	// Answer is the list of flags that blame or fix found. It is empty, not
 	// nil, where no flag is needed.
 	Answer []string `json:"answer,omitzero"`
@@ -110,6 +116,11 @@ type Result struct {
 	Basis   Basis   `json:"basis,omitempty"`
 	Promise Verdict `json:"promise,omitempty"`
 	Device  string  `json:"device,omitempty"`
+	// Model is set where the model of the GPU gave the figures, or was asked to, or could settle an open input.
+	Model *Model `json:"model,omitempty"`
+	// Observed answers --observed, and is empty where the evidence, in Observation, does not reach.
+	Observed    Observed     `json:"observed,omitempty"`
+	Observation *Observation `json:"observation,omitempty"`
 
 	// Measured is nil, and its figures are left out, if nothing ran.
 	*Measured

@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,7 @@ const notPromised = "correct here, not promised"
 
 // Sentence answers "is it correctly rounded?" for one result. It starts with
 // Yes, No or Unknown, and says what the answer rests on and what limits it.
+// The answer to --observed, if there is one, comes on a line before it.
 func Sentence(r Result) string {
 	if r.Status != verdict.OK {
 		first, _, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
@@ -30,7 +32,9 @@ func Sentence(r Result) string {
 		answer = "No: " + r.Probe + r.flushesClause()
 	case verdict.Unknown:
 	}
-	return fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()) + labelled("; but ", strings.Join(r.Caveats, "; and ")))
+	limits := strings.Join(slices.Concat(r.modelLimits(), r.Caveats), "; and ")
+	answer = fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()) + labelled("; but ", limits))
+	return joinPresent("\n", r.observedSentence(), joinPresent(" ", answer, r.modelAdvice()))
 }
 
 func (r *Result) statusClause() string {
@@ -142,6 +146,15 @@ func (r *Result) misroundsClause() string {
 		}
 		clause += fmt.Sprintf(" (at %s it gives %s for %s)", strings.Join(operands, ", "), r.decimal(m.Worst.Got), r.decimal(m.Worst.Want))
 	}
+	// The figures so far leave out the open inputs, which may be most.
+	if m.Open > 0 {
+		clause += ", and may be wrong on " + thousands(m.Open) + " more that are open"
+		if m.Unbounded {
+			clause += " (unbounded)"
+		} else if m.BoundULP != nil {
+			clause += " (by up to " + ulp(*m.BoundULP) + r.unit() + ")"
+		}
+	}
 	return clause
 }
 
@@ -176,6 +189,9 @@ func (r *Result) basisClause() string {
 	case verdict.Device:
 		return "as run on the device"
 	case verdict.Emulated:
+		if r.modelled() && r.Verdict != verdict.Approximate { // that verdict rests on what the model left to the envelope
+			return "with the emitted code emulated on " + r.Model.name()
+		}
 		return "with the emitted code emulated in software"
 	case verdict.Code:
 		return "as read from the emitted code"
@@ -244,6 +260,9 @@ func (r *Result) errorWords() []string {
 		words = append(words, "unbounded")
 	case m.BoundULP != nil && (r.Verdict != verdict.Misrounds || m.MaxULP == nil || *m.BoundULP > *m.MaxULP):
 		words = append(words, "bound "+ulp(*m.BoundULP)+unit)
+	}
+	if r.Observation != nil {
+		words = append(words, "observed: "+cmp.Or(string(r.Observed), "unknown"))
 	}
 	return words
 }

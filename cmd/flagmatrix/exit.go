@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -43,15 +44,30 @@ func runExit(report *reports.Report, strict bool, log io.Writer) exitCode {
 	if slices.ContainsFunc(report.Expectations, func(e reports.Expectation) bool { return len(e.Failures) > 0 }) {
 		return exitNo
 	}
-	return exitOK
+	return observedExit(report)
+}
+
+// observedExit is exitOK without --observed.
+func observedExit(report *reports.Report) exitCode {
+	code := exitOK
+	for _, r := range report.Results {
+		switch {
+		case r.Observed == verdict.Impossible:
+			return exitNo
+		case r.Observation != nil && r.Observed == "":
+			code = exitUnknown
+		}
+	}
+	return code
 }
 
 func askExit(report *reports.Report) exitCode {
-	code := exitOK
+	code := observedExit(report)
 	for _, r := range report.Results {
 		switch {
 		case !isOK(r):
 			return exitUsage
+		case r.Observation != nil: // that is the question, not the verdict
 		case r.Verdict == verdict.Unknown && code == exitOK:
 			code = exitUnknown
 		case r.Verdict != verdict.Unknown && r.Verdict != verdict.Correct:
@@ -69,5 +85,5 @@ func searchExit(report *reports.Report) exitCode {
 	case slices.ContainsFunc(report.Results, func(r reports.Result) bool { return !isOK(r) }):
 		return exitUsage
 	}
-	return exitNo
+	return cmp.Or(observedExit(report), exitNo)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -21,6 +22,8 @@ type settings struct {
 	output
 	run        matrix.Options
 	inputs     string
+	model      string
+	profile    string
 	expression matrix.Expression
 	shard      string
 	dryRun     bool
@@ -35,6 +38,9 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.StringArrayVar(&s.run.At, "at", nil, "try only the operands `X[,Y[,Z]]`: bit patterns, hex floats or decimals; repeatable")
 	f.StringVar(&s.run.Domain, "domain", "", "try only operands in the closed ranges `x=LO:HI,y=LO:HI`")
 	f.Uint64Var(&s.run.Seed, "seed", 0, "seed the sampled inputs with `N`")
+	f.StringVar(&s.run.Observed, "observed", "", "with one --at: say whether the build can return `VALUE`")
+	f.StringVar(&s.model, "model", "", "the `USE` of the model of NVIDIA's GPUs: auto (the default), only for the GPU's own bits, or off")
+	f.StringVar(&s.profile, "profile", "", "add to that model the tables that flagmatrix record wrote to `FILE`")
 
 	f.StringVar(&s.expression.Code, "expr", "", "probe your own `CODE` of x, y and z; needs --type")
 	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: "+number.Choices())
@@ -54,6 +60,8 @@ func (s *settings) register(cmd *cobra.Command) {
 	registerStrict(cmd, &s.strict)
 
 	complete(cmd, "inputs", "quick", "standard", "exhaustive")
+	complete(cmd, "model", "auto", "only", "off")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", completeFiles("json")))
 	complete(cmd, "type", number.Names()...)
 	complete(cmd, "reference", "exact", "stepwise")
 	complete(cmd, "probes", probeNames()...)
@@ -73,6 +81,10 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 	switch {
 	case cmd.Flags().Changed("jobs") && s.run.Jobs < 1:
 		return errors.New("--jobs needs a number from 1 up")
+	case cmd.Flags().Changed("observed") && s.run.Observed == "":
+		return errors.New("--observed needs a value, written as for --at")
+	case cmd.Flags().Changed("profile") && s.profile == "":
+		return errors.New("--profile needs a file that flagmatrix record wrote")
 	case e.Code == "" && e != matrix.Expression{}:
 		return errors.New("--type, --exact and --reference describe an --expr, and there is none")
 	case e.Code != "" && e.Type == "":
@@ -92,9 +104,7 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 
 // apply puts the options that stand for keys of the file into m.
 func (s *settings) apply(m *matrix.Matrix) {
-	if s.inputs != "" {
-		m.Inputs = s.inputs
-	}
+	m.Inputs, m.Model, m.Profile = cmp.Or(s.inputs, m.Inputs), cmp.Or(s.model, m.Model), cmp.Or(s.profile, m.Profile)
 	if s.expression.Code != "" {
 		s.expression.Name = "expr"
 		m.Expressions = append(m.Expressions, s.expression)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
@@ -22,8 +21,10 @@ func askCommand() *cobra.Command {
 Its sources, outputs and -Werror are dropped, and a note lists them.
 
 It exits 0 if every probe is correct, 1 if one is not, 3 if one is unknown, and 2
-if one could not be built.`,
+if one could not be built. With --observed it exits 0 if the build gives or may give
+that value, 1 if it cannot, and 3 if that is unknown.`,
 		Example: `  flagmatrix ask sqrt.f32 -- nvcc -arch=sm_90 -prec-sqrt=false
+  flagmatrix ask exp.f32 --model only -- nvcc -arch=sm_90
   flagmatrix ask div.f32 --at 2,1 -- gcc -O3 -ffast-math
   flagmatrix ask --expr 'x / 13.0f' --type f32 -- clang -O2 -freciprocal-math
   flagmatrix ask div.f32 --language opencl -- cc -cl-fast-relaxed-math`,
@@ -38,7 +39,7 @@ func blameCommand() *cobra.Command {
 by building with parts of the line. Flags that choose the target always stay. It also
 tries without the line's variables, the inherited ones, and a wrapper of the compiler.`,
 		Example: `  flagmatrix blame div_const.f32 -- gcc -O2 -g -Wall -fPIC -freciprocal-math`,
-	}, triage.Blame, searchExit)
+	}, triage.IfObserved(triage.Blame), searchExit)
 }
 
 func fixCommand() *cobra.Command {
@@ -49,7 +50,7 @@ func fixCommand() *cobra.Command {
 is built and judged, on the standard inputs at least. It exits 1 if it finds none.`,
 		Example: `  flagmatrix fix sqrt.f32 -- nvcc -arch=sm_90 --use_fast_math
   flagmatrix fix sqrt.f32 div.f32 --target sm_80 -- icpx -fsycl`,
-	}, triage.Fix, searchExit)
+	}, triage.IfObserved(triage.Fix), searchExit)
 }
 
 // toolchainOptions stand for the keys of a matrix file's toolchain, in the
@@ -82,7 +83,7 @@ func (k *toolchainOptions) toolchain() (t matrix.Toolchain, err error) {
 
 // question completes cmd as a command of the form PROBE... -- COMPILER FLAG...
 func question(cmd *cobra.Command,
-	work func(context.Context, *triage.Question, matrix.Options) (*reports.Report, error),
+	work triage.Work,
 	exit func(*reports.Report) exitCode,
 ) *cobra.Command {
 	var s settings

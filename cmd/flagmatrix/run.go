@@ -61,6 +61,9 @@ func (s *settings) answer(cmd *cobra.Command, m *matrix.Matrix,
 	work func(matrix.Options) (*reports.Report, error), exit func(*reports.Report) exitCode,
 ) error {
 	s.apply(m)
+	if err := s.output.check(m.Profile); err != nil { // -o must not replace it
+		return err
+	}
 	if s.dryRun {
 		return s.listCells(cmd, m)
 	}

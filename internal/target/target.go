@@ -54,3 +54,9 @@ func Device(name string) string {
 	name, _, _ = strings.Cut(name, ":")
 	return name
 }
+
+// Capability is 90 for sm_90a, and 0 for a target that is not NVIDIA's.
+func Capability(name string) int {
+	number, _ := capability(name)
+	return number
+}

@@ -113,6 +113,9 @@ type Example struct {
 	Inputs []string `json:"inputs"`
 	Got    string   `json:"got"`
 	Want   string   `json:"want"`
+	// Low and High are the ends of an open input's range, NaN aside.
+	Low  string `json:"low,omitempty"`
+	High string `json:"high,omitempty"`
 }
 
 // Bucket counts the inputs whose error is at most UpTo ULP, and above that of

@@ -37,12 +37,23 @@ const (
 	Driver   Basis = "driver"
 )
 
+// Observed says whether a build can return a value that someone saw.
+type Observed string
+
+// The answers to that. Where the evidence does not reach, there is none.
+const (
+	Given      Observed = "given"
+	Allowed    Observed = "allowed"
+	Impossible Observed = "impossible"
+)
+
 // The values of each kind, from best to worst.
 var (
-	Statuses = []Status{OK, Rejected, Unsupported, Missing, Failed}
-	Verdicts = []Verdict{Correct, Flushes, Approximate, Misrounds, Unknown}
-	Promises = []Verdict{Correct, Approximate, Unknown}
-	Bases    = []Basis{Device, Emulated, Code, Driver}
+	Statuses     = []Status{OK, Rejected, Unsupported, Missing, Failed}
+	Verdicts     = []Verdict{Correct, Flushes, Approximate, Misrounds, Unknown}
+	Promises     = []Verdict{Correct, Approximate, Unknown}
+	Bases        = []Basis{Device, Emulated, Code, Driver}
+	Observations = []Observed{Given, Allowed, Impossible}
 )
 
 // Problem is an error that gives a result a status other than OK.

@@ -96,7 +96,9 @@ func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcom
 	}
 	for i, r := range w.records {
 		if r.open() {
-			w.outcomes = append(w.outcomes, kernel.Outcome{Index: i, Low: r.low, High: r.high, NaN: r.nan, Unbounded: r.unbounded})
+			w.outcomes = append(w.outcomes, kernel.Outcome{
+				Index: i, Low: r.low, High: r.high, NaN: r.nan, Unbounded: r.unbounded, Sampled: r.choices > 1 && r.interior || r.choices == cornerChoices,
+			})
 		}
 	}
 	return w.outcomes, nil

@@ -135,9 +135,9 @@ func parseEnd(t number.Type, text string) (end, error) {
 	if strings.HasPrefix(text, "-") {
 		outward = -1
 	}
-	b, err := parseValue(t, text)
+	b, err := number.Parse(t, text)
 	switch {
-	case errors.Is(err, errRange):
+	case errors.Is(err, number.ErrRange):
 		return end{t.Rank(b), outward}, nil
 	case err != nil && !t.IsFloat():
 		return parseIntegerEnd(t, text)
@@ -152,7 +152,7 @@ func parseEnd(t number.Type, text string) (end, error) {
 }
 
 func namesNonzero(text string) bool {
-	numeral, ok := numeralOf(text)
+	numeral, ok := number.Numeral(text)
 	marker := "e"
 	if strings.Contains(numeral, "x") {
 		marker = "p"

@@ -64,7 +64,7 @@ func TestValues(t *testing.T) {
 		{f32, "16777217.0000000000000001", 0x4b800001}, {f32, "0x1.000001000000000001p0", 0x3f800001},
 		{i32, "-1", 0xffffffff}, {i32, "010", 10}, {i64, "9223372036854775807", 1<<63 - 1},
 	} {
-		if got, err := parseValue(c.t, c.text); got != c.want || err != nil {
+		if got, err := number.Parse(c.t, c.text); got != c.want || err != nil {
 			t.Errorf("%s %q: got %#x, %v; want %#x", c.t, c.text, got, err, c.want)
 		}
 	}

@@ -10,13 +10,14 @@ type bound struct {
 	unbounded bool
 	measured  bool    // the rest is set
 	worst     finding // special if no figure can say how far off it is
+	low, high uint64  // the range of worst's input
 	ulpLow    float64
 	steps     uint64
 }
 
 func (b *bound) merge(other *bound) {
 	if other.measured && (!b.measured || other.worst.worse(&b.worst)) {
-		b.measured, b.worst = true, other.worst
+		b.measured, b.worst, b.low, b.high = true, other.worst, other.low, other.high
 	}
 	b.unbounded = b.unbounded || other.unbounded
 	b.ulpLow, b.steps = max(b.ulpLow, other.ulpLow), max(b.steps, other.steps)
@@ -36,10 +37,15 @@ func (w *worker) countOpen() {
 		if v.State != exact.Decided {
 			continue
 		}
-		b.merge(new(w.allowed(in, v, o.Low)))
-		b.merge(new(w.allowed(in, v, o.High)))
+		allow := func(got uint64) {
+			one := w.allowed(in, v, got)
+			one.low, one.high = o.Low, o.High
+			b.merge(&one)
+		}
+		allow(o.Low)
+		allow(o.High)
 		if o.NaN && w.t.IsFloat() {
-			b.merge(new(w.allowed(in, v, w.t.NaN())))
+			allow(w.t.NaN())
 		}
 	}
 }

@@ -30,6 +30,7 @@ func (ty *tally) result(sig kernel.Signature) *verdict.Tally {
 	}
 	if ty.bound.measured {
 		r.WorstOpen = ty.bound.worst.example(sig)
+		r.WorstOpen.Low, r.WorstOpen.High = sig.Type.Format(ty.bound.low), sig.Type.Format(ty.bound.high)
 	}
 	if largest := ty.first(misrounded, correct); largest != nil {
 		ulp := exact.New(sig.Reference).Precise(largest.in).ULP(largest.got)

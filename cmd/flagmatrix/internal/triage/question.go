@@ -104,7 +104,7 @@ func (q *Question) run(ctx context.Context, o matrix.Options, inputs string, lis
 func Ask(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, error) {
 	report, err := q.run(ctx, o, q.Matrix.Inputs, q.flags())
 	if report != nil {
-		report.Summary = sentences(report.Results)
+		report.Summary, report.Observed = sentences(report.Results), leastObserved(report.Results)
 	}
 	return report, err
 }

@@ -1,0 +1,57 @@
+package matrix
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/flagmatrix/flagmatrix/probes"
+)
+
+const (
+	// forecastAfter is how long a sweep is watched to learn its speed.
+	forecastAfter = 2 * time.Second
+	// forecastFrom is the shortest wait that is worth a word.
+	forecastFrom = time.Minute
+)
+
+// forecast tells, once, how long a sweep will take. A nil one says nothing.
+type forecast struct {
+	log          io.Writer
+	what, advice string
+	// The clock starts after the first block, which also pays for the start.
+	began time.Time
+	first uint64
+	told  bool
+}
+
+// forecast is for sweeps of the envelope, which runs each input many times.
+func (c *cellRun) forecast(p *program, probe probes.Probe) *forecast {
+	if p.device != nil || c.modelStandsIn() {
+		return nil
+	}
+	f := &forecast{log: c.Log, what: fmt.Sprintf("%s for %s", probe.Name, c.plan.Target)}
+	if unit, _ := c.model.unitFor(c.plan.Target); unit != nil {
+		f.advice = "; --model only takes the GPU's own bits from a model of it, which is far faster"
+	}
+	return f
+}
+
+func (f *forecast) update(now time.Time, done, total uint64) {
+	switch {
+	case f == nil || f.told:
+	case f.began.IsZero():
+		f.began, f.first = now, done
+	case now.Sub(f.began) >= forecastAfter && done > f.first:
+		f.told = true
+		minutes := now.Sub(f.began).Minutes() * float64(total-done) / float64(done-f.first)
+		if minutes < forecastFrom.Minutes() {
+			return
+		}
+		wait := fmt.Sprintf("%.0f min", minutes)
+		if minutes >= 90 {
+			wait = fmt.Sprintf("%.1f hours", minutes/60)
+		}
+		fmt.Fprintf(f.log, "flagmatrix: emulating %s on %d inputs will take about %s, going by the first of them%s\n", f.what, total, wait, f.advice)
+	}
+}
