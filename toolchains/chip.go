@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/flagmatrix/flagmatrix/internal/code"
-	"github.com/flagmatrix/flagmatrix/internal/code/ptx"
 	"github.com/flagmatrix/flagmatrix/internal/code/sfu"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 )
@@ -24,6 +23,6 @@ func (b *Build) EmulateChip(ctx context.Context, sig kernel.Signature, unit *sfu
 	if err != nil {
 		return nil, nil, &kernel.NotEmulatedError{Reason: err.Error()}
 	}
-	runner, err := decoded.EmulateWith(sig, ptx.Chip(unit))
+	runner, err := decoded.EmulateChip(sig, unit)
 	return runner, nil, err
 }

@@ -63,7 +63,7 @@ func (t *translator) approximate(in *instruction, dst register, sources []regist
 		return f.output(batch.Pick(lane, emu.NewKey(choice, a, b), s))
 	}
 	first, second, packed := sources[0], append(sources, t.constant(0))[1], f.packed()
-	return func(m *machine, lanes []emu.Lane) {
+	each := func(m *machine, lanes []emu.Lane) {
 		d, a, b := &m.registers[dst], &m.registers[first], &m.registers[second]
 		for _, lane := range lanes {
 			result := pick(m.batch, lane, a[lane], b[lane])
@@ -73,6 +73,10 @@ func (t *translator) approximate(in *instruction, dst register, sources []regist
 			d[lane] = result
 		}
 	}
+	if t.unit == nil || !t.program.vectors {
+		return each
+	}
+	return vectorised(chipVector(t.unit, in, asked), each, dst, sources)
 }
 
 // choiceOf tells the choices of one operation from those of another.

@@ -9,6 +9,7 @@ import (
 // register and every local variable has one fixed place.
 type program struct {
 	entry      *routine
+	setup      []operation // what a machine does once, on all lanes
 	routines   int
 	registers  int
 	constants  map[uint64]register
@@ -48,8 +49,8 @@ type machine struct {
 	scratch   emu.Register   // a vector form's results, where only some lanes take them
 	frames    []frame
 	lanes     [emu.Lanes]emu.Lane
-	batch     *emu.Batch
-	steps     int // issued for this batch
+	batch     *emu.Batch // nil until the setup is done
+	steps     int        // issued for this batch
 	err       error
 }
 
@@ -73,16 +74,19 @@ func newMachine(p *program) *machine {
 			m.registers[r][lane] = value
 		}
 	}
+	for address, value := range p.arguments {
+		simd.Fill(m.localWord(address), value)
+	}
 	return m
 }
 
 func (m *machine) Execute(b *emu.Batch) error {
+	isNew := m.batch == nil
 	m.batch, m.steps, m.err = b, 0, nil
-	lanes := m.lanes[:b.Len()]
-	for address, value := range m.program.arguments {
-		simd.Fill(m.localWord(address), value)
+	if isNew {
+		sequence(m.program.setup...)(m, m.lanes[:])
 	}
-	m.call(m.program.entry, lanes)
+	m.call(m.program.entry, m.lanes[:b.Len()])
 	return m.err
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
+	"github.com/flagmatrix/flagmatrix/internal/code/sfu"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 )
 
@@ -26,7 +27,7 @@ type Module struct {
 	code   syntax.Module
 	bodies map[*syntax.Function]func() []instruction
 
-	laneByLane bool // for tests, which compare the vector forms with the portable path
+	laneByLane bool // for tests, which compare the quick ways with the plain one
 }
 
 // Parse reads the text of a module.
@@ -82,11 +83,20 @@ func (m *Module) Emulate(sig kernel.Signature) (kernel.Runner, error) {
 // gives what the model says, or else what the envelope allows. The error, like
 // those of the Runner's workers, is a *kernel.NotEmulatedError.
 func (m *Module) EmulateWith(sig kernel.Signature, model emu.Model) (kernel.Runner, error) {
+	return m.emulate(sig, model, nil)
+}
+
+// EmulateChip is EmulateWith Chip(u), but several times as fast.
+func (m *Module) EmulateChip(sig kernel.Signature, u *sfu.Unit) (kernel.Runner, error) {
+	return m.emulate(sig, Chip(u), u)
+}
+
+func (m *Module) emulate(sig kernel.Signature, model emu.Model, u *sfu.Unit) (kernel.Runner, error) {
 	f, err := m.entry(sig)
 	if err != nil {
 		return nil, emu.Refuse("%v", err)
 	}
-	p, err := translate(m, model.Or(Envelope), f, kernel.BindingOf(sig))
+	p, err := translate(m, model.Or(Envelope), u, f, kernel.BindingOf(sig))
 	if err != nil {
 		return nil, err
 	}

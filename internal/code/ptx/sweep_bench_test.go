@@ -13,7 +13,10 @@ import (
 // BenchmarkChipSweep emulates and judges a fair sample of an exhaustive sweep. It
 // reports processor time, which holds on a busy machine.
 func BenchmarkChipSweep(b *testing.B) {
-	const inputs = 1 << 26
+	inputs := uint64(1 << 27)
+	if testing.Short() {
+		inputs /= 16
+	}
 	spent := func() float64 {
 		var usage syscall.Rusage
 		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
@@ -27,7 +30,7 @@ func BenchmarkChipSweep(b *testing.B) {
 			for _, op := range []string{"exp", "exp2", "log", "log2", "sin", "cbrt", "rsqrt", "recip"} {
 				b.Run(op, func(b *testing.B) {
 					p, m := built.find(op + ".f32")
-					runner, err := m.EmulateWith(p.Signature, Chip(sfu.Builtin()))
+					runner, err := m.EmulateChip(p.Signature, sfu.Builtin())
 					if err != nil {
 						b.Fatal(err)
 					}
@@ -44,7 +47,7 @@ func BenchmarkChipSweep(b *testing.B) {
 						}
 						stop()
 					}
-					b.ReportMetric((spent()-before)/float64(b.N)/inputs, "cpu-ns/input")
+					b.ReportMetric((spent()-before)/float64(b.N)/float64(inputs), "cpu-ns/input")
 				})
 			}
 		})

@@ -6,6 +6,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/emu/simd"
 	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
+	"github.com/flagmatrix/flagmatrix/internal/code/sfu"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -17,6 +18,7 @@ const maxRegisters = 1 << 16
 type translator struct {
 	module     *Module
 	model      emu.Model
+	unit       *sfu.Unit // nil unless the model is that of a chip
 	launch     kernel.Launch
 	program    *program
 	routines   map[*syntax.Function]*routine // nil while its function is being translated
@@ -29,10 +31,10 @@ type translator struct {
 	err        error
 }
 
-func translate(m *Module, model emu.Model, entry *syntax.Function, b *kernel.Binding) (*program, error) {
+func translate(m *Module, model emu.Model, unit *sfu.Unit, entry *syntax.Function, b *kernel.Binding) (*program, error) {
 	p := &program{constants: map[uint64]register{}, arguments: map[uint64]uint64{}, vectors: simd.Available() && !m.laneByLane}
 	t := &translator{
-		module: m, model: model, launch: b.Launch, program: p,
+		module: m, model: model, unit: unit, launch: b.Launch, program: p,
 		routines:   map[*syntax.Function]*routine{},
 		registers:  map[*syntax.Variable]register{},
 		addresses:  map[*syntax.Variable]uint64{},
@@ -124,6 +126,9 @@ func (t *translator) routine(f *syntax.Function) *routine {
 		if in.Guard != nil {
 			s.guarded, s.guard, s.when = true, t.register(operand{*in.Guard, predicateType}), emu.Bit(!in.Guard.Negated)
 		}
+	}
+	if !t.module.laneByLane {
+		t.hoist(f, body, r.steps)
 	}
 	t.routines[f] = r
 	return r

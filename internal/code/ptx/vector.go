@@ -1,6 +1,8 @@
 package ptx
 
 import (
+	"slices"
+
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/emu/simd"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
@@ -25,16 +27,18 @@ func (t *translator) evaluate(in *instruction, dst register, sources []register)
 }
 
 // vectorised is each, but done by whole where that is quicker. whole may be nil.
+// It is never given one of its sources to write to.
 func vectorised(whole simd.Func, each operation, dst register, sources []register) operation {
 	if whole == nil {
 		return each
 	}
 	var from [3]register
 	copy(from[:], sources)
+	overwrites := slices.Contains(sources, dst)
 	return func(m *machine, lanes []emu.Lane) {
 		d, a, b, c := &m.registers[dst], &m.registers[from[0]], &m.registers[from[1]], &m.registers[from[2]]
 		switch {
-		case len(lanes) == emu.Lanes:
+		case len(lanes) == emu.Lanes && !overwrites:
 			whole(d, a, b, c)
 		case len(lanes) > fewLanes:
 			whole(&m.scratch, a, b, c)

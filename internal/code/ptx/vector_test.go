@@ -20,11 +20,39 @@ func needVectors(tb testing.TB) {
 	}
 }
 
-// laneByLane is m with no vector forms.
-func laneByLane(m *Module) *Module {
-	portable := *m
-	portable.laneByLane = true
-	return &portable
+// compare runs a kernel under the chip's model, with the vector forms and without.
+// It returns how many inputs are open.
+func compare(t *testing.T, what string, m *Module, sig kernel.Signature, operands kernel.Block, n int) int {
+	t.Helper()
+	run := func(m Module, laneByLane bool) (kernel.Block, []kernel.Outcome) {
+		m.laneByLane = laneByLane
+		runner, err := m.EmulateChip(sig, sfu.Builtin())
+		if err != nil {
+			t.Fatalf("%s: %v", what, err)
+		}
+		w, err := runner.Open(t.Context())
+		if err != nil {
+			t.Fatalf("%s: %v", what, err)
+		}
+		copy(w.Block(), operands)
+		open, err := w.Run(t.Context(), n, kernel.Loop)
+		if err != nil {
+			t.Fatalf("%s: %v", what, err)
+		}
+		return w.Block(), open
+	}
+	fast, open := run(*m, false)
+	portable, portableOpen := run(*m, true)
+	if !slices.Equal(open, portableOpen) {
+		t.Errorf("%s: the %d open inputs differ from the %d lane by lane", what, len(open), len(portableOpen))
+	}
+	for i := range n {
+		if got, want := fast.Get(sig.Type, kernel.ResultPlane, i), portable.Get(sig.Type, kernel.ResultPlane, i); got != want {
+			t.Errorf("%s at %#x: %#x, but lane by lane %#x", what, in{fast.Get(sig.Type, 0, i), fast.Get(sig.Type, 1, i), fast.Get(sig.Type, 2, i)}, got, want)
+			break
+		}
+	}
+	return len(open)
 }
 
 // awkward draws patterns that lie near the edges of binary32 and of the integers, or anywhere.
@@ -79,25 +107,16 @@ func vectorInstructions() []string {
 }
 
 // agree runs a body on whole registers, on a part of one, and under a guard that most lanes pass.
-func agree(t *testing.T, body string, model emu.Model) {
+func agree(t *testing.T, body string) {
 	t.Helper()
-	random, inputs := rand.New(rand.NewPCG(11, 1)), make([]in, 16*emu.Lanes+100)
-	for i := range inputs {
-		inputs[i] = in{awkward(random), awkward(random), awkward(random)}
+	const n = 16*emu.Lanes + 100
+	random, operands := rand.New(rand.NewPCG(11, 1)), kernel.NewBlock()
+	for i := range n * wrapped.Arity {
+		operands.Set(wrapped.Type, i/n, i%n, awkward(random))
 	}
 	for _, text := range []string{body, "and.b64 wide, z, 6; setp.eq.u64 q, wide, 2; @q bra over; " + body + "; over: mov.b64 wide, 0"} {
 		m := parse(t, wrap(".const .align 4 .b8 table[8] = {1, 2, 3, 4, 5, 6, 7, 200}; ---"+text))
-		got, err := emulateWith(m, model, inputs...)
-		want, portableErr := emulateWith(laneByLane(m), model, inputs...)
-		if err != nil || portableErr != nil {
-			t.Fatalf("%s: %v, and lane by lane %v", text, err, portableErr)
-		}
-		for i := range got {
-			if got[i] != want[i] {
-				t.Errorf("%s at %#x: %#v, but lane by lane %#v", text, inputs[i], got[i], want[i])
-				break
-			}
-		}
+		compare(t, text, m, wrapped, operands, n)
 	}
 }
 
@@ -110,7 +129,7 @@ func TestVectorFormsAgreeWithThePortablePath(t *testing.T) {
 		if in := &code[len(code)-8]; vectorForm(in) == nil {
 			t.Errorf("%q has no vector form", in.Text)
 		}
-		agree(t, body, Envelope)
+		agree(t, body)
 	}
 }
 
@@ -129,40 +148,23 @@ func TestOtherInstructionsAgreeWithThePortablePath(t *testing.T) {
 		"ld.const.u16 r, [table+2]; ld.const.s8 h, [table+7]",
 		"st.global.u64 [at+1572864], x; ld.global.u32 r, [at+1572868]",
 	} {
-		agree(t, body, Envelope)
+		agree(t, body)
 	}
 }
 
 func TestChipsVectorFormsAgreeWithThePortablePath(t *testing.T) {
 	t.Parallel()
 	needVectors(t)
+	agree(t, "tanh.approx.f32 r, a")
 	for _, ftz := range []string{"", ".ftz"} {
 		for _, name := range []string{"rcp", "sqrt", "rsqrt", "ex2", "lg2", "sin", "cos"} {
-			agree(t, name+".approx"+ftz+".f32 r, a", Chip(sfu.Builtin()))
+			agree(t, name+".approx"+ftz+".f32 r, a")
+			agree(t, "mov.b32 r, a; "+name+".approx"+ftz+".f32 r, r")
 		}
-		for _, form := range []string{"div.approx%s.f32 r, a, b", "div.full%s.f32 r, a, b", "div.full%s.f32 r, a, 0f41500000"} {
-			agree(t, fmt.Sprintf(form, ftz), Chip(sfu.Builtin()))
+		for _, form := range []string{"div.approx%s.f32 r, a, b", "div.full%s.f32 r, a, b", "div.full%s.f32 r, a, 0f41500000", "div.approx%s.f32 r, a, 0f7f000001"} {
+			agree(t, fmt.Sprintf(form, ftz))
 		}
 	}
-}
-
-// runBlock gives a kernel's results, and its open inputs.
-func runBlock(t *testing.T, m *Module, sig kernel.Signature, operands kernel.Block, n int) (kernel.Block, []kernel.Outcome) {
-	t.Helper()
-	runner, err := m.EmulateWith(sig, Chip(sfu.Builtin()))
-	if err != nil {
-		t.Fatal(err)
-	}
-	w, err := runner.Open(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	copy(w.Block(), operands)
-	open, err := w.Run(t.Context(), n, kernel.Loop)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return w.Block(), open
 }
 
 func TestTheCatalogueAgreesWithThePortablePath(t *testing.T) {
@@ -188,12 +190,7 @@ func TestTheCatalogueAgreesWithThePortablePath(t *testing.T) {
 				}
 			}
 			_, m := b.find(p.Name)
-			got, gotOpen := runBlock(t, m, p.Signature, operands, n)
-			want, wantOpen := runBlock(t, laneByLane(m), p.Signature, operands, n)
-			if !slices.Equal(got, want) || !slices.Equal(gotOpen, wantOpen) {
-				t.Errorf("%s, %s: the results differ, or the %d and %d that are open", p.Name, flags, len(gotOpen), len(wantOpen))
-			}
-			open += len(gotOpen)
+			open += compare(t, p.Name+" "+flags, m, p.Signature, operands, n)
 		}
 	}
 	if open == 0 {
