@@ -189,13 +189,15 @@ func (d *disk) supplying(forced []string, dir string, folders []string) (used ma
 			}
 		}
 	}
-	for i := 0; i < len(pending); i++ {
-		h := d.read(pending[i])
+	for len(pending) > 0 {
+		path := pending[0]
+		pending = pending[1:]
+		h := d.read(path)
 		// A folder such as sys is not followed into.
-		sure = sure && !h.opaque && len(d.list(pending[i]).names) == 0
+		sure = sure && !h.opaque && len(d.list(path).names) == 0
 		for _, name := range h.includes {
 			if name != "" {
-				search(name, filepath.Dir(pending[i]))
+				search(name, filepath.Dir(path))
 			}
 		}
 	}
