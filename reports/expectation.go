@@ -96,6 +96,9 @@ func (e *Expectation) title(index int) string {
 	return place + ": " + e.statement()
 }
 
+// mostProbes keeps a title short where a glob stands for thousands: JUnit repeats it for each.
+const mostProbes = 100
+
 // statement writes "verdict correct for sqrt.f32 under icpx with -O2".
 func (e *Expectation) statement() string {
 	conditions := []string{
@@ -115,6 +118,6 @@ func (e *Expectation) statement() string {
 		conditions = append(conditions, "flushing allowed")
 	}
 	return strings.TrimSpace(joinPresent(", ", conditions...) +
-		labelled(" for ", join(e.Probe, "and")) + labelled(" under ", join(e.Toolchain, "and")) + labelled(" on ", join(e.Target, "and")) +
+		labelled(" for ", joinSome(e.Probe, "and", mostProbes)) + labelled(" under ", join(e.Toolchain, "and")) + labelled(" on ", join(e.Target, "and")) +
 		labelled(" with ", shellwords.Quote(e.With)) + labelled(" without ", shellwords.Quote(e.Without)))
 }
