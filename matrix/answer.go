@@ -154,7 +154,7 @@ func record(result *reports.Result, e verdict.Evidence) {
 			MaxSteps: t.MaxSteps, BoundSteps: t.BoundSteps, MaxULPLow: t.MaxULPLow, BoundULPLow: t.BoundULPLow,
 			OverflowULP: t.OverflowULP, Worst: t.Worst, WorstOpen: t.WorstOpen, Histogram: t.Histogram, Binades: t.Binades,
 		}
-		result.Notes = append(result.Notes, t.Notes...)
+		result.Notes, result.Caveats = append(result.Notes, t.Notes...), slices.Concat(result.Caveats, t.Caveats)
 	}
 	result.Notes = slices.DeleteFunc(result.Notes, func(note string) bool { return note == "" })
 }

@@ -90,6 +90,12 @@ type Worker interface {
 	Close() error
 }
 
+// Qualified is a Worker whose results may rest on more than the code and its guide.
+type Qualified interface {
+	// Caveats has a clause for each assumption that has decided a result, in any order.
+	Caveats() []string
+}
+
 // NotEmulatedError is why the emulator gives no answer for a kernel: an
 // instruction that it does not know, or a limit.
 type NotEmulatedError struct{ Reason string }

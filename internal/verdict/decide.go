@@ -54,6 +54,10 @@ func (e Evidence) byRun() (Verdict, Basis, string) {
 		return Flushes, e.RanOn, ""
 	case run.Undecided > 0:
 		return Unknown, e.RanOn, fmt.Sprintf("no input is wrong, but the reference could not decide %d of them", run.Undecided)
+	case run.Open > 0 && e.Code.Flow == FlowMisroundsTies:
+		return Correct, Code, fmt.Sprintf(
+			"emulation leaves %d of %d inputs open, but the code is %s, whole, and no other input is a tie that it misrounds",
+			run.Open, run.Inputs, e.Code.Sequence)
 	case run.Open > 0:
 		return e.Code.says(), Code, fmt.Sprintf(
 			"emulation leaves %d of %d inputs open, but the code is %s, whole, which the vendor gives as correctly rounded",
@@ -66,7 +70,7 @@ func (e Evidence) byRun() (Verdict, Basis, string) {
 
 func (e Evidence) vendorSequence() bool {
 	return e.Code != nil && e.Code.Sequence != "" && !e.Code.Provisional &&
-		(e.Code.Flow == FlowExact || e.Code.Flow == FlowFlushes)
+		(e.Code.Flow == FlowExact || e.Code.Flow == FlowFlushes || e.Code.Flow == FlowMisroundsTies)
 }
 
 // refuted reports whether the run rules out that the code is correct everywhere.
@@ -117,7 +121,7 @@ func (r *Reading) says() Verdict {
 		return Correct
 	case FlowFlushes:
 		return Flushes
-	case FlowApproximate:
+	case FlowApproximate, FlowMisroundsTies:
 		return Approximate
 	case FlowUnknown, FlowDiffers: // other steps may still give the same bits, which only a run can show
 	}

@@ -43,6 +43,8 @@ const (
 	FlowApproximate
 	// FlowDiffers is made of correctly rounded steps, but is not the reference.
 	FlowDiffers
+	// FlowMisroundsTies would be FlowExact, but that its sequence misrounds some ties between subnormals.
+	FlowMisroundsTies
 )
 
 // Reading is what the emitted code of one kernel and its callees shows.
@@ -106,6 +108,8 @@ type Tally struct {
 	Binades   []Binade
 	// Notes say what explains the results: fused, as written, vector body only.
 	Notes []string
+	// Caveats are those of Notes that say what an emulated result assumes.
+	Caveats []string
 }
 
 // Example is one input with real bits, as number.Type.Format writes values.

@@ -1,6 +1,7 @@
 package amdgpu_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -107,7 +108,7 @@ func TestVerdicts(t *testing.T) {
 		{hipcc, "sqrt.f64", verdict.FlowExact, "v_rsq_f64 refined", verdict.Correct, verdict.Code},
 		{hipcc, "sqrt.f16", verdict.FlowApproximate, "v_sqrt_f16", verdict.Approximate, verdict.Emulated},
 		{hipcc, "div.f32", verdict.FlowExact, "v_div_fixup", verdict.Correct, verdict.Code},
-		{hipcc, "div.f64", verdict.FlowExact, "v_div_fixup", verdict.Correct, verdict.Code},
+		{hipcc, "div.f64", verdict.FlowMisroundsTies, "ties", verdict.Misrounds, verdict.Emulated},
 		{hipcc, "div.f16", verdict.FlowApproximate, "v_rcp_f32", verdict.Approximate, verdict.Emulated},
 		{hipcc, "mul_add.f32", verdict.FlowDiffers, "v_fmac_f32", verdict.Misrounds, verdict.Emulated},
 		{"hipcc gfx906 -O0", "sqrt.f32", verdict.FlowExact, "FMA fix-up", verdict.Correct, verdict.Emulated},
@@ -181,16 +182,30 @@ func TestDivisionAtTheEdgesOfScaling(t *testing.T) {
 	}
 }
 
-// Where the guides leave the rounding of a division in doubt, the input is open.
-func TestDoubtfulQuotientsAreOpen(t *testing.T) {
+func TestDivisionMisroundsOnlyDoubleTies(t *testing.T) {
 	t.Parallel()
 	m := parse(t, hipcc.catalogue(t))
-	for name, at := range map[string]string{
-		"div.f32": "0x0c033a8e,0x3f83d479",                 // hard to round, with a numerator just above those that are scaled
-		"div.f64": "0x0000000000002be0,0x40bd400000000000", // a tie between subnormals
-	} {
-		if tally := judge(t, m, probe(t, name), probes.Inputs{At: []string{at}}); tally.Open != 1 {
-			t.Errorf("%s at %s: %+v", name, at, tally)
+	for name, digits := range map[string]int{"div.f32": 8, "div.f64": 16} {
+		var ties []string
+		for half := 3; half < 100; half++ {
+			for odd := 1; odd < 20; odd += 2 {
+				ties = append(ties, fmt.Sprintf("0x%0*x,%d", digits, half*odd, 2*half))
+			}
+		}
+		tally, misrounds := judge(t, m, probe(t, name), probes.Inputs{At: ties}), name == "div.f64"
+		if (tally.Misrounded > 0) != misrounds || (len(tally.Caveats) > 0) != misrounds || tally.Open+tally.Flushed > 0 || *tally.MaxULP != 0.5 {
+			t.Errorf("%s: %+v", name, tally)
+		}
+	}
+}
+
+// The guides would scale neither of these hard quotients, and might misround them.
+func TestScalingByAMDsEmulatorIsNamed(t *testing.T) {
+	t.Parallel()
+	m := parse(t, hipcc.catalogue(t))
+	for _, at := range []string{"0x0c033a8e,0x3f83d479", "0x0c033a8e,0x3583d479"} {
+		if tally := judge(t, m, probe(t, "div.f32"), probes.Inputs{At: []string{at}}); tally.Open+tally.Misrounded > 0 || len(tally.Caveats) != 1 {
+			t.Errorf("at %s: %+v", at, tally)
 		}
 	}
 }

@@ -75,7 +75,9 @@ type Batch struct {
 	complete [Lanes]uint8 // written, once every result is stored
 	plan     plan
 	met      [Lanes]choices
-	chose    bool // some lane has met a choice
+	chose    bool           // some lane has met a choice
+	first    int            // in the nearest trial, the element that is in lane 0
+	followed map[Rule][]int // the elements whose nearest trial met each Rule
 }
 
 // array holds one element for each lane.
@@ -85,7 +87,7 @@ type array struct {
 }
 
 func newBatch(sig kernel.Signature) *Batch {
-	b, binding := &Batch{typ: sig.Type, width: uint64(sig.Type.Size())}, kernel.BindingOf(sig)
+	b, binding := &Batch{typ: sig.Type, width: uint64(sig.Type.Size()), followed: map[Rule][]int{}}, kernel.BindingOf(sig)
 	for lane := range b.complete {
 		b.complete[lane] = byteBits(0, sig.Type.Size())
 	}

@@ -69,6 +69,8 @@ type plan struct {
 	pattern  uint64
 	// needs is the fewest choices that a lane must meet for this corner to differ from the earlier ones.
 	needs uint8
+	// without is a Rule that the trial drops, to see whether it matters.
+	without Rule
 }
 
 const (
@@ -81,10 +83,10 @@ const (
 // laterPlans are the trials that follow the nearest one.
 var laterPlans = func() []plan {
 	const all = 1<<cornerChoices - 1
-	plans := []plan{{corner, 0, 1}, {corner, all, 1}}
+	plans := []plan{{strategy: corner, needs: 1}, {strategy: corner, pattern: all, needs: 1}}
 	for needs := uint8(2); needs <= cornerChoices; needs++ {
 		for _, p := range plans {
-			plans = append(plans, plan{corner, p.pattern ^ 1<<(needs-1), needs})
+			plans = append(plans, plan{strategy: corner, pattern: p.pattern ^ 1<<(needs-1), needs: needs})
 		}
 	}
 	for seed := range uint64(sampleTrials) {

@@ -21,6 +21,7 @@ func (w *worker) firstTrial(ctx context.Context, n int) error {
 	w.records = w.records[:0]
 	for first := 0; first < n; first += threads {
 		lanes := min(threads, n-first)
+		b.first = first
 		for operand := range w.sig.Arity {
 			read(b.operands[operand].elements[:lanes], w.block, operand, first)
 		}

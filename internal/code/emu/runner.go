@@ -25,7 +25,7 @@ func (r *runner) Open(context.Context) (kernel.Worker, error) {
 	if threads := kernel.BindingOf(r.sig).Launch.Threads; threads > Lanes {
 		return nil, Refuse("the launch has %d threads, and the emulator only %d lanes", threads, Lanes)
 	}
-	return &worker{sig: r.sig, machine: r.newMachine(), block: kernel.NewBlock(), batch: newBatch(r.sig)}, nil
+	return &worker{sig: r.sig, machine: r.newMachine(), block: kernel.NewBlock(), batch: newBatch(r.sig), decisive: map[Rule]bool{}}, nil
 }
 
 // record is what the trials so far have shown of one element.
@@ -64,6 +64,7 @@ type worker struct {
 	records  []record // for each element, or empty if none has met a choice
 	elements []int
 	outcomes []kernel.Outcome
+	decisive map[Rule]bool // those that have changed a result
 }
 
 func (w *worker) Block() kernel.Block { return w.block }
@@ -101,7 +102,7 @@ func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcom
 			})
 		}
 	}
-	return w.outcomes, nil
+	return w.outcomes, w.findDecisive(ctx)
 }
 
 // try executes w.elements under a later plan, packed into full batches.
@@ -117,6 +118,12 @@ func (w *worker) try(ctx context.Context, p plan) error {
 			return err
 		}
 		for lane, i := range elements {
+			if p.without != "" {
+				if !w.gave(i, b.result.elements[lane]) {
+					w.decisive[p.without] = true
+				}
+				continue
+			}
 			w.records[i].add(t, b.result.elements[lane], &b.met[lane])
 		}
 	}

@@ -34,12 +34,13 @@ func Anything(t number.Type, v Value, low, high float64) Set {
 
 // ULPs is the results within n ULP of v. An ULP is the spacing of the binade that
 // holds v; from a power of two towards zero, it is that of the binade below.
-func ULPs(t number.Type, v Value, n int64) Set {
+// In binary64, n must be whole.
+func ULPs(t number.Type, v Value, n float64) Set {
 	if v.special() {
 		return Only(t, t.Round(v.Near))
 	}
 	if t == number.F64 {
-		inward, outward := n, n
+		inward, outward := int64(n), int64(n)
 		if v.Rest != 0 && (v.Rest > 0) == (v.Near > 0) {
 			inward--
 		} else if v.Rest != 0 {
@@ -49,7 +50,7 @@ func ULPs(t number.Type, v Value, n int64) Set {
 	}
 	bits := math.Float64bits(math.Abs(v.Near))
 	// Going by the binary64 number just below v picks the lower binade at a power of two.
-	return between(t, v, float64(n)*spacing(t, bits-1), float64(n)*spacing(t, bits))
+	return between(t, v, n*spacing(t, bits-1), n*spacing(t, bits))
 }
 
 // spacing is that of t's floats around a positive binary64 pattern.

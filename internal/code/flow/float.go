@@ -149,3 +149,11 @@ func (g *Graph) Allowance(what string, t number.Type, args ...*Value) *Value {
 func (g *Graph) Sequence(name string, meaning, whole *Value) *Value {
 	return g.compute(Node{Kind: Sequence, Bits: meaning.Bits, Name: name}, meaning, whole)
 }
+
+// misroundsTies is the Const of a TyingSequence.
+const misroundsTies = 1
+
+// TyingSequence is a Sequence that misrounds some ties between subnormals.
+func (g *Graph) TyingSequence(name string, meaning, whole *Value) *Value {
+	return g.compute(Node{Kind: Sequence, Bits: meaning.Bits, Name: name, Const: misroundsTies}, meaning, whole)
+}

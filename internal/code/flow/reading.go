@@ -31,7 +31,9 @@ type finding struct {
 
 // precedence orders the flows from best to worst. A kernel has the worst flow of
 // any value that it stores.
-var precedence = []verdict.Flow{verdict.FlowExact, verdict.FlowFlushes, verdict.FlowDiffers, verdict.FlowUnknown, verdict.FlowApproximate}
+var precedence = []verdict.Flow{
+	verdict.FlowExact, verdict.FlowMisroundsTies, verdict.FlowFlushes, verdict.FlowDiffers, verdict.FlowUnknown, verdict.FlowApproximate,
+}
 
 // Reading compares all that was stored to the result's array with the reference.
 // Call it once, after the walk.
@@ -66,7 +68,7 @@ func (g *Graph) Reading(code Code) verdict.Reading {
 		r.Provisional, sequence = r.Provisional || f.provisional, max(sequence, f.sequence)
 	}
 	r.Flow, r.Reason = worst.flow, worst.reason
-	if r.Flow == verdict.FlowExact || r.Flow == verdict.FlowFlushes {
+	if r.Flow == verdict.FlowExact || r.Flow == verdict.FlowFlushes || r.Flow == verdict.FlowMisroundsTies {
 		r.Sequence = sequence
 	}
 	if exact && (r.Flow == verdict.FlowApproximate || r.Flow == verdict.FlowDiffers) {
@@ -211,11 +213,14 @@ func (c *comparer) caveats(values []*Value) finding {
 	if names := steps(values); names != "" {
 		f.reason = "the reference itself is computed, by " + names
 	}
-	var flushing, assuming *Value
+	var flushing, assuming, tying *Value
 	for _, v := range values {
 		switch {
 		case v.Kind == Sequence:
 			f.sequence, f.reason = v.Name, "the result comes from "+v.Name
+			if v.Const == misroundsTies && c.meetsSubnormals(v.Args[0]) {
+				tying = v
+			}
 		case v.Kind == Call && !c.onlySetsErrno(v):
 			f.provisional, f.reason = true, "the result is the reference if the library's "+v.Name+" does as specified"
 		}
@@ -237,6 +242,9 @@ func (c *comparer) caveats(values []*Value) finding {
 		f.flow, f.reason = verdict.FlowFlushes, f.reason+", with subnormals flushed"
 	case flushing != nil:
 		f.flow, f.reason = verdict.FlowFlushes, flushing.by+" rounds correctly, but subnormals are flushed"
+	case tying != nil:
+		f.flow = verdict.FlowMisroundsTies
+		f.reason = tying.Name + ", rounds every quotient correctly except for some exact ties between two subnormals, going by AMD's emulator"
 	}
 	return f
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
+	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
@@ -20,6 +21,10 @@ const (
 	f32 = number.F32
 	f64 = number.F64
 )
+
+// quotientSteps is the guide's "2 ulp", which counts from the correctly rounded
+// quotient: a GPU's can be 2.15 ULP from the exact one.
+const quotientSteps = 2
 
 // The guide's bounds that are not whole powers of two.
 var (
@@ -39,15 +44,15 @@ var envelopes = map[string]emu.Estimate{
 	// The PTX guide has no bound for this one. CUDA's guide has, for rsqrt, which is this instruction.
 	"rsqrt.approx.f64": func(a, _ uint64) emu.Set { return emu.Steps(f64, emu.InverseRoot(f64.Float64(a)), 1) },
 	"rcp.approx.f32":   func(a, _ uint64) emu.Set { return emu.ULPs(f32, emu.Value{Near: 1 / single(a)}, 1) },
-	"div.full.f32":     func(a, b uint64) emu.Set { return emu.ULPs(f32, emu.Value{Near: single(a) / single(b)}, 2) },
-	"div.approx.f32":   fastQuotient,
-	"lg2.approx.f32":   logarithm,
-	"sin.approx.f32":   func(a, _ uint64) emu.Set { return sinusoid(single(a), math.Sin(single(a))) },
-	"cos.approx.f32":   func(a, _ uint64) emu.Set { return sinusoid(single(a), math.Cos(single(a))) },
-	"ex2.approx.f32":   func(a, _ uint64) emu.Set { return exactIf(f32.IsZero(a), emu.Steps(f32, emu.Exp2(single(a)), 2)) },
-	"ex2.approx.f16": func(a, _ uint64) emu.Set {
-		return exactIf(f16.IsZero(a), emu.Relative(f16, emu.Exp2(f16.Float64(a)), halfExp2Bound))
+	"div.full.f32": func(a, b uint64) emu.Set {
+		return emu.Steps(f32, emu.Value{Near: single(a) / single(b)}, quotientSteps)
 	},
+	"div.approx.f32": fastQuotient,
+	"lg2.approx.f32": logarithm,
+	"sin.approx.f32": func(a, _ uint64) emu.Set { return sinusoid(single(a), math.Sin(single(a))) },
+	"cos.approx.f32": func(a, _ uint64) emu.Set { return sinusoid(single(a), math.Cos(single(a))) },
+	"ex2.approx.f32": func(a, _ uint64) emu.Set { return exactIf(f32.IsZero(a), emu.Steps(f32, emu.Exp2(single(a)), 2)) },
+	"ex2.approx.f16": halfExp2,
 	"tanh.approx.f32": func(a, _ uint64) emu.Set {
 		x := single(a)
 		return exactIf(math.IsInf(x, 0) || math.Abs(x) < 0x1p-126, emu.Relative(f32, emu.Value{Near: math.Tanh(x)}, 0x1p-11))
@@ -78,11 +83,22 @@ func fastQuotient(a, b uint64) emu.Set {
 	case size > 0x1p126:
 		return emu.Only(f32, f32.Round(x*math.Copysign(0, y)))
 	case size >= 0x1p-126 || q.Near == 0 || !isFinite(q.Near):
-		return emu.ULPs(f32, q, 2)
+		return emu.Steps(f32, q, quotientSteps)
 	case q.Near < 0:
 		return emu.Anything(f32, q, math.Inf(-1), math.Copysign(0, -1))
 	}
 	return emu.Anything(f32, q, 0, math.Inf(1))
+}
+
+// halfExp2 also allows the power rounded toward zero, which is what a GPU returns.
+// Among subnormals, that lies outside the guide's relative bound.
+func halfExp2(a, _ uint64) emu.Set {
+	power := emu.Exp2(f16.Float64(a))
+	s := emu.Relative(f16, power, halfExp2Bound)
+	if s.Near < f16.Inf() {
+		s.Low = min(s.Low, fpu.Convert(f16, f64, fpu.Zero, math.Float64bits(power.Near)))
+	}
+	return exactIf(f16.IsZero(a), s)
 }
 
 func logarithm(a, _ uint64) emu.Set {

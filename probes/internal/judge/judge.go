@@ -67,6 +67,8 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	}
 	result.Exhaustive = task.Set.Exhaustive
 	result.Notes = observed.notes(task.Signature, p.swept())
+	result.Caveats = p.caveats()
+	result.Notes = append(result.Notes, result.Caveats...)
 	if result.Undecided > 0 {
 		result.Notes = append(result.Notes,
 			fmt.Sprintf("the reference could not decide the rounding of %d of the %d inputs", result.Undecided, result.Inputs))
@@ -199,6 +201,16 @@ func (p *pool) advance(n int) {
 	defer p.mu.Unlock()
 	p.done += uint64(n)
 	p.task.Progress(p.done, p.task.Set.Len)
+}
+
+func (p *pool) caveats() (caveats []string) {
+	for _, w := range p.idle {
+		if q, ok := w.runner.(kernel.Qualified); ok {
+			caveats = append(caveats, q.Caveats()...)
+		}
+	}
+	slices.Sort(caveats)
+	return slices.Compact(caveats)
 }
 
 func (p *pool) close() (err error) {

@@ -1,45 +1,43 @@
 package isa
 
 import (
-	"math"
-
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
-// The guides' pseudo-code for the division helpers does not divide as printed.
-// This file departs from it in four places, each marked, where only one reading
-// gives the quotient.
+// The guides' pseudo-code for the division helpers does not divide as printed. This
+// file follows what AMD's emulator does, and marks where that departs from them.
 
 // divider holds a type's constants for the helpers.
 type divider struct {
 	number.Type
 	scale int // the power of two by which operands are scaled
 	large int // the gap between exponents from which a quotient may overflow
+	small int // and from which it may underflow
 	tiny  int // the largest biased exponent of a numerator whose residual underflows
 }
 
 func defineDivision() {
-	for t, d := range map[Type]divider{F32: {number.F32, 64, 96, 23}, F64: {number.F64, 128, 768, 53}} {
+	for t, d := range map[Type]divider{F32: {number.F32, 64, 96, 96, 24}, F64: {number.F64, 128, 768, 768, 53}} {
 		scale := float("div_scale", t, 3, d.scaled)
+		scale.Flag = d.rescales
 		if t == F32 {
-			// With the guides' threshold, which is one less than binary64's would be, the
-			// residual loses a bit in one binade of numerators, and a few hard quotients
-			// misround. AMD gives the sequence as correctly rounded, so either may be true.
-			safer := d
-			safer.tiny++
-			scale.Other = safer.scaled
-		}
-		scale.Flag = func(_ fpu.Mode, _, denominator, numerator uint64) uint64 {
-			below, above := d.scales(denominator, numerator)
-			return emu.Bit(below != above)
+			// As the guides print it, the residual loses a bit in one binade of
+			// numerators, and a few hard quotients misround.
+			printed := d
+			printed.tiny, printed.small = 23, 127
+			scale.Rule, scale.Printed, scale.PrintedFlag = scaleRule, printed.scaled, printed.rescales
 		}
 		fmas := float("div_fmas", t, 3, d.fused)
-		fmas.Denormals, fmas.IfVCC, fmas.Other = KeepInputs, d.unscaled, d.unscaledAtTie
+		fmas.Denormals, fmas.IfVCC = KeepInputs, d.unscaled
+		if t == F64 { // the binary32 sequence reaches a tie with no residual
+			fmas.Rule, fmas.Printed = fmasRule, d.unscaledAtTie
+		}
+		scale.RoundsFirst, fmas.RoundsFirst = true, true
 	}
 	for _, t := range floatTypes {
-		float("div_fixup", t, 3, divider{Type: t.Float()}.fixUp)
+		float("div_fixup", t, 3, divider{Type: t.Float()}.fixUp).RoundsFirst = true
 	}
 }
 
@@ -56,8 +54,7 @@ func (d divider) scales(denominator, numerator uint64) (below, above int) {
 	gap := top - bottom
 	// From here up, an estimate of the reciprocal may be subnormal.
 	huge := bottom >= 2*bias-1
-	underflows := (gap <= 1-bias || top == 0) &&
-		math.Abs(math.Ldexp(d.Float64(numerator), bias-1)) < math.Abs(d.Float64(denominator))
+	underflows := gap <= -d.small // the guides wait until the quotient is subnormal
 	switch {
 	case gap >= d.large:
 		return d.scale, 0
@@ -73,6 +70,12 @@ func (d divider) scales(denominator, numerator uint64) (below, above int) {
 		return d.scale, d.scale
 	}
 	return 0, 0
+}
+
+// rescales is the flag that tells v_div_fmas that the quotient is scaled.
+func (d divider) rescales(_ fpu.Mode, _, denominator, numerator uint64) uint64 {
+	below, above := d.scales(denominator, numerator)
+	return emu.Bit(below != above)
 }
 
 func (d divider) scaled(m fpu.Mode, a, denominator, numerator uint64) uint64 {
@@ -105,7 +108,7 @@ func (d divider) unscaled(m fpu.Mode, a, b, c uint64) uint64 {
 
 // unscaledAtTie rounds the sum before it scales it, if that loses next to nothing.
 // It differs from unscaled for a quotient that is a tie between two subnormals.
-// There the sum's very last bits decide, and the guides do not say if they count.
+// There the sum's very last bits decide, and they hold the reciprocal's error.
 func (d divider) unscaledAtTie(m fpu.Mode, a, b, c uint64) uint64 {
 	sum := d.fused(m, a, b, c)
 	magnifiedLoss := fpu.ScaledFMA(d.Type, m, a, b, fpu.Sub(d.Type, m, c, sum), 2*d.Precision()-4)

@@ -42,13 +42,13 @@ var estimates = []struct {
 	{"log", emu.Log2, []Type{F16, F32}, 1},
 }
 
+// estimateBounds are the guides', in ULP.
+var estimateBounds = map[Type]float64{F16: 0.51, F32: 1, F64: 1 << 29}
+
 func defineEstimates() {
 	for _, e := range estimates {
 		for _, t := range e.types {
-			f, bound := t.Float(), int64(1)
-			if t == F64 {
-				bound = 1 << 29
-			}
+			f, bound := t.Float(), estimateBounds[t]
 			op := approximate(e.name, t, func(a, _ uint64) emu.Set {
 				x := f.Float64(a)
 				if x == e.example && t != F64 {

@@ -32,13 +32,10 @@ func defineFloat() {
 		return fpu.Mul(number.F32, m, a, b)
 	})
 	define(Op{Result: B32, Sources: repeat(F16, 2), Eval: func(_ fpu.Mode, a, b, _ uint64) uint64 { return b<<16 | a }}, "v_pack_b32_f16")
-	// The guide rounds this sum to binary32 on the way, without saying that the
-	// hardware does.
-	define(Op{Name: "fma_mix", Result: F16, Sources: repeat(F32, 3),
-		Eval: func(m fpu.Mode, a, b, c uint64) uint64 {
+	define(Op{Name: "fma_mix", Result: F16, Sources: repeat(F32, 3), Eval: fmaToHalf, Rule: mixRule,
+		Printed: func(m fpu.Mode, a, b, c uint64) uint64 {
 			return fpu.Convert(number.F16, number.F32, m, fpu.FMA(number.F32, m, a, b, c))
 		},
-		Other: fmaToHalf,
 	}, "v_fma_mixlo_f16", "v_fma_mixhi_f16")
 }
 

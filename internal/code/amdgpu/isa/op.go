@@ -4,6 +4,7 @@
 package isa
 
 import (
+	"github.com/flagmatrix/flagmatrix/internal/code/emu"
 	"github.com/flagmatrix/flagmatrix/internal/code/fpu"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -63,9 +64,13 @@ type Op struct {
 	Flag function
 	// Approximate says that an emu.Model gives the result.
 	Approximate bool
-	// Other is a second result that the guide leaves room for. With IfVCC, it
-	// applies in the same lanes.
-	Other function
+	// Rule is set where the operation follows AMD's emulator, and Printed is then
+	// the other reading of the guide. With IfVCC, both apply in the same lanes.
+	Rule                 emu.Rule
+	Printed, PrintedFlag function
+	// RoundsFirst says that a result is flushed only if it is subnormal once it is
+	// rounded. Other operations flush by [fpu.FlushTiny].
+	RoundsFirst bool
 	// Saturated replaces Eval in an integer operation with the clamp modifier.
 	Saturated function
 	// IfVCC replaces Eval in the lanes whose bit of VCC is set.
@@ -74,6 +79,16 @@ type Op struct {
 	// signalling NaN as a quiet one.
 	Orders bool
 }
+
+const byEmulator = ", a rule that comes from AMD's emulator and not from a run on hardware"
+
+// The rules that AMD's guides do not settle.
+const (
+	TinyRule  emu.Rule = "a result that is tiny at full precision is flushed" + byEmulator
+	mixRule   emu.Rule = "v_fma_mixlo_f16 and v_fma_mixhi_f16 round once" + byEmulator
+	scaleRule emu.Rule = "v_div_scale_f32 scales numerators below 2^-102 and quotients near underflow" + byEmulator
+	fmasRule  emu.Rule = "v_div_fmas rounds only after it scales" + byEmulator
+)
 
 // operations maps a mnemonic, with no encoding suffix, to its operation.
 var operations = map[string]*Op{}

@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"math"
+
 	"github.com/flagmatrix/flagmatrix/internal/code/flow"
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -35,6 +37,21 @@ func division(t number.Type, reciprocalSteps, quotientSteps int) flow.Pattern {
 	}
 	rescale := flow.OneOf(flow.IsNamed("div_scale"+flagSuffix, x, y, x), flow.IsNamed("div_scale"+flagSuffix, y, y, x))
 	return helper("div_fixup", helper("div_fmas", s.residual(denominator, quotient, numerator), reciprocal, quotient, rescale), y, x)
+}
+
+// mayMisroundTie reports whether binary64's x/y can be halfway between two subnormals,
+// with an inexact reciprocal. Its sequence does not refine the quotient before
+// v_div_fmas, so the reciprocal's error breaks the tie. In binary32 it does.
+//
+// At such a tie x is y times an odd multiple of 2^-1075. So y is an even whole
+// number, and since it is below 2^1024, x has a bit below 2^-51.
+func mayMisroundTie(x, y *flow.Value) bool {
+	if x.Kind == flow.Constant && math.Mod(math.Float64frombits(x.Const), 0x1p-51) == 0 {
+		return false
+	}
+	divisor := math.Float64frombits(y.Const)
+	fraction, _ := math.Frexp(math.Abs(divisor))
+	return y.Kind != flow.Constant || math.Mod(divisor, 2) == 0 && fraction != 0.5
 }
 
 func converted(to number.Type, v flow.Pattern) flow.Pattern {

@@ -39,7 +39,11 @@ func (w *walker) recognise(v *flow.Value) *flow.Value {
 				inputs[i] = bound[name]
 			}
 			mode := flow.Mode{Flush: flushes(v, s.t, inputs, map[*flow.Value]bool{})}
-			w.recognised[v] = w.Sequence(s.name, w.IEEE(s.op, s.t, mode, inputs...), v)
+			declare := w.Sequence
+			if s.op == formula.Div && s.t == number.F64 && mayMisroundTie(inputs[0], inputs[1]) {
+				declare = w.TyingSequence
+			}
+			w.recognised[v] = declare(s.name, w.IEEE(s.op, s.t, mode, inputs...), v)
 			break
 		}
 	}

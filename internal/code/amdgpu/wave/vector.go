@@ -44,10 +44,13 @@ func (m *machine) compute(in *isa.Instruction, exec uint64, r *result) {
 	case op.IfVCC != nil:
 		m.apply(op.Eval, exec&^m.mask(asm.VCC), rounding, out)
 		m.apply(op.IfVCC, exec&m.mask(asm.VCC), rounding, out)
-		m.choose(op, exec&m.mask(asm.VCC), rounding, out)
+		m.followRule(op, exec&m.mask(asm.VCC), rounding, out)
 	default:
 		m.apply(op.Eval, exec, rounding, out)
-		m.choose(op, exec, rounding, out)
+		m.followRule(op, exec, rounding, out)
+		if mode.FlushesResult(op) && !op.RoundsFirst {
+			m.flushTiny(op, exec, rounding, out)
+		}
 	}
 	r.flags = 0
 	switch {
@@ -59,7 +62,11 @@ func (m *machine) compute(in *isa.Instruction, exec uint64, r *result) {
 	case in.Flag.File != isa.None:
 		for lanes := exec; lanes != 0; lanes &= lanes - 1 {
 			i := lowest(lanes)
-			r.flags |= op.Flag(rounding, a[i], b[i], c[i]) << i
+			flag := op.Flag(rounding, a[i], b[i], c[i])
+			if op.PrintedFlag != nil && m.launched()>>i&1 != 0 {
+				flag = m.batch.Follow(emu.Lane(m.first+i), op.Rule, flag, op.PrintedFlag(rounding, a[i], b[i], c[i]))
+			}
+			r.flags |= flag << i
 		}
 	}
 	if op.Result.IsFloat() {
@@ -110,17 +117,27 @@ func (m *machine) estimate(in *isa.Instruction, lanes uint64, out *values) {
 	}
 }
 
-// choose lets the trial replace each lane's result by op's other one, if it has one.
-func (m *machine) choose(op *isa.Op, lanes uint64, rounding fpu.Mode, out *values) {
-	if op.Other == nil {
+// followRule tells the batch of each lane whose result op's Rule changes.
+func (m *machine) followRule(op *isa.Op, lanes uint64, rounding fpu.Mode, out *values) {
+	if op.Printed == nil {
 		return
 	}
 	for lanes &= m.launched(); lanes != 0; lanes &= lanes - 1 {
 		i := lowest(lanes)
-		a, b, c := m.operands[0][i], m.operands[1][i], m.operands[2][i]
-		if other := op.Other(rounding, a, b, c); other != out[i] {
-			// The key leaves out a, so that a division's two v_div_scale choose alike.
-			out[i] = m.batch.PickOf(emu.Lane(m.first+i), emu.NewKey(kindOf(op), b, c), out[i], out[i], other)
+		printed := op.Printed(rounding, m.operands[0][i], m.operands[1][i], m.operands[2][i])
+		out[i] = m.batch.Follow(emu.Lane(m.first+i), op.Rule, out[i], printed)
+	}
+}
+
+// flushTiny flushes the results that reach the smallest normal number only by
+// rounding as subnormals. A mad's product may do so whatever its result.
+func (m *machine) flushTiny(op *isa.Op, lanes uint64, rounding fpu.Mode, out *values) {
+	t := op.Result.Float()
+	magnitude, edge, always := t.Sign()-1, t.MinNormal(), op.Denormals == isa.AlwaysFlush
+	for lanes &= m.launched(); lanes != 0; lanes &= lanes - 1 {
+		if i := lowest(lanes); always || out[i]&magnitude == edge {
+			flushed := op.Eval(rounding|fpu.FlushTiny, m.operands[0][i], m.operands[1][i], m.operands[2][i])
+			out[i] = m.batch.Follow(emu.Lane(m.first+i), isa.TinyRule, flushed, t.Flush(out[i]))
 		}
 	}
 }
