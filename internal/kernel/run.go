@@ -79,6 +79,9 @@ type Runner interface {
 	Open(ctx context.Context) (Worker, error)
 }
 
+// Flushing is a Runner whose build is known to flush the subnormals of the kernel's type.
+type Flushing struct{ Runner }
+
 // Worker runs blocks of inputs for one goroutine.
 type Worker interface {
 	// Block is the same memory for the Worker's whole life.

@@ -113,12 +113,22 @@ func (e *Evaluator) hidesSignal(in *formula.Operands, v Value) bool {
 	return false
 }
 
+// Flushing says which subnormals become zeros.
+type Flushing struct{ Operands, Results bool }
+
+// FlushingBoth is all the flushing that there is.
+var FlushingBoth = Flushing{Operands: true, Results: true}
+
 // Flushed reports whether flushing subnormals to zero explains got, a result
 // that is not the reference's: it is the reference with some subnormal operands
 // replaced by zeros of their signs, or it is the zero of the exact value's sign
 // and that value is below the smallest normal number. Hardware may do both at
-// once. For a stepwise reference the rule applies at each step.
-func (e *Evaluator) Flushed(in formula.Operands, got uint64) bool {
+// once. For a stepwise reference the rule applies at each step, and either kind
+// of flushing stands for both, since one step's result is another's operand.
+func (e *Evaluator) Flushed(in formula.Operands, got uint64, how Flushing) bool {
+	if how == (Flushing{}) {
+		return false
+	}
 	if e.stepwise != nil {
 		return e.stepwise.reaches(in, got)
 	}
@@ -126,7 +136,7 @@ func (e *Evaluator) Flushed(in formula.Operands, got uint64) bool {
 		return false
 	}
 	var buffer [maxFlushings]uint64
-	for _, result := range e.flushings(buffer[:0], in) {
+	for _, result := range e.flushings(buffer[:0], in, how) {
 		if same(e.typ, result, got) {
 			return true
 		}
@@ -147,10 +157,13 @@ func (e *Evaluator) subnormals(in formula.Operands) (set uint) {
 // maxFlushings is two results for each subset of the operands.
 const maxFlushings = 2 << len(formula.OperandNames)
 
-// flushings appends every result that an exact reference can have when any of
-// its operands and its result may be flushed.
-func (e *Evaluator) flushings(results []uint64, in formula.Operands) []uint64 {
-	subnormals := e.subnormals(in)
+// flushings appends every result that an exact reference can have when it may
+// flush in the given ways.
+func (e *Evaluator) flushings(results []uint64, in formula.Operands, how Flushing) []uint64 {
+	var subnormals uint
+	if how.Operands {
+		subnormals = e.subnormals(in)
+	}
 	for subset := range subnormals + 1 {
 		if subset&^subnormals != 0 {
 			continue
@@ -166,7 +179,7 @@ func (e *Evaluator) flushings(results []uint64, in formula.Operands) []uint64 {
 			continue
 		}
 		results = append(results, v.Bits)
-		if v.belowNormal() {
+		if how.Results && v.belowNormal() {
 			results = append(results, v.Bits&e.typ.Sign())
 		}
 	}

@@ -161,7 +161,7 @@ func TestFlushed(t *testing.T) {
 		{"one use of an operand", "((x+y)-x)-y", true, [3]uint64{least, 1}, minus | 1, true},
 		{"fused step", "x*y+z", true, [3]uint64{0x3f800800, 0x3f800800, 0xbf801000}, 0x33800000, false},
 	} {
-		if got := exact.New(parse(t, c.text, f32, c.stepwise)).Flushed(c.in, c.got); got != c.want {
+		if got := exact.New(parse(t, c.text, f32, c.stepwise)).Flushed(c.in, c.got, exact.FlushingBoth); got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
 		}
 	}

@@ -126,7 +126,7 @@ func (w *stepwise) spread(i, arg int, in formula.Operands) {
 		return
 	}
 	var buffer [maxFlushings]uint64
-	for _, result := range w.single[i].flushings(buffer[:0], in) {
+	for _, result := range w.single[i].flushings(buffer[:0], in, FlushingBoth) {
 		if !slices.Contains(w.sets[i], result) {
 			w.sets[i] = append(w.sets[i], result)
 		}

@@ -169,6 +169,6 @@ func FuzzParse(f *testing.F) {
 		if fast, slow := e.Eval(in), e.Precise(in); slow.State == exact.Decided && (fast.State != exact.Decided || !fast.Matches(slow.Bits)) {
 			t.Fatalf("fast %+v, slow %+v", fast, slow)
 		}
-		e.Flushed(in, 0)
+		e.Flushed(in, 0, exact.FlushingBoth)
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
 )
@@ -36,6 +37,8 @@ type Task struct {
 	// Progress, if not nil, is called after each block, never by two goroutines at once.
 	Progress func(done, total uint64)
 
+	flushing func() exact.Flushing // observes it on the first call
+
 	// For tests, which compare the ways to a result.
 	path        vector.Path
 	noEstimates bool // every input goes to the exact reference
@@ -47,6 +50,11 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if task.Jobs <= 0 {
 		task.Jobs = runtime.GOMAXPROCS(0)
 	}
+	var unobserved error
+	task.flushing = sync.OnceValue(func() (shown exact.Flushing) {
+		shown, unobserved = observeFlushing(ctx, &task)
+		return shown
+	})
 	p := &pool{task: &task}
 	err := p.judge(ctx)
 	if closed := p.close(); err == nil {
@@ -72,6 +80,9 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if result.Undecided > 0 {
 		result.Notes = append(result.Notes,
 			fmt.Sprintf("the reference could not decide the rounding of %d of the %d inputs", result.Undecided, result.Inputs))
+	}
+	if unobserved != nil {
+		result.Notes = append(result.Notes, fmt.Sprintf("flushing could explain some results, but the test for it failed: %v", unobserved))
 	}
 	if task.Set.Note != "" {
 		result.Notes = append(result.Notes, task.Set.Note)

@@ -54,7 +54,7 @@ func (w *worker) countOpen() {
 // bits, flushing is not an error in ULP.
 func (w *worker) allowed(in inputs.Point, v exact.Value, got uint64) bound {
 	t := w.t
-	b := bound{measured: true, worst: classify(t, w.reference, in, v, got), steps: stepsBetween(t, got, v.Bits)}
+	b := bound{measured: true, worst: w.judge(in, v, got), steps: stepsBetween(t, got, v.Bits)}
 	switch f := &b.worst; {
 	case f.class == flushed:
 		return bound{}

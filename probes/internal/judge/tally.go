@@ -31,13 +31,13 @@ type finding struct {
 	ulp       float64 // by level; zero for a special or flushed result
 }
 
-// classify judges got against v, the decided reference at in.
-func classify(t number.Type, reference *exact.Evaluator, in inputs.Point, v exact.Value, got uint64) finding {
-	f := finding{in: in, got: got, want: v.Bits}
+// judge judges got against v, the decided reference at in.
+func (w *worker) judge(in inputs.Point, v exact.Value, got uint64) finding {
+	t, f := w.t, finding{in: in, got: got, want: v.Bits}
 	switch {
 	case v.Matches(got):
 		f.class, f.ulp = correct, level(v.ULP(got))
-	case reference.Flushed(in, got):
+	case w.flushed(in, got):
 		f.class = flushed
 	case t.IsFloat() && (max(t.Abs(got), t.Abs(v.Bits)) >= t.Inf() || t.IsZero(got) && t.IsZero(v.Bits)):
 		f.class = special

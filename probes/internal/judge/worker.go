@@ -28,6 +28,7 @@ type worker struct {
 	batch     inputs.Batch
 	reference *exact.Evaluator
 	halved    *exact.Evaluator // half the reference; nil until an overflow needs it
+	flushing  *exact.Flushing  // what the build is shown to do; nil until a result needs it
 	explainer *explainer       // or nil
 	estimator *sweep.Estimator // or nil
 
@@ -117,7 +118,7 @@ func (w *worker) examine(i int, in *inputs.Point, v exact.Value) finding {
 		if r.differing++; r.differing == 1 || in.Compare(r.example.in) < 0 {
 			r.example = difference{in: *in, loop: f.got, single: w.singles[i]}
 		}
-		single := classify(w.t, w.reference, *in, v, w.singles[i])
+		single := w.judge(*in, v, w.singles[i])
 		if f.class == special || single.class == special { // an overflow must not hide the other's error
 			w.measureOverflow(&f)
 			w.measureOverflow(&single)
@@ -226,7 +227,7 @@ func (w *worker) survey(ctx context.Context) error {
 
 // classify judges the loop's result for element i.
 func (w *worker) classify(i int, in *inputs.Point, v exact.Value) finding {
-	return classify(w.t, w.reference, *in, v, w.result(i))
+	return w.judge(*in, v, w.result(i))
 }
 
 // count counts the loop's result for element i by the exact reference.
