@@ -48,7 +48,6 @@ func (l *layout) evidence(i int) []fact {
 	add("worst input", literal, r.worstLines()...)
 	add("worst open", literal, r.exampleLines(r.figures().WorstOpen, "may be")...)
 	add("model", prose, r.modelLine())
-	add("observed", prose, r.observedSentence())
 	add("instructions", literal, strings.Join(r.Instructions, " "))
 	add("code says", prose, joinPresent(": ", string(layers.Code), layers.CodeReason))
 	add("driver says", prose, joinPresent(": ", string(layers.Driver), layers.DriverReason))

@@ -155,6 +155,7 @@ func TestOpenInputs(t *testing.T) {
 		got := run(t, task)
 		if got.Open != 1 || got.Inputs != 1 || got.Misrounded != 0 || got.Worst != nil || got.MaxULP != nil ||
 			got.WorstOpen.Got != f32.Format(c.farthest) ||
+			got.WorstOpen.Low != f32.Format(c.outcome.Low) || got.WorstOpen.High != f32.Format(c.outcome.High) ||
 			got.Unbounded != c.unbounded || (got.BoundULP == nil) != c.unbounded || !c.unbounded && *got.BoundULP != c.bound {
 			t.Errorf("%s: %s", c.name, show(t, got))
 		}
