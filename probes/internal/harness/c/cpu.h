@@ -5,7 +5,7 @@
 #endif
 
 /* fmh_name_cpu reports the lines from which the parent makes the CPU's name. */
-static void fmh_name_cpu(void) {
+static FMH_COLD void fmh_name_cpu(void) {
   static char text[4096];
   struct utsname system;
 #ifdef __APPLE__

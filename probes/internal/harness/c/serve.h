@@ -14,7 +14,7 @@
 static int fmh_shared;
 
 /* Blocks are aligned to pages, so a loop that peels for alignment peels nothing. */
-static unsigned char *fmh_block(size_t slot) {
+static FMH_COLD unsigned char *fmh_block(size_t slot) {
   static void *blocks[FMH_SLOTS];
   if (slot >= FMH_SLOTS) fmh_die("a request names no block");
   if (blocks[slot]) return (unsigned char *)blocks[slot];
@@ -30,7 +30,7 @@ static unsigned char *fmh_block(size_t slot) {
 }
 
 /* fmh_pad repeats the last input, which can trap or be slow only if a real one does. */
-static void fmh_pad(struct fmh_job *job) {
+static FMH_COLD void fmh_pad(struct fmh_job *job) {
   size_t plane, i;
   job->padded = (job->n + FMH_MARGIN + FMH_STRIDE - 1) / FMH_STRIDE * FMH_STRIDE;
   if (job->padded > FMH_PLANE) job->padded = FMH_PLANE;

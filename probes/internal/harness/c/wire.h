@@ -19,6 +19,16 @@
 /* The byte that fills results before a kernel runs, in case it stores none. */
 #define FMH_UNWRITTEN 0x5a
 
+/* The harness is built with the user's flags. At -O3, inlining and vectorising what
+   runs once for each request would be half of a probe's compile. */
+#ifdef __GNUC__
+#define FMH_COLD __attribute__((cold, noinline))
+#define FMH_HOT __attribute__((hot, noinline))
+#else
+#define FMH_COLD
+#define FMH_HOT
+#endif
+
 enum { FMH_OPEN = 1, FMH_LOOP, FMH_SINGLE, FMH_TIME, FMH_BINARY };
 enum { FMH_OK = 16, FMH_FAILED, FMH_NO_DEVICE, FMH_UNSUPPORTED, FMH_BAD_OPTIONS, FMH_BAD_SOURCE, FMH_BUSY, FMH_STARTED };
 enum { FMH_RAW, FMH_DIFFERENCES };
@@ -47,7 +57,7 @@ struct fmh_buffer {
 static struct fmh_buffer fmh_request, fmh_reply;
 static int fmh_input, fmh_output;
 
-static void fmh_die(const char *why) {
+static FMH_COLD void fmh_die(const char *why) {
   fprintf(stderr, "%s\n", why);
   _exit(70);
 }
@@ -71,34 +81,34 @@ static void fmh_encode(unsigned char *bytes, size_t size, uint64_t value) {
   for (i = 0; i < size; i++) bytes[i] = (unsigned char)(value >> 8 * i & 0xff);
 }
 
-static void fmh_put(size_t size, uint64_t value) {
+static FMH_COLD void fmh_put(size_t size, uint64_t value) {
   fmh_reserve(&fmh_reply, size);
   fmh_encode(fmh_reply.bytes + fmh_reply.length, size, value);
   fmh_reply.length += size;
 }
 
-static void fmh_put_bytes(const void *bytes, size_t length) {
+static FMH_COLD void fmh_put_bytes(const void *bytes, size_t length) {
   fmh_reserve(&fmh_reply, length);
   if (length > 0) memcpy(fmh_reply.bytes + fmh_reply.length, bytes, length);
   fmh_reply.length += length;
 }
 
-static void fmh_put_text(const char *text) { fmh_put_bytes(text, strlen(text)); }
+static FMH_COLD void fmh_put_text(const char *text) { fmh_put_bytes(text, strlen(text)); }
 
-static void fmh_put_field(const void *bytes, size_t length) {
+static FMH_COLD void fmh_put_field(const void *bytes, size_t length) {
   fmh_put(4, length);
   fmh_put_bytes(bytes, length);
   fmh_put(1, 0);
 }
 
 /* fmh_fact adds a named text to the reply to FMH_OPEN. */
-static void fmh_fact(const char *name, const char *value) {
+static FMH_COLD void fmh_fact(const char *name, const char *value) {
   fmh_put_field(name, strlen(name));
   fmh_put_field(value, strlen(value));
 }
 
 /* fmh_refuse makes the reply a message, to which fmh_put_text may add. */
-static int fmh_refuse(int status, const char *message, const char *detail) {
+static FMH_COLD int fmh_refuse(int status, const char *message, const char *detail) {
   fmh_reply.length = FMH_HEADER;
   fmh_put_text(message);
   if (detail) {
@@ -114,14 +124,14 @@ static const unsigned char *fmh_take(size_t length) {
   return fmh_request.bytes + fmh_request.at - length;
 }
 
-static size_t fmh_get(void) { return (size_t)fmh_decode(fmh_take(4), 4); }
+static FMH_COLD size_t fmh_get(void) { return (size_t)fmh_decode(fmh_take(4), 4); }
 
-static const char *fmh_get_text(void) {
+static FMH_COLD const char *fmh_get_text(void) {
   size_t length = fmh_get();
   return (const char *)fmh_take(length + 1);
 }
 
-static uint64_t fmh_checksum(const unsigned char *bytes, size_t length) {
+static FMH_HOT uint64_t fmh_checksum(const unsigned char *bytes, size_t length) {
   uint64_t a = 1, b = 0; /* Adler-32 */
   size_t i;
   for (i = 0; i < length; i++) {
@@ -136,7 +146,7 @@ static uint64_t fmh_checksum(const unsigned char *bytes, size_t length) {
 }
 
 /* fmh_again waits out an interrupt, or a descriptor that a launcher left non-blocking. */
-static int fmh_again(int descriptor, short event) {
+static FMH_COLD int fmh_again(int descriptor, short event) {
   struct pollfd wanted;
   if (errno != EAGAIN) return errno == EINTR;
   wanted.fd = descriptor;
@@ -146,7 +156,7 @@ static int fmh_again(int descriptor, short event) {
 
 /* fmh_receive reads one request. It returns 0 when the parent has gone. Only
    one request is ever under way, so reading ahead takes nothing of the next. */
-static int fmh_receive(void) {
+static FMH_COLD int fmh_receive(void) {
   size_t whole = FMH_HEADER + FMH_TRAILER;
   fmh_request.length = fmh_request.at = 0;
   while (fmh_request.length < whole) {
@@ -173,7 +183,7 @@ static void fmh_begin_reply(void) {
   fmh_reply.length = FMH_HEADER;
 }
 
-static void fmh_send(int status, uint64_t sequence) {
+static FMH_COLD void fmh_send(int status, uint64_t sequence) {
   size_t sent = 0;
   memcpy(fmh_reply.bytes, FMH_MAGIC, 4);
   fmh_encode(fmh_reply.bytes + 4, 4, (uint64_t)status);
@@ -227,7 +237,7 @@ static void fmh_put_varint(uint64_t value) {
   fmh_reply.bytes[fmh_reply.length++] = (unsigned char)value;
 }
 
-static void fmh_get_plane(unsigned char *plane, size_t size, size_t n) {
+static FMH_HOT void fmh_get_plane(unsigned char *plane, size_t size, size_t n) {
   uint64_t value = 0, step = 0;
   size_t i = 0;
   if (*fmh_take(1) == FMH_RAW) {
@@ -242,7 +252,7 @@ static void fmh_get_plane(unsigned char *plane, size_t size, size_t n) {
   }
 }
 
-static void fmh_put_plane(const unsigned char *plane, size_t size, size_t n) {
+static FMH_HOT void fmh_put_plane(const unsigned char *plane, size_t size, size_t n) {
   size_t start = fmh_reply.length, limit = start + n * size, i = 0;
   uint64_t value = 0, step = 0;
   fmh_put(1, FMH_DIFFERENCES);
@@ -258,7 +268,10 @@ static void fmh_put_plane(const unsigned char *plane, size_t size, size_t n) {
   if (fmh_reply.length <= limit) return;
   fmh_reply.length = start;
   fmh_put(1, FMH_RAW);
-  for (i = 0; i < n; i++) fmh_put(size, fmh_load(plane, size, i));
+  /* A whole word is the quickest to write, and the next element overwrites the excess. */
+  fmh_reserve(&fmh_reply, n * size + 8);
+  for (i = 0; i < n; i++) fmh_encode(fmh_reply.bytes + start + 1 + i * size, 8, fmh_load(plane, size, i));
+  fmh_reply.length += n * size;
 }
 
 static unsigned char *fmh_plane(const struct fmh_job *job, size_t plane) {
