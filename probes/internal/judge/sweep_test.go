@@ -39,7 +39,11 @@ func faults(t number.Type) map[string]func(inputs.Point, uint64) uint64 {
 			return wrong[h/997%uint64(len(wrong))] & t.Mask()
 		},
 		"common": func(in inputs.Point, right uint64) uint64 { return (right + scramble(in)%5 - 2) & t.Mask() },
-		"flush":  func(_ inputs.Point, right uint64) uint64 { return t.Flush(right) },
+		"wild": func(in inputs.Point, right uint64) uint64 {
+			h := scramble(in)
+			return []uint64{h, 0, right ^ t.Sign(), right + t.MinNormal(), right - h%t.MinNormal()}[h%5] & t.Mask()
+		},
+		"flush": func(_ inputs.Point, right uint64) uint64 { return t.Flush(right) },
 	}
 }
 

@@ -12,15 +12,16 @@ import (
 // Measurement compares one result with its estimate.
 type Measurement struct {
 	Index int32 // in the piece
-	// Steps is the distance from the correctly rounded result, or InDoubt.
+	// Steps is the distance from the correctly rounded result, or InDoubt. For a
+	// result in another binade it may be too high.
 	Steps int32
 	// Low and High hold the error in ULP.
 	Low, High float64
 }
 
 // InDoubt marks a result that only the exact reference can judge: the exact
-// value may be a tie, be a power of two or overflow, or the result is a zero, is
-// not finite, or is in another binade.
+// value may be a tie, be a power of two or overflow, or the result may be a flushed
+// one, or is not finite.
 const InDoubt = -1
 
 // Measure compares the flagged results of an Estimated piece of type t with
@@ -51,7 +52,7 @@ func Measure[W uint16 | uint32](t number.Type, p *Piece, results []W, flags *vec
 			value, result := values[i], uint64(results[i])
 			wrongSign := int64(result<<signShift^math.Float64bits(value)) < 0
 			result &^= sign
-			if wrongSign || result-1 >= inf-1 {
+			if result >= inf {
 				continue
 			}
 			magnitude, position := math.Abs(value), -rebias
@@ -64,7 +65,14 @@ func Measure[W uint16 | uint32](t number.Type, p *Piece, results []W, flags *vec
 				continue
 			}
 			doubt, got := int64(p.Radius*scale)+1, int64(result<<fraction)
-			if binade := got >> 52; (position-doubt)>>52 != binade || (position+doubt)>>52 != binade || position+doubt >= overflow {
+			binade := (position - doubt) >> 52
+			if (position+doubt)>>52 != binade || position+doubt >= overflow {
+				continue
+			}
+			if wrongSign || result == 0 || got>>52 != binade {
+				if binade > 0 { // below, a wrong result may be a flushed one
+					m.far(t, uint64(results[i]), value, p.Radius, scale*unit)
+				}
 				continue
 			}
 			distance := max(got-position, position-got)
@@ -89,6 +97,19 @@ func Measure[W uint16 | uint32](t number.Type, p *Piece, results []W, flags *vec
 		}
 	}
 	return buffer[:n]
+}
+
+// far measures a result that is outside the binade of its estimate, in which a
+// value of 1 is perULP ULP. A fast sine is that far off for half of all inputs.
+func (m *Measurement) far(t number.Type, result uint64, value, radius, perULP float64) {
+	distance := math.Abs(t.Float64(result) - value)
+	steps := t.Rank(result) - t.Rank(t.Round(value))
+	steps = max(steps, -steps) + 1 + int64(radius*perULP)
+	radius += distance * 0x1p-40 // for the roundings, here and in the reference's own figure
+	low := (distance - radius) * perULP
+	if low > 0.5 && steps <= math.MaxInt32 {
+		m.Steps, m.Low, m.High = int32(steps), low, (distance+radius)*perULP
+	}
 }
 
 // Clears reports whether an Estimated piece's f32 results are all surely correct,

@@ -92,7 +92,7 @@ func stepAt(b uint64) float64 {
 }
 
 // roundsTo returns the one result that all of a model's values round to, if that
-// is a NaN, an infinity or a zero, and a bound on its error in ULP.
+// is a NaN, an infinity, a zero or a power of two, and a bound on its error in ULP.
 func roundsTo(m taylor.Model, t number.Type) (want uint64, ulp float64, ok bool) {
 	if m.Sign < 0 {
 		want = t.Sign()
@@ -105,6 +105,13 @@ func roundsTo(m taylor.Model, t number.Type) (want uint64, ulp float64, ok bool)
 		return want | t.Inf(), 0, true
 	case m.Kind == taylor.Finite && m.Greatest() < 0x1p-12*smallest:
 		return want, padded(t, m.Greatest(), 0) / smallest, true
+	case m.Kind == taylor.Finite:
+		// exp stays this near 1 for a third of all inputs, where no one binade holds its estimates.
+		nearest := t.Round(m.Greatest())
+		power := t.Float64(nearest)
+		above := spacing(t, power)
+		ulp = padded(t, max(m.Greatest()-power, 2*(power-m.Least())), 2*power) / above
+		return want | nearest, ulp, nearest%t.MinNormal() == 0 && nearest < t.Inf() && ulp < 0x1p-12
 	}
 	return 0, 0, false
 }
