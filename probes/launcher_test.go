@@ -97,7 +97,7 @@ func TestLaunchers(t *testing.T) {
 		wantErrorText(t, connect(mockLauncher(t, "cut", `"$@" </dev/null | head -c 18`)), "returned short data")
 	})
 	t.Run("damaged data", func(t *testing.T) {
-		wantErrorText(t, connect(mockLauncher(t, "mangle", `"$@" </dev/null | LC_ALL=C tr '\026' '\020'`)), "damaged reply")
+		wantErrorText(t, connect(mockLauncher(t, "mangle", `"$@" </dev/null | LC_ALL=C tr '\027' '\020'`)), "damaged reply")
 	})
 	t.Run("a range travels as a range", func(t *testing.T) {
 		dir := t.TempDir()
