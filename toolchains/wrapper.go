@@ -38,7 +38,8 @@ func (t *Toolchain) driverPath(ctx context.Context) string {
 	if err != nil {
 		return ""
 	}
-	view, name := driver.Parse(out.Text()), ""
+	var name string
+	view := driver.Parse(out.Text())
 	if gcc := gccDriver.FindStringSubmatch(out.Text()); gcc != nil {
 		name = gcc[1]
 	} else if folder := view.Variables["_HERE_"]; folder != "" {
