@@ -138,7 +138,11 @@ func (r *Result) exampleLines(worst *Example, got string) []string {
 	}
 	var lines []string
 	add := func(name, bits string) {
-		lines = append(lines, fmt.Sprintf("%-*s %s", max(len(got), len("want")), name, r.valued(bits)))
+		line := fmt.Sprintf("%-*s %s", max(len(got), len("want")), name, bits)
+		if value := r.decimal(bits); value != bits {
+			line += " = " + value
+		}
+		lines = append(lines, line)
 	}
 	for i, operand := range worst.Inputs[:min(3, len(worst.Inputs))] {
 		add("xyz"[i:i+1], operand)

@@ -3,7 +3,6 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
@@ -104,7 +103,10 @@ func modelChange(a, b *Result, where string) []string {
 		where, source(a), source(b))}
 }
 
-// valued writes bits with their value, where that is another text.
+// valued writes a value for a sentence, with its bits if it is a float.
 func (r *Result) valued(bits string) string {
-	return bits + labelled(" = ", strings.TrimPrefix(r.decimal(bits), bits))
+	if value := r.decimal(bits); value != bits {
+		return value + " (" + bits + ")"
+	}
+	return bits
 }

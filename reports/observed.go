@@ -71,7 +71,7 @@ func (r *Result) observedSentence() string {
 	case o.Low != "":
 		allows = "the documented bounds allow " + o.Low + " to " + o.High
 	case r.Observed == verdict.Impossible && o.By == ByDevice && r.Promise != verdict.Correct:
-		allows = "another machine's libraries may give another result"
+		answer, allows = answer+" on this machine", "the code does not promise the same on another"
 	}
 	return fullStop(answer + labelled(": ", joinPresent("; ", gives, allows, o.Doubt)))
 }
