@@ -12,7 +12,10 @@ import (
 //go:embed c/baseline.c
 var baselineSource string
 
-const vectorised = "gcc -O3 -march=native -fno-math-errno"
+const (
+	vectorised = "gcc -O3 -march=native -fno-math-errno"
+	sweepMB    = 256
+)
 
 func (b *bench) baseline(name string, defines ...string) float64 {
 	program := b.path("baseline")
@@ -26,16 +29,28 @@ func (b *bench) baseline(name string, defines ...string) float64 {
 // sweep compares an exhaustive answer, its compile included, with the baselines.
 func sweep(b *bench) {
 	floor := b.baseline("floor")
-	for _, c := range []struct {
-		function, compiler string
-		faster             float64
-	}{{"sqrt", vectorised, 6}, {"exp", "gcc -O2", 2}} {
-		loop := b.baseline("loop "+c.function, "-DFUNCTION="+c.function)
-		u, results := b.cold("ask", c.function+".f32", "--inputs", "exhaustive", "--", c.compiler)
-		b.show(c.function+".f32, "+c.compiler, "%.2f s, %.1f floors; %s", u.seconds, u.seconds/floor, describe(results[0]))
-		b.atLeast("  times faster than the loop", loop/u.seconds, c.faster)
-		b.atMost("  peak MB", u.peakMB, 256)
+	native := func(function, compiler string, faster float64) float64 {
+		loop := b.baseline("loop "+function, "-DFUNCTION="+function)
+		u, results := b.cold("ask", function+".f32", "--inputs", "exhaustive", "--", compiler)
+		b.show(function+".f32, "+compiler, "%.2f s; %s", u.seconds, describe(results[0]))
+		b.atLeast("  times faster than the loop", loop/u.seconds, faster)
+		b.atMost("  peak MB", u.peakMB, sweepMB)
+		return u.seconds
 	}
+	b.atMost("  in floors", native("sqrt", vectorised, 6)/floor, 2.2)
+	modelSweep(b, native("exp", "gcc -O2", 2))
+}
+
+// modelSweep compares a sweep of CUDA's expf on the GPU model with the native one.
+func modelSweep(b *bench, nativeSeconds float64) {
+	options := []string{"--model", "only", "--conda", "cuda-nvcc=13.0", "--conda", "cuda-cuobjdump", "--conda", "cuda-nvdisasm", "--", "nvcc -arch=sm_90"}
+	b.cold("ask", append([]string{"exp.f32", "--at", "1"}, options...)...) // installs it
+	u, results := b.cold("ask", append([]string{"exp.f32", "--inputs", "exhaustive"}, options...)...)
+	r := results[0]
+	known := r.Inputs == 1<<32 && math.Abs(*r.MaxULP-1.930987) < 1e-6 && r.Worst.Inputs[0] == "0xc15e6398" && r.Worst.Got == "0x3576db35"
+	b.target("exp.f32, nvcc -arch=sm_90, --model only", known, "%.2f s; %s", u.seconds, describe(r))
+	b.atMost("  in native sweeps", u.seconds/nativeSeconds, 4)
+	b.atMost("  peak MB", u.peakMB, sweepMB)
 }
 
 func describe(r reports.Result) string {

@@ -14,7 +14,7 @@ type span struct {
 // fit finds a row whose sums lie in every span. Hardly any of a segment's 2^17
 // spans decide that, so it solves for a few, adds those that the solution misses
 // by most, and repeats.
-func (d datapath) fit(spans []span) (Row, bool) {
+func (d *datapath) fit(spans []span) (Row, bool) {
 	deciding := []span{spans[0], spans[len(spans)/2], spans[len(spans)-1]}
 	for range 200 {
 		row, ok := d.solve(deciding)
@@ -31,11 +31,11 @@ func (d datapath) fit(spans []span) (Row, bool) {
 }
 
 // missed gives the span that a row falls farthest below, and the one that it passes by most.
-func (d datapath) missed(row Row, spans []span) []span {
+func (d *datapath) missed(row Row, spans []span) []span {
 	var worst [2]span
 	var by [2]int64
 	for _, s := range spans {
-		sum := d.sum(row, s.k)
+		sum := d.sum(&row, s.k)
 		if s.low-sum > by[0] {
 			worst[0], by[0] = s, s.low-sum
 		} else if sum-s.high > by[1] {
@@ -52,10 +52,10 @@ func (d datapath) missed(row Row, spans []span) []span {
 }
 
 // solve finds the real c1 and c2 that leave c0 the most room, and then tries the whole numbers near them.
-func (d datapath) solve(spans []span) (Row, bool) {
+func (d *datapath) solve(spans []span) (Row, bool) {
 	squared := make([]float64, len(spans))
 	for i, s := range spans {
-		squared[i] = float64(d.sum(Row{0, 0, 1}, s.k) - d.bias)
+		squared[i] = float64(d.sum(&Row{0, 0, 1}, s.k) - d.bias)
 	}
 	// shortfall is convex, and negative where some c0 serves.
 	shortfall := func(c1, c2 float64) float64 {
@@ -86,10 +86,10 @@ func (d datapath) solve(spans []span) (Row, bool) {
 }
 
 // withC0 completes a row with the middle one of the c0 that serve.
-func (d datapath) withC0(row Row, spans []span) (Row, bool) {
+func (d *datapath) withC0(row Row, spans []span) (Row, bool) {
 	lows, highs := make([]int64, len(spans)), make([]int64, len(spans))
 	for i, s := range spans {
-		rest := d.sum(row, s.k)
+		rest := d.sum(&row, s.k)
 		lows[i], highs[i] = -((rest - s.low) >> d.c0), (s.high-rest)>>d.c0
 	}
 	low, high := slices.Max(lows), slices.Min(highs)

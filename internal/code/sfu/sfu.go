@@ -65,11 +65,11 @@ var (
 )
 
 // at evaluates a table at an index: a row's number, and below it k.
-func (d datapath) at(t Table, index uint32) int64 {
-	return d.sum(t[index>>d.width], index&(1<<d.width-1))
+func (d *datapath) at(t Table, index uint32) int64 {
+	return d.sum(&t[index>>d.width], index&(1<<d.width-1))
 }
 
-func (d datapath) sum(r Row, k uint32) int64 {
+func (d *datapath) sum(r *Row, k uint32) int64 {
 	return r[0]<<d.c0 + r[1]*int64(k) + r[2]*int64(squares()[k<<(17-d.width)])<<d.c2 + d.bias
 }
 
