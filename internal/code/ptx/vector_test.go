@@ -20,13 +20,13 @@ func needVectors(tb testing.TB) {
 	}
 }
 
-// compare runs a kernel under the chip's model, with the vector forms and without.
+// compare runs a kernel under a chip's model, with the vector forms and without.
 // It returns how many inputs are open.
-func compare(t *testing.T, what string, m *Module, sig kernel.Signature, operands kernel.Block, n int) int {
+func compare(t *testing.T, what string, m *Module, u *sfu.Unit, sig kernel.Signature, operands kernel.Block, n int) int {
 	t.Helper()
 	run := func(m Module, laneByLane bool) (kernel.Block, []kernel.Outcome) {
 		m.laneByLane = laneByLane
-		runner, err := m.EmulateChip(sig, sfu.Builtin())
+		runner, err := m.EmulateChip(sig, u)
 		if err != nil {
 			t.Fatalf("%s: %v", what, err)
 		}
@@ -109,6 +109,12 @@ func vectorInstructions() []string {
 // agree runs a body on whole registers, on a part of one, and under a guard that most lanes pass.
 func agree(t *testing.T, body string) {
 	t.Helper()
+	agreeOn(t, sfu.Builtin(), body)
+}
+
+// agreeOn is agree for any unit, and counts the open inputs.
+func agreeOn(t *testing.T, u *sfu.Unit, body string) (open int) {
+	t.Helper()
 	const n = 16*emu.Lanes + 100
 	random, operands := rand.New(rand.NewPCG(11, 1)), kernel.NewBlock()
 	for i := range n * wrapped.Arity {
@@ -116,8 +122,9 @@ func agree(t *testing.T, body string) {
 	}
 	for _, text := range []string{body, "and.b64 wide, z, 6; setp.eq.u64 q, wide, 2; @q bra over; " + body + "; over: mov.b64 wide, 0"} {
 		m := parse(t, wrap(".const .align 4 .b8 table[8] = {1, 2, 3, 4, 5, 6, 7, 200}; ---"+text))
-		compare(t, text, m, wrapped, operands, n)
+		open += compare(t, text, m, u, wrapped, operands, n)
 	}
+	return open
 }
 
 func TestVectorFormsAgreeWithThePortablePath(t *testing.T) {
@@ -142,7 +149,7 @@ func TestOtherInstructionsAgreeWithThePortablePath(t *testing.T) {
 		"cvt.s64.s32 d, a", "cvt.s16.u32 r, a", "cvt.sat.u16.u32 h, a", "cvt.rn.f32.u32 r, a", "cvt.rzi.u32.f32 r, a", "cvt.rzi.s32.f32 d, a",
 		"cvt.rn.f32.s32 r, x", "cvt.ftz.f32.f32 r, a", "cvt.rn.f16x2.f32 r, a, b", "add.rn.f16x2 r, a, b", "set.lt.u32.f32 r, a, b",
 		"setp.lt.f64 p, x, y", "setp.lt.f32 q|p, a, b", "testp.finite.f32 p, a", "min.f32 r, a, b", "add.cc.u32 r, a, b; addc.u32 r, r, c",
-		"mul.f32 r, a, b; add.f32 r, r, c", "div.u32 r, a, b",
+		"mov.b32 r, 1; setp.lt.u32 q, a, b; @q mov.b32 r, 2", ".reg .b32 i; mov.b32 i, 0; again: add.u32 i, i, 1; add.u32 r, r, a; setp.lt.u32 q, i, 3; @q bra again",
 		".local .align 8 .b8 v[16]; st.local.u64 [v], x; st.local.u16 [v+2], b; st.local.u8 [v+7], c; ld.local.u64 d, [v]",
 		".local .align 8 .b8 v[16]; st.local.u64 [v+8], x; ld.local.s16 r, [v+10]; ld.local.u8 h, [v+15]",
 		"ld.const.u16 r, [table+2]; ld.const.s8 h, [table+7]",
@@ -163,6 +170,18 @@ func TestChipsVectorFormsAgreeWithThePortablePath(t *testing.T) {
 		}
 		for _, form := range []string{"div.approx%s.f32 r, a, b", "div.full%s.f32 r, a, b", "div.full%s.f32 r, a, 0f41500000", "div.approx%s.f32 r, a, 0f7f000001"} {
 			agree(t, fmt.Sprintf(form, ftz))
+		}
+	}
+}
+
+func TestChoicesStayOpenAmongVectorForms(t *testing.T) {
+	t.Parallel()
+	needVectors(t)
+	for _, body := range []string{
+		"mul.f32 r, a, b; add.f32 r, r, c", "div.u32 r, a, b", "ex2.approx.ftz.f32 r, a; rcp.approx.ftz.f32 r, r; neg.f32 r, r",
+	} {
+		if agreeOn(t, &sfu.Unit{EX2: sfu.Builtin().EX2}, body) == 0 {
+			t.Errorf("%s is open for no input", body)
 		}
 	}
 }
@@ -190,7 +209,7 @@ func TestTheCatalogueAgreesWithThePortablePath(t *testing.T) {
 				}
 			}
 			_, m := b.find(p.Name)
-			open += compare(t, p.Name+" "+flags, m, p.Signature, operands, n)
+			open += compare(t, p.Name+" "+flags, m, sfu.Builtin(), p.Signature, operands, n)
 		}
 	}
 	if open == 0 {

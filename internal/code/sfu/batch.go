@@ -1,7 +1,7 @@
 package sfu
 
-// Ex2Batch sets each result to Ex2 of the operand's low word. Where the result is
-// plainly normal it takes a short way, which is several times as fast.
+// Ex2Batch sets each result to Ex2 of the operand's low word. It is several times as
+// fast, and leaves to Ex2 what is near overflow or underflow.
 func (u *Unit) Ex2Batch() func(results, operands []uint64) {
 	const width = 17 // as in ex2Path; a constant makes quicker shifts
 	var rows [minNormal >> width]Row
@@ -10,15 +10,24 @@ func (u *Unit) Ex2Batch() func(results, operands []uint64) {
 		rows[i] = Row{r[0]<<ex2Path.c0 + ex2Path.bias, r[1], r[2] << ex2Path.c2}
 	}
 	square := squares()
+	// Nine tenths of all floats are too small to reach the table, or too large.
+	ofZero, ofHuge := uint64(u.Ex2(0)), [2]uint64{infinity, 0}
 	return func(results, operands []uint64) {
 		results = results[:len(operands)]
 		for i, operand := range operands {
 			x := uint32(operand)
-			if x&^sign >= (bias+6)<<23 {
+			switch size := x &^ sign; {
+			case size < (bias-23)<<23:
+				results[i] = ofZero
+				continue
+			case size >= (bias+7)<<23 && size <= infinity:
+				results[i] = ofHuge[x>>31]
+				continue
+			case size >= (bias+6)<<23:
 				results[i] = uint64(u.Ex2(x))
 				continue
 			}
-			n := int32(uint64(x&fraction|minNormal) << 5 >> min(bias+5-x>>23&0xff, 63))
+			n := int32(uint64(x&fraction|minNormal) << 5 >> ((bias + 5 - x>>23) & 31))
 			if x&sign != 0 && n&fraction == 0 {
 				n = -n
 			} else if x&sign != 0 {
