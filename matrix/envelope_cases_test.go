@@ -56,8 +56,8 @@ func checkFarthest(t *testing.T, r reports.Result, want string, steps uint64) {
 func checkRestsOnAMDsEmulator(t *testing.T, r reports.Result, rule string) {
 	t.Helper()
 	_, caveat, _ := strings.Cut(reports.Sentence(r), "; but ")
-	if (rule == "") != (caveat == "") || rule != "" &&
-		!(strings.Contains(caveat, rule) && strings.Contains(caveat, "AMD's emulator") && slices.Contains(r.Notes, r.Caveats[0])) {
+	named := strings.Contains(caveat, rule) && strings.Contains(caveat, "AMD's emulator") && slices.Contains(r.Notes, strings.TrimSuffix(caveat, "."))
+	if rule == "" && caveat != "" || rule != "" && !named {
 		t.Errorf("want the rule %q: %s", rule, reports.Sentence(r))
 	}
 }
@@ -98,7 +98,7 @@ func TestAMDsRules(t *testing.T) {
 		{"", inF32("(double)x / y * 1", "x / y"), "1,3", "correct promise=correct", ""},
 		{"", inF32("x / y", ""), "0x00000093,98", "correct emulated promise=correct got=0x00000002", ""},
 		{"", inF32("x / y", ""), "0x0c033a8e,0x3f83d479", "correct emulated promise=correct", "v_div_scale_f32"},
-		{"", inF32("__builtin_amdgcn_div_scalef(x, y, true, (bool *)&z)", "x * 0x1p64 + 0 * (y + z)"), "0x1p-50,0x1p46,1", "correct", ""},
+		{"", inF32("__builtin_amdgcn_div_scalef(x, y, true, (bool *)&z)", "x * 0x1p64 + 0 * (y + z)"), "0x1p-50,0x1p46,1", "correct", "v_div_scale_f32"},
 		{"", inF32("__builtin_amdgcn_div_scalef(x, y, true, (bool *)&z)", "x + 0 * (y + z)"), "0x1p-50,0x1p45,1", "correct", ""},
 		{flushing, inF32("x * y", ""), "0x3f7fffff,0x00800000", "flushes got=0x00000000", "tiny at full precision"},
 		{flushing, inF32("fmaf(x, y, z)", ""), "0x3f7fffff,0x00800000,0x00000000", "flushes got=0x00000000", "tiny at full precision"},
