@@ -109,8 +109,8 @@ func isTransient(err error) bool {
 // execute runs and judges one kernel, unless another cell has the same program.
 func (c *cellRun) execute(ctx context.Context, p *program, probe probes.Probe, run execution, progress func(done, total uint64),
 ) (*verdict.Tally, error) {
-	if p.Claim(probe.Signature).Flushing != "" {
-		run.Runner = kernel.Flushing{Runner: run.Runner}
+	if p.Claim(probe.Signature).Flushing == "" {
+		run.Runner = kernel.Witnessed{Runner: run.Runner}
 	}
 	judge := func() (*verdict.Tally, error) {
 		jobs := max(c.Jobs/int(c.active.Load()), 1)

@@ -79,8 +79,9 @@ type Runner interface {
 	Open(ctx context.Context) (Worker, error)
 }
 
-// Flushing is a Runner whose build is known to flush the subnormals of the kernel's type.
-type Flushing struct{ Runner }
+// Witnessed is a Runner that must show that it flushes subnormals, on inputs beyond
+// those asked for. Any other is given only those asked for, and is taken to flush.
+type Witnessed struct{ Runner }
 
 // Worker runs blocks of inputs for one goroutine.
 type Worker interface {

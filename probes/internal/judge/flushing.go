@@ -41,7 +41,7 @@ const (
 
 // observeFlushing runs the witnesses on a worker of their own.
 func observeFlushing(ctx context.Context, task *Task) (shown exact.Flushing, err error) {
-	if _, known := task.Runner.(kernel.Flushing); known {
+	if _, witnessed := task.Runner.(kernel.Witnessed); !witnessed {
 		return exact.FlushingBoth, nil
 	}
 	if !task.Type.IsFloat() {
