@@ -46,9 +46,7 @@ func TestClasses(t *testing.T) {
 		{"sign of zero", "-0,1", 0, [3]uint64{0, 0, 1}, unmeasured, 0, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			task := taskOf(t, newKernel(parse(t, f32, "x/y", false), always(c.got)), at(c.at))
-			task.Runner = kernel.Flushing{Runner: task.Runner}
-			got := run(t, task)
+			got := run(t, taskOf(t, newKernel(parse(t, f32, "x/y", false), always(c.got)), at(c.at)))
 			if [3]uint64{got.Misrounded, got.Flushed, got.Special} != c.counts || got.Inputs != 1 || got.Exhaustive ||
 				got.Worst.Got != f32.Format(c.got) || got.BoundULP != nil {
 				t.Fatal(show(t, got))
@@ -84,9 +82,7 @@ func TestWorstInput(t *testing.T) {
 			}
 			return right
 		})
-		task := taskOf(t, k, at("0x80000005", "1", "0x00000006", "0x00000005", "1"))
-		task.Runner = kernel.Flushing{Runner: k}
-		got := run(t, task)
+		got := run(t, taskOf(t, k, at("0x80000005", "1", "0x00000006", "0x00000005", "1")))
 		if got.Inputs != 4 || got.Worst.Inputs[0] != f32.Format(c.want) {
 			t.Errorf("%s: %s", c.name, show(t, got))
 		}
@@ -150,9 +146,7 @@ func TestOpenInputs(t *testing.T) {
 	} {
 		k := newKernel(parse(t, f32, "x/y", false), always(0))
 		k.open = func(inputs.Point) (kernel.Outcome, bool) { return c.outcome, true }
-		task := taskOf(t, k, at(c.at))
-		task.Runner = kernel.Flushing{Runner: k}
-		got := run(t, task)
+		got := run(t, taskOf(t, k, at(c.at)))
 		if got.Open != 1 || got.Inputs != 1 || got.Misrounded != 0 || got.Worst != nil || got.MaxULP != nil ||
 			got.WorstOpen.Got != f32.Format(c.farthest) ||
 			got.WorstOpen.Low != f32.Format(c.outcome.Low) || got.WorstOpen.High != f32.Format(c.outcome.High) ||
@@ -229,7 +223,7 @@ func TestJobsChangeNothing(t *testing.T) {
 	for _, jobs := range []int{1, 5} {
 		k := faulty(sig, faults(f32)["rare"])
 		task := taskOf(t, k, inputs.Request{Size: "400000", Seed: 7})
-		task.Jobs, task.Runner = jobs, kernel.Flushing{Runner: k} // witnesses would take one more worker
+		task.Jobs = jobs
 		got := show(t, run(t, task))
 		if opened := k.opened.Load(); opened != k.closed.Load() || int(opened) > jobs || jobs > 1 && opened < 2 {
 			t.Errorf("%d jobs opened %d workers and closed %d", jobs, opened, k.closed.Load())

@@ -74,8 +74,7 @@ func compareWays(t *testing.T, sig kernel.Signature, domain string) {
 	task.alwaysSweep, task.Written = true, nil
 	right := remembered(t, sig, task.Set)
 	for name, fault := range faults(sig.Type) {
-		// It knows only the results of the set, and so cannot run witnesses.
-		task.Runner = kernel.Flushing{Runner: newKernel(sig, func(in inputs.Point) uint64 { return fault(in, right(in)) })}
+		task.Runner = newKernel(sig, func(in inputs.Point) uint64 { return fault(in, right(in)) })
 		task.noEstimates = true
 		want := show(t, run(t, task))
 		task.noEstimates = false
