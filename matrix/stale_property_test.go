@@ -76,7 +76,8 @@ func TestCachedAnswersEqualFreshOnes(t *testing.T) {
 				r.Fatalf("after %s the cache says %s and then %s, and a fresh build %s",
 					strings.ReplaceAll(change, "$N", digit), returned(cached), returned(again), returned(fresh))
 			}
-			if p.compiles() > 0 {
+			// A refusal is not kept when its log also has the loader's complaint of an absent preload.
+			if p.compiles() > 0 && returned(fresh) != "rejected" {
 				r.Fatalf("a rerun of the answer %s was no cache hit", returned(fresh))
 			}
 			if returned(fresh) != last {

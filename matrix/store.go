@@ -70,7 +70,8 @@ type cellCache struct {
 	found map[cache.Key]string
 	// unsure is set once the results have a cause that found does not cover.
 	unsure bool
-	kept   []*reports.Result
+	// kept are copies, since a result is given its time after it is put.
+	kept []reports.Result
 }
 
 func (s *store) forCell(cell ...any) *cellCache {
@@ -92,7 +93,7 @@ func (cc *cellCache) get(probe string) *reports.Result {
 
 func (cc *cellCache) put(result *reports.Result) {
 	if cc != nil && !cc.unsure {
-		cc.kept = append(cc.kept, result)
+		cc.kept = append(cc.kept, *result)
 		cc.store.Put(cache.KeyOf(cc.key, result.Probe), entry{result, cc.found})
 	}
 }
@@ -116,7 +117,7 @@ func (cc *cellCache) depend(trace *depend.Trace) {
 	}
 }
 
-// amend is depend for the results that were put since the last call, too.
+// amend is depend, but also for the results that were put since it was last called.
 func (cc *cellCache) amend(trace *depend.Trace) {
 	if cc == nil {
 		return
@@ -127,7 +128,7 @@ func (cc *cellCache) amend(trace *depend.Trace) {
 		if cc.unsure {
 			cc.store.Put(cache.KeyOf(cc.key, result.Probe), entry{})
 		} else if len(cc.found) > known {
-			cc.put(result)
+			cc.put(&result)
 		}
 	}
 	cc.kept = nil

@@ -41,12 +41,11 @@ func values(args []string, option *regexp.Regexp) []string {
 	return all
 }
 
-// folders lists an option's folders, each also under every root that the arguments name.
-func folders(args []string, option *regexp.Regexp) []string {
-	all := values(args, option)
-	plain := len(all)
+// underRoots lists folders, each also under every root that the arguments name.
+func underRoots(args, folders []string) []string {
+	all := slices.Clone(folders)
 	for _, root := range values(args, prefixOption) {
-		for _, folder := range all[:plain] {
+		for _, folder := range folders {
 			all = append(all, root+strings.TrimPrefix(strings.TrimPrefix(folder, "="), "$SYSROOT"))
 		}
 	}
@@ -59,7 +58,7 @@ func folders(args []string, option *regexp.Regexp) []string {
 // only Compile.Read can name.
 func Headers(c Compile) (search Search, computed bool) {
 	w := newWalk(c.Dir)
-	w.addFolders(slices.Concat(c.Folders, folders(c.Args, folderOption))...)
+	w.addFolders(slices.Concat(c.Folders, underRoots(c.Args, values(c.Args, folderOption)))...)
 	add := func(name string) { w.addNames(name, name+precompiled) }
 	take := func(folder string, d directives) {
 		for _, name := range d.angled {

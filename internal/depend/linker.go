@@ -24,7 +24,7 @@ var (
 // shared ones need. Response files must have been expanded.
 func Link(dir string, args []string) Search {
 	w := newWalk(dir)
-	w.addFolders(slices.Concat(folders(args, libraryFolderOption), systemFolders())...)
+	w.addFolders(underRoots(args, slices.Concat(values(args, libraryFolderOption), systemFolders()))...)
 	addLibraries := func(words []string) {
 		for _, name := range values(words, libraryOption) {
 			if exact, ok := strings.CutPrefix(name, ":"); ok {
