@@ -26,9 +26,8 @@ var (
 		--generate-dependencies-with-compile --generate-nonsystem-dependencies-with-compile --dependency-output
 		--dependency-target-name --generate-dependency-targets -fdeps-file -fdeps-format -fdeps-target -fmodule-mapper
 		-fmodule-output -include-pch`)
-	// forwardedOutput matches such options on their way to the preprocessor or the linker.
-	forwardedOutput = regexp.MustCompile(`^-Wp,-M|^-Xclang -(include|emit)-pch|` +
-		`^(-Wl,|-Xlinker )-?-(h|soname|Map|dependency-file|version-script|out-implib|fatal-warnings)\b`)
+	// forwardedOutput matches such options on their way to the preprocessor.
+	forwardedOutput = regexp.MustCompile(`^-Wp,-M|^-Xclang -(include|emit)-pch`)
 	// notOutput matches the options that start with -o but name no output.
 	notOutput = regexp.MustCompile(`^-o(pt|bj|penmp|ffload|rder|verride)`)
 )
@@ -40,12 +39,19 @@ func (p *Pasted) sort(units []Unit) {
 		units = withOrigin(units, absolute(p.Spec.Dir, filepath.Dir(outputs[0])))
 	}
 	var kept, absent []string
+	var linker linkerFilter
 	inputs := 0
 	for i, unit := range units {
 		name, value := unit.option()
 		word := unit.Words[0]
 		input := word == "-" || !strings.HasPrefix(word, "-")
 		switch path := absolute(p.Spec.Dir, word); {
+		case isForLinker(unit):
+			rest, dropped := linker.split(unit)
+			kept, p.Dropped = append(kept, rest...), append(p.Dropped, dropped...)
+			continue
+		case input && linker.inArgument:
+			linker.inArgument = false
 		case input && (isLibrary(word) && isFile(path) || isObject(word) && links && changesArithmetic(path)):
 			kept = append(kept, word)
 			continue

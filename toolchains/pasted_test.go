@@ -43,6 +43,16 @@ func TestParseCommand(t *testing.T) {
 			line:     "libtool: compile: clang -include config.h -Xclang -include-pch -Xclang p.pch -Wp,-MD,.deps/a -mllvm -o3 -S a.c",
 			compiler: "clang", compileFlags: "-include config.h -mllvm -o3", dropped: "-Xclang -include-pch -Xclang p.pch -Wp,-MD,.deps/a -S a.c",
 		},
+		{
+			line:     "libtool: link: gcc -shared .libs/a.o -O2 -Wl,-soname -Wl,liba.so.0 -Wl,-version-script -Wl,.libs/a.ver -Wl,-h liba.so.0 -Wl,-rpath -Wl,/lib",
+			compiler: "gcc", flags: "-shared -O2 -Wl,-rpath -Wl,/lib",
+			dropped: ".libs/a.o -Wl,-soname -Wl,liba.so.0 -Wl,-version-script -Wl,.libs/a.ver -Wl,-h liba.so.0",
+		},
+		{
+			line:     "gcc -Wl,-soname,x,--wrap=sinf -Wl,-z,now,-Map=a.map,--hash-style=gnu -Xlinker -Map -Xlinker b.map -Xlinker a,b.ld",
+			compiler: "gcc", flags: "-Wl,--wrap=sinf -Wl,-z,now,--hash-style=gnu -Xlinker a,b.ld",
+			dropped: "-Wl,-soname,x -Wl,-Map=a.map -Wl,-Map,b.map",
+		},
 		{line: "hipcc -O3 k.hip", compiler: "hipcc", flags: "-O3", dropped: "k.hip", language: kernel.HIP},
 	} {
 		got, err := ParseCommand([]string{c.line}, dir)
