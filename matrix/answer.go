@@ -78,6 +78,10 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 		note("the emitted code was emulated, since no device ran it: %s", p.noDevice)
 	}
 	record(result, evidence)
+	result.Notes = append(result.Notes, p.Doubts...)
+	if result.Verdict == verdict.Correct {
+		result.Caveats = append(result.Caveats, p.Doubts...)
+	}
 	c.addModel(ctx, p, probe, run, evidence, result)
 	if c.Observed != "" && result.Observation == nil {
 		result.Observation = &reports.Observation{Value: probe.Type.Format(c.observedValue(probe)), Doubt: "nothing ran"}

@@ -25,6 +25,8 @@ type Build struct {
 	Warnings []string
 	// Notes are about this build, and do not repeat the plan's.
 	Notes []string
+	// Doubts say how the user's program may flush where the probe does not. They are caveats only to a verdict of correct.
+	Doubts []string
 	// Depends are the headers that the compile read, which Plan.Identity cannot know.
 	Depends []string
 	// CompilerTime is the wall time spent in the compiler's processes.

@@ -26,6 +26,10 @@ func (b *Build) caveat(format string, args ...any) {
 	b.caveats = append(b.caveats, fmt.Sprintf(format, args...))
 }
 
+func (b *Build) doubt(format string, args ...any) {
+	b.Doubts = append(b.Doubts, fmt.Sprintf(format, args...))
+}
+
 var call = regexp.MustCompile(`(\w+)\s*\(`)
 
 func calledIn(code string) []string {
@@ -76,7 +80,7 @@ func (b *compilation) noteUnseenLink(ctx context.Context, object string) error {
 	whole.userFlags = userFlags{both: p.compileOnly}
 	view, err := b.view(ctx, whole.linkCommand(object, b.layout.path(programFile)))
 	if slices.ContainsFunc(slices.Concat(view.Jobs...), isFastMathObject) {
-		b.caveat("the command only compiles, and a link with its flags would add %s, which flushes subnormals", fastMathObject)
+		b.doubt("the command only compiles, and a link with its flags would add %s, which flushes subnormals", fastMathObject)
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/depend"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -33,7 +34,7 @@ func withOrigin(units []Unit, dir string) []Unit {
 }
 
 // linkInputs lists the folders that arguments give a linker to search, and the
-// shared libraries that it would take from them or is given outright.
+// libraries that it would take from them or is given outright.
 func linkInputs(args []string, dir string) (folders, libraries []string) {
 	for _, unit := range Units(args) {
 		if word := unit.Words[0]; isLibrary(word) && !strings.HasPrefix(word, "-") {
@@ -45,15 +46,27 @@ func linkInputs(args []string, dir string) (folders, libraries []string) {
 		folders = append(folders, resolved(absolute(dir, folder)))
 	}
 	for _, name := range values(Units(args), "-l") {
-		file, exact := strings.CutPrefix(name, ":")
-		if !exact {
-			file = "lib" + name + ".so"
-		}
-		if i := slices.IndexFunc(folders, func(folder string) bool { return isFile(folder + "/" + file) }); i >= 0 {
-			libraries = append(libraries, folders[i]+"/"+file)
+		if path := libraryIn(folders, name); path != "" {
+			libraries = append(libraries, path)
 		}
 	}
 	return distinct(folders), distinct(libraries)
+}
+
+// libraryIn is the file that -lname takes from these folders, if any.
+func libraryIn(folders []string, name string) string {
+	files := []string{"lib" + name + ".so", "lib" + name + ".dylib", "lib" + name + ".a"}
+	if file, exact := strings.CutPrefix(name, ":"); exact {
+		files = []string{file}
+	}
+	for _, folder := range folders {
+		for _, file := range files {
+			if isFile(folder + "/" + file) {
+				return folder + "/" + file
+			}
+		}
+	}
+	return ""
 }
 
 // linkArguments are the user's flags, with those for the linker unwrapped.
@@ -153,19 +166,54 @@ const maxScanned = 64 << 20
 
 // noteUnloadedLibraries warns of a library that the linker leaves out because the
 // probe calls nothing in it. The user's code does, and then the whole process flushes.
-func (b *compilation) noteUnloadedLibraries() {
-	p := b.plan
-	needed, _ := dynamicSection(p.linked(b.layout))
-	_, libraries := linkInputs(linkArguments(p.allUnits(), p.toolchain.env), p.toolchain.dir)
+func (b *compilation) noteUnloadedLibraries(ctx context.Context) {
+	p, t := b.plan, b.plan.toolchain
+	needed, runPath := dynamicSection(p.linked(b.layout))
+	folders, libraries := linkInputs(linkArguments(p.allUnits(), t.env), t.dir)
+	seen := map[string]bool{}
 	for _, path := range libraries {
-		name := filepath.Base(path)
+		name, archive := filepath.Base(path), filepath.Ext(path) == ".a"
 		loaded := slices.ContainsFunc(needed, func(n string) bool { return strings.HasPrefix(filepath.Base(n), name) })
-		if info, err := os.Stat(path); loaded || len(needed) == 0 || filepath.Ext(path) == ".a" || err != nil || info.Size() > maxScanned {
+		if loaded || len(needed) == 0 && !archive {
 			continue
 		}
-		image, _ := os.ReadFile(path) // the link has read it
-		if slices.ContainsFunc(flushingMarks, func(mark string) bool { return bytes.Contains(image, []byte(mark)) }) {
-			b.caveat("the probe calls nothing in %s, which makes a program that loads it flush subnormals", name)
+		if trace := depend.TraceOf(ctx); trace != nil && !archive {
+			trace.Add(depend.Load(t.dir, t.runEnv.list(), path))
+		}
+		switch cause := t.flushingLibrary(path, slices.Concat(runPath, folders), seen); {
+		case cause == "":
+		case archive:
+			b.doubt("the probe calls nothing in %s, which holds code that turns on flushing of subnormals", name)
+		case cause == path:
+			b.doubt("the probe calls nothing in %s, which makes a program that loads it flush subnormals", name)
+		default:
+			b.doubt("the probe calls nothing in %s, which loads %s and so makes a program flush subnormals", name, filepath.Base(cause))
 		}
 	}
+}
+
+// flushingLibrary finds the marks in a library or in those that it needs, and gives that file.
+func (t *Toolchain) flushingLibrary(path string, folders []string, seen map[string]bool) string {
+	info, err := os.Stat(path)
+	if seen[path] || err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	seen[path] = true
+	if info.Size() <= maxScanned {
+		image, _ := os.ReadFile(path) // what cannot be read cannot be loaded
+		if slices.ContainsFunc(flushingMarks, func(mark string) bool { return bytes.Contains(image, []byte(mark)) }) {
+			return path
+		}
+	}
+	needed, runPath := dynamicSection(path)
+	for i, folder := range runPath {
+		runPath[i] = origin.ReplaceAllLiteralString(folder, filepath.Dir(path))
+	}
+	folders = slices.Concat(runPath, folders)
+	for _, name := range needed {
+		if cause := t.flushingLibrary(t.findLibrary(name, folders), folders, seen); cause != "" {
+			return cause
+		}
+	}
+	return ""
 }

@@ -62,7 +62,8 @@ func ParseCommand(argv []string, dir string) (Pasted, error) {
 	if err != nil {
 		return Pasted{}, err
 	}
-	pasted.sort(units)
+	pasted.sort(withMatches(units, pasted.Spec.Dir))
+	pasted.noteSources()
 	pasted.noteLosses(s, units)
 	if x := values(units, "-x", "--x"); len(x) > 0 && otherX.MatchString(x[len(x)-1]) {
 		return pasted, fmt.Errorf("-x %s is %w", x[len(x)-1], ErrOtherLanguage)

@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"bytes"
 	"debug/elf"
 	"path/filepath"
 	"regexp"
@@ -27,17 +28,8 @@ func (p *Pasted) hasLibrary(name string, units []Unit) bool {
 	if compilerLibrary.MatchString(name) {
 		return true
 	}
-	files := []string{"lib" + name + ".so", "lib" + name + ".a", "lib" + name + ".dylib"}
-	if file, exact := strings.CutPrefix(name, ":"); exact {
-		files = []string{file}
-	}
 	searched, _ := linkInputs(linkArguments(units, newEnvironment(p.Spec.Env)), p.Spec.Dir)
-	for _, folder := range slices.Concat(searched, systemLibraries) {
-		if slices.ContainsFunc(files, func(file string) bool { return isFile(folder + "/" + file) }) {
-			return true
-		}
-	}
-	return false
+	return libraryIn(slices.Concat(searched, systemLibraries), name) != ""
 }
 
 // changesArithmetic reports whether an object can be linked beside the probe, and
@@ -50,6 +42,7 @@ func changesArithmetic(path string) bool {
 	}
 	defer func() { _ = file.Close() }()
 	symbols, _ := file.Symbols() // an object without them defines nothing
+	symbols = append(symbols, linkTimeSymbols(file)...)
 	startUp := slices.ContainsFunc(file.Sections, func(s *elf.Section) bool { return s.Type == elf.SHT_INIT_ARRAY })
 	maths := false
 	for _, symbol := range symbols {
@@ -65,4 +58,28 @@ func changesArithmetic(path string) bool {
 		}
 	}
 	return maths || startUp
+}
+
+// linkTimeSymbols are the definitions in an object of gcc's -flto, which the ELF table lacks.
+// An entry is two C strings and 14 bytes, of which the first is 0 or 1 for a definition.
+func linkTimeSymbols(file *elf.File) []elf.Symbol {
+	const fixed = 14
+	var symbols []elf.Symbol
+	for _, section := range file.Sections {
+		if !strings.HasPrefix(section.Name, ".gnu.lto_.symtab") {
+			continue
+		}
+		table, _ := section.Data() // a damaged table defines nothing
+		for {
+			parts := bytes.SplitN(table, []byte{0}, 3)
+			if len(parts) < 3 || len(parts[2]) < fixed {
+				break
+			}
+			if parts[2][0] <= 1 {
+				symbols = append(symbols, elf.Symbol{Name: string(parts[0]), Info: elf.ST_INFO(elf.STB_GLOBAL, elf.STT_FUNC), Section: elf.SHN_ABS})
+			}
+			table = parts[2][fixed:]
+		}
+	}
+	return symbols
 }
