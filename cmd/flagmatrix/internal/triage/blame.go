@@ -47,6 +47,9 @@ func Blame(ctx context.Context, q *Question, o matrix.Options) (*reports.Report,
 
 	var culprits []int
 	lead, more := "Nothing is wrong, so no flag is to blame", ""
+	if result.Measured != nil && !result.Exhaustive && result.Promise != verdict.Correct {
+		lead = "Nothing is wrong on the inputs tried, so no flag is to blame"
+	}
 	if b.want = result.Verdict; b.want != verdict.Correct {
 		if b.influences, err = q.findInfluences(ctx, b.options, whole.Results); err != nil {
 			return nil, err
@@ -71,7 +74,7 @@ func Blame(ctx context.Context, q *Question, o matrix.Options) (*reports.Report,
 		report.Answer = append(report.Answer, i.word())
 	}
 	report.Answer = append(report.Answer, flags...)
-	report.Summary = lead + but(result, report.Results[0]) + "." + more + "\n" + reports.Sentence(report.Results[0])
+	report.Summary = lead + but(result) + "." + more + "\n" + sentencesAfter(report.Results, result)
 	report.Notes = append(report.Notes, fmt.Sprintf("Flag lists built: %d.", len(b.built)))
 	return report, nil
 }

@@ -232,7 +232,7 @@ func (f *fix) conclude(ctx context.Context, o matrix.Options, start, found *tria
 	if err != nil {
 		return nil, err
 	}
-	summary := lead + "\n" + sentences(report.Results)
+	summary := lead + "\n" + sentencesAfter(report.Results, start.report.Results...)
 	if o.Cost || o.Repro != "" {
 		lines := [][]string{f.line(shown.appended)}
 		if shown != start { // the original line is the baseline of the cost, and has the fault to reproduce

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 	"github.com/flagmatrix/flagmatrix/toolchains"
@@ -117,6 +118,20 @@ func sentences(results []reports.Result) string {
 	return strings.Join(lines, "\n")
 }
 
+// sentencesAfter leaves out the caveats of said, which the sentence before has given.
+// A yes keeps them, since it may be quoted alone.
+func sentencesAfter(results []reports.Result, said ...reports.Result) string {
+	results = slices.Clone(results)
+	for i, r := range results {
+		if r.Verdict != verdict.Correct {
+			results[i].Caveats = slices.DeleteFunc(slices.Clone(r.Caveats), func(caveat string) bool {
+				return slices.ContainsFunc(said, func(s reports.Result) bool { return slices.Contains(s.Caveats, caveat) })
+			})
+		}
+	}
+	return sentences(results)
+}
+
 // searchOptions leaves out timing and reproducers, which only the final answer needs.
 func searchOptions(o matrix.Options) matrix.Options {
 	o.Cost, o.Repro = false, ""
@@ -139,7 +154,7 @@ func but(results ...reports.Result) string {
 	if len(caveats) == 0 {
 		return ""
 	}
-	return "; but " + strings.Join(caveats, ", and ")
+	return "; but " + strings.Join(caveats, "; and ")
 }
 
 // capitalised starts a sentence with a phrase of ours.
