@@ -27,7 +27,7 @@ var (
 		--dependency-target-name --generate-dependency-targets -fdeps-file -fdeps-format -fdeps-target -fmodule-mapper
 		-fmodule-output -include-pch`)
 	// forwardedOutput matches such options on their way to the preprocessor.
-	forwardedOutput = regexp.MustCompile(`^-Wp,-M|^-Xclang -(include|emit)-pch`)
+	forwardedOutput = regexp.MustCompile(`^-Wp,-M|^-Xclang -emit-pch`)
 	// notOutput matches the options that start with -o but name no output.
 	notOutput = regexp.MustCompile(`^-o(pt|bj|penmp|ffload|rder|verride)`)
 )
@@ -71,6 +71,11 @@ func (p *Pasted) sort(units []Unit) {
 			continue
 		case name == "-include-pch":
 			p.caveat("the precompiled header %s was left out", value)
+		case name == "-Xclang" && value == "-include-pch":
+			// CMake also forces the header's text, and then nothing is lost.
+			if !slices.Contains(flatten(units), "-include") {
+				p.caveat("the precompiled header %s was left out", unit.Words[len(unit.Words)-1])
+			}
 		case name == "--cuda-host-only" || name == "--offload-host-only":
 			p.caveat("the command builds only the host's half, and this is the answer for the device's")
 		case input || stops[name] || outputs[name] || forwardedOutput.MatchString(strings.Join(unit.Words, " ")):

@@ -47,7 +47,11 @@ func (p *Pasted) noteSources() {
 	for _, source := range p.Sources {
 		// One is enough to show that the answer may not hold, and more would bury it.
 		if change := changeIn(absolute(p.Spec.Dir, source)); change != "" {
-			p.caveat("the probe is built without %s, which %s", filepath.Base(source), change)
+			// The caveat names no file, so that an audit's like files stay one cell.
+			p.caveat("the probe is built without the command's source, which %s", change)
+			if len(p.Sources) > 1 {
+				p.Notes = append(p.Notes, "that source is "+source)
+			}
 			return
 		}
 	}
@@ -77,7 +81,7 @@ func changeIn(path string) string {
 		// An indented definition is a member's or a namespace's.
 		if groups := definitionLine.FindSubmatch(lines.Bytes()); groups != nil {
 			if _, known := flow.LibraryFunction(string(groups[1])); known {
-				return "defines its own " + string(groups[1])
+				return "defines a maths function of its own"
 			}
 		}
 	}

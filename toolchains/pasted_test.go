@@ -149,3 +149,13 @@ func FuzzParseCommand(f *testing.F) {
 		}
 	})
 }
+
+func TestAForwardedPrecompiledHeaderIsACaveatUnlessItsTextIsForced(t *testing.T) {
+	const line = "clang -Xclang -include-pch -Xclang p.pch -c a.c"
+	for line, want := range map[string]string{line: "the precompiled header p.pch was left out", line + " -Xclang -include -Xclang p.h": ""} {
+		got, err := ParseCommand([]string{line}, t.TempDir())
+		if err != nil || strings.Join(got.Caveats, "; ") != want {
+			t.Errorf("%s gave %q, %v", line, got.Caveats, err)
+		}
+	}
+}
