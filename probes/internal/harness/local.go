@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 )
 
 // startLocal starts program on descriptors of its own, since run times print to
@@ -31,7 +32,7 @@ func startLocal(ctx context.Context, program kernel.Program, memory *os.File, ti
 	p.cmd = exec.Command(program.Path, "--shared")
 	p.cmd.Dir, p.cmd.Env, p.cmd.ExtraFiles = program.Dir, program.Env, []*os.File{input, output, memory}
 	p.cmd.Stdout = &p.output
-	if err := p.start(ctx, untilExit{p}); err != nil {
+	if err := p.start(ctx, untilExit{p, language.Of(program.Language).Harness == language.Host}); err != nil {
 		closeAll(output)
 		return nil, err
 	}
@@ -46,9 +47,15 @@ func startLocal(ctx context.Context, program kernel.Program, memory *os.File, ti
 }
 
 // untilExit reads a local process's replies, which end when it exits.
-type untilExit struct{ *process }
+type untilExit struct {
+	*process
+	onHost bool // the kernel needs the processor that its caller would give up
+}
 
 func (u untilExit) Read(b []byte) (int, error) {
+	if u.onHost {
+		awaitBriefly(u.replies)
+	}
 	n, err := u.replies.Read(b)
 	if u.hasExited() {
 		return 0, io.EOF

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,6 +19,16 @@ func createShared() (*os.File, error) {
 }
 
 func growShared(file *os.File, offset, size int64) error { return file.Truncate(offset + size) }
+
+// awaitBriefly waits a little for a pipe to have data, unseen by Go's scheduler.
+// That takes the processor from a thread whose read blocks, and polls for such
+// threads every 20 µs while it finds any, which adds half to a sweep's context
+// switches. The signal by which it preempts a thread ends this wait.
+func awaitBriefly(pipe *os.File) {
+	wanted, limit := unix.PollFd{Fd: int32(pipe.Fd()), Events: unix.POLLIN}, unix.NsecToTimespec(int64(10*time.Millisecond))
+	// Whatever becomes of it, a read follows.
+	_, _, _ = unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&wanted)), 1, uintptr(unsafe.Pointer(&limit)), 0, 0, 0)
+}
 
 // mappedCode lists the files whose code a process has loaded.
 func mappedCode(pid int) ([]string, error) {

@@ -23,6 +23,9 @@ func growShared(file *os.File, offset, size int64) error {
 	return err
 }
 
+// awaitBriefly leaves the waiting to the read, as only Linux allows a raw system call.
+func awaitBriefly(*os.File) {}
+
 // mappedCode names the file that changes with macOS's libraries, which are not
 // files of their own.
 func mappedCode(int) ([]string, error) {
