@@ -16,9 +16,11 @@ import (
 
 // The conda environments that the ready matrices and the tests use.
 var (
-	ICPX    = []string{"dpcpp_linux-64=2025.3.2", "intel-opencl-rt=2025.3.2", "cuda-nvcc=12.9", "rocm-device-libs=6.4.3"}
+	ICPX    = []string{"dpcpp_linux-64=2025.3.2", "intel-opencl-rt=2025.3.2", "cuda-nvcc=12.9", "cuda-nvdisasm", "rocm-device-libs=6.4.3"}
 	NVCC    = []string{"cuda-nvcc=13.0", "cuda-cuobjdump", "cuda-nvdisasm"}
-	NVCCOld = []string{"cuda-nvcc=12.4"}
+	NVCCOld = []string{"cuda-nvcc=12.4", "cuda-cuobjdump", "cuda-nvdisasm"}
+	// NVCCBare has no disassembler.
+	NVCCBare = []string{"cuda-nvcc=13.0"}
 )
 
 // T is the part of a test that is used here, which a script's test has too.
