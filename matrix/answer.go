@@ -157,7 +157,7 @@ func record(result *reports.Result, e verdict.Evidence) {
 		result.Measured = &reports.Measured{
 			Inputs: t.Inputs, Exhaustive: t.Exhaustive,
 			Misrounded: t.Misrounded, Flushed: t.Flushed, Special: t.Special, Open: t.Open, Undecided: t.Undecided,
-			MaxULP: t.MaxULP, BoundULP: t.BoundULP, Unbounded: t.Unbounded,
+			MaxULP: t.MaxULP, BoundULP: t.BoundULP, Unbounded: t.Unbounded, OpenTo: string(t.OpenTo),
 			MaxSteps: t.MaxSteps, BoundSteps: t.BoundSteps, MaxULPLow: t.MaxULPLow, BoundULPLow: t.BoundULPLow,
 			OverflowULP: t.OverflowULP, Worst: t.Worst, WorstOpen: t.WorstOpen, Histogram: t.Histogram, Binades: t.Binades,
 		}

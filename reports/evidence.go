@@ -97,12 +97,24 @@ func (r *Result) counts() string {
 	}
 	s := fmt.Sprintf("%s: %s misrounded, %s flushed, %s special", tried, thousands(m.Misrounded), thousands(m.Flushed), thousands(m.Special))
 	if m.Open > 0 {
-		s += ", " + thousands(m.Open) + " open (left to an approximate instruction)"
+		s += ", " + thousands(m.Open) + " open (left to " + m.doubt() + ")"
 	}
 	if m.Undecided > 0 {
 		s += ", " + thousands(m.Undecided) + " undecided by the reference"
 	}
 	return s
+}
+
+// doubt names what leaves inputs open.
+func (m *Measured) doubt() string {
+	const instruction, fusing = "an approximate instruction", "whether ptxas fuses operations"
+	switch verdict.Doubt(m.OpenTo) {
+	case verdict.FusingAlone:
+		return fusing
+	case verdict.FusingToo:
+		return instruction + ", and to " + fusing
+	}
+	return instruction
 }
 
 func (r *Result) errorLine() string {

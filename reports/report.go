@@ -148,6 +148,9 @@ type Measured struct {
 	Special    uint64 `json:"special"`
 	Open       uint64 `json:"open,omitempty"`
 	Undecided  uint64 `json:"undecided,omitempty"`
+	// OpenTo is "fusing" if what leaves inputs open is whether ptxas fuses, "both" if
+	// approximate instructions do too, and else empty.
+	OpenTo string `json:"open_to,omitempty"`
 
 	MaxULP    *float64 `json:"max_ulp,omitempty"`
 	BoundULP  *float64 `json:"bound_ulp,omitempty"`

@@ -149,6 +149,9 @@ func (r *Result) misroundsClause() string {
 	// The figures so far leave out the open inputs, which may be most.
 	if m.Open > 0 {
 		clause += ", and may be wrong on " + thousands(m.Open) + " more that are open"
+		if m.OpenTo != "" {
+			clause += " to " + m.doubt()
+		}
 		if m.Unbounded {
 			clause += " (unbounded)"
 		} else if m.BoundULP != nil {
@@ -161,7 +164,11 @@ func (r *Result) misroundsClause() string {
 func (r *Result) approximateClause() string {
 	m := r.figures()
 	clause := " is approximate"
-	switch {
+	switch fusing := verdict.Doubt(m.OpenTo) == verdict.FusingAlone; {
+	case fusing && m.BoundULP != nil:
+		clause = " depends on " + m.doubt() + " (which allows an error of " + ulp(*m.BoundULP) + r.unit() + " on " + m.tried() + ")"
+	case fusing:
+		clause = " depends on " + m.doubt()
 	case m.Unbounded:
 		clause += " (unbounded: the documented bounds allow any error)"
 	case m.BoundULP != nil:
@@ -214,6 +221,8 @@ func (r *Result) reason() string {
 			return "the reference could not decide " + m.share(m.Undecided)
 		}
 		return strings.Join(r.Notes[:min(1, len(r.Notes))], "")
+	case r.Verdict == verdict.Approximate && verdict.Doubt(r.figures().OpenTo) == verdict.FusingAlone:
+		return "the PTX leaves that to ptxas, and no SASS settles it"
 	case r.unpromised() && l.Code != verdict.Approximate:
 		if l.Driver == verdict.Approximate {
 			return labelled("the driver passes ", l.DriverReason)

@@ -37,8 +37,8 @@ type Build struct {
 	hidden map[string]bool
 	code   emitted
 	claim  claim
-	// disassemble is nil unless the code goes through ptxas.
-	disassemble func(context.Context, kernel.Signature) (*SASS, error)
+	// assembly is nil unless a compiler driver made the code for an NVIDIA GPU.
+	assembly *compilation
 	// takeBinary is nil unless the device compiles the kernels.
 	takeBinary func(ctx context.Context, binary []byte) error
 }
@@ -129,12 +129,6 @@ func (b *Build) Read(ctx context.Context, sig kernel.Signature) (*verdict.Readin
 // Emulate returns a Runner that executes a kernel's GPU code in software. The
 // error is a *kernel.NotEmulatedError.
 func (b *Build) Emulate(sig kernel.Signature) (kernel.Runner, error) {
-	if !b.code.forGPU {
-		return nil, code.ErrNotEmulated
-	}
-	m, err := b.code.holding(sig)
-	if err != nil {
-		return nil, &kernel.NotEmulatedError{Reason: err.Error()}
-	}
-	return m.Emulate(sig)
+	runner, _, err := b.EmulateChip(context.Background(), sig, nil)
+	return runner, err
 }

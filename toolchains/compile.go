@@ -99,6 +99,7 @@ type compilation struct {
 	toolPath      string
 	views         []driver.View // all that the driver gave
 	disassemblies memo[*sass.Disassembly]
+	releases      memo[string]
 }
 
 func (p *compileLink) build(ctx context.Context, dir string, source kernel.Source) (*Build, error) {
@@ -150,7 +151,7 @@ func (b *compilation) perform(ctx context.Context, source kernel.Source) error {
 	}
 	b.recordClaim()
 	if p.side() == driver.NVIDIA {
-		b.disassemble = b.sass
+		b.assembly = b
 	}
 	if b.Warnings, err = b.warnings(ctx, compileLog, linkLog); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/sass"
@@ -27,10 +26,10 @@ type SASS struct {
 // SASS disassembles a kernel for an NVIDIA target. The error is a
 // *verdict.Problem if a tool broke down; any other says why there is no SASS.
 func (b *Build) SASS(ctx context.Context, sig kernel.Signature) (*SASS, error) {
-	if b.disassemble == nil {
+	if b.assembly == nil {
 		return nil, errors.New("only NVIDIA's targets have SASS")
 	}
-	return b.disassemble(ctx, sig)
+	return b.assembly.sass(ctx, sig)
 }
 
 func (b *compilation) sass(ctx context.Context, sig kernel.Signature) (*SASS, error) {
@@ -87,15 +86,7 @@ func (b *compilation) machineCode(ctx context.Context, m module, name string, ex
 		if err != nil {
 			return nil, err
 		}
-		tool, option := b.plan.disassembler(), "-c"
-		if filepath.Base(tool) == "cuobjdump" {
-			option = "-sass"
-		}
-		text, err := b.plan.toolchain.tool(ctx, b.layout.dir, tool, option, cubin)
-		if err != nil {
-			return nil, err
-		}
-		return sass.Parse(text)
+		return b.disassembly(ctx, cubin)
 	})
 	if err != nil {
 		return nil, err
@@ -103,31 +94,52 @@ func (b *compilation) machineCode(ctx context.Context, m module, name string, ex
 	return disassembly.Kernel(name)
 }
 
-// cubin finds the build's own machine code, or else repeats the driver's ptxas job.
+// disassembly has each instruction's line of PTX, where the cubin does and the tool can print it.
+func (b *compilation) disassembly(ctx context.Context, cubin string) (*sass.Disassembly, error) {
+	argv := []string{b.plan.disassembler(), "-c", "-gp", cubin}
+	if filepath.Base(argv[0]) == "cuobjdump" {
+		argv = []string{argv[0], "-sass", cubin}
+	}
+	text, err := b.plan.toolchain.tool(ctx, b.layout.dir, argv...)
+	if err != nil {
+		return nil, err
+	}
+	return sass.Parse(text)
+}
+
+// cubin finds the build's own machine code, or else makes it again.
 func (b *compilation) cubin(ctx context.Context, m module, extra []string) (string, error) {
-	maker := "ptxas"
-	if b.layout.lto {
-		maker = "nvlink"
+	isLink := func(job driver.Job) bool { return job.Tool() == "nvlink" }
+	if i := slices.IndexFunc(b.jobs, isLink); i >= 0 && b.layout.lto && !b.plan.jit {
+		return b.jobs[i].Value("-o"), nil
 	}
-	i := slices.IndexFunc(b.jobs, func(job driver.Job) bool { return job.Tool() == maker })
-	if i < 0 || b.plan.jit {
-		return "", errors.New("the build leaves its PTX for the GPU's driver to assemble")
+	if job, err := b.ptxas(); err == nil && len(extra) == 0 && isFile(job.Value("-o")) {
+		return job.Value("-o"), nil
 	}
-	job := b.jobs[i]
-	if kept := job.Value("-o"); len(extra) == 0 && isFile(kept) || b.layout.lto {
-		return kept, nil
+	return b.assemble(ctx, m.path, extra)
+}
+
+// assemble repeats the driver's ptxas job on a file of PTX.
+func (b *compilation) assemble(ctx context.Context, path string, extra []string) (string, error) {
+	job, err := b.ptxas()
+	if err != nil {
+		return "", err
 	}
-	t := b.plan.toolchain
-	argv := []string{job[0]}
-	if !strings.Contains(job[0], "/") {
-		argv[0] = t.env.with("PATH", b.toolPath).lookPath(t.dir, job[0])
-	}
+	argv := []string{b.toolOf(job)}
 	for _, arg := range job[1:] {
 		if arg != "-o" && arg != "--output-file" && !strings.HasPrefix(arg, b.layout.dir+"/") {
 			argv = append(argv, arg)
 		}
 	}
-	cubin := m.path + "." + strconv.Itoa(len(extra)) + ".cubin"
-	_, err := t.tool(ctx, b.layout.dir, slices.Concat(argv, extra, []string{m.path, "-o", cubin})...)
+	cubin := path + strings.Join(extra, "") + ".cubin"
+	_, err = b.plan.toolchain.tool(ctx, b.layout.dir, slices.Concat(argv, extra, []string{path, "-o", cubin})...)
 	return cubin, err
+}
+
+// toolOf is the path of a job's program.
+func (b *compilation) toolOf(job driver.Job) string {
+	if strings.Contains(job[0], "/") {
+		return job[0]
+	}
+	return b.plan.toolchain.env.with("PATH", b.toolPath).lookPath(b.plan.toolchain.dir, job[0])
 }

@@ -69,6 +69,8 @@ type Outcome struct {
 	NaN       bool   // some choice gave NaN, and another did not
 	Unbounded bool   // an instruction was used where its guide states no bound
 	Sampled   bool   // several choices met and not every combination was tried, so the range may be wider
+	// Fusing says that the assembler had a choice, and OnlyFusing that the result has real bits if it fuses nothing.
+	Fusing, OnlyFusing bool
 }
 
 // Runner runs one kernel: on a device, or in the emulator.

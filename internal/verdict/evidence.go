@@ -88,6 +88,7 @@ type Tally struct {
 	MaxULP    *float64 // over inputs that are not flushed, special, open or undecided
 	BoundULP  *float64 // over open inputs
 	Unbounded bool
+	OpenTo    Doubt
 	// MaxSteps and BoundSteps are the same two, in whole steps from the
 	// correctly rounded result, which is how CUDA's guide counts.
 	MaxSteps   *uint64
@@ -111,6 +112,15 @@ type Tally struct {
 	// Caveats are those of Notes that say what an emulated result assumes.
 	Caveats []string
 }
+
+// Doubt is what leaves inputs open. It is empty where only approximate instructions do.
+type Doubt string
+
+// The doubts in which ptxas has a part.
+const (
+	FusingAlone Doubt = "fusing"
+	FusingToo   Doubt = "both"
+)
 
 // Example is one input with real bits, as number.Type.Format writes values.
 type Example struct {

@@ -29,6 +29,8 @@ type choices struct {
 	count     uint8                // of keys
 	interior  bool                 // a Set had members other than its Low, Near and High
 	unbounded bool
+	// Some choice was the assembler's, or the hardware's.
+	fusing, estimate bool
 }
 
 // meet returns the position of key among the lane's distinct choices, or
@@ -140,7 +142,7 @@ func (b *Batch) Pick(lane Lane, key Key, s Set) uint64 {
 	}
 	low, near, high := s.Type.Rank(s.Low), s.Type.Rank(s.Near), s.Type.Rank(s.High)
 	members, met := uint64(high-low)+1, b.choicesOf(lane)
-	met.unbounded = met.unbounded || s.Unbounded
+	met.unbounded, met.estimate = met.unbounded || s.Unbounded, true
 	met.interior = met.interior || low+1 < near || near+1 < high
 	position := met.meet(key, min(members, sweepOptions))
 	if b.plan.strategy == sample || b.plan.strategy == sweep {
@@ -150,11 +152,21 @@ func (b *Batch) Pick(lane Lane, key Key, s Set) uint64 {
 }
 
 // PickOf is Pick for a choice among two or three results that need not be
-// neighbours, such as a sum with and without fusing. The first trial takes usual.
+// neighbours. The first trial takes usual.
 func (b *Batch) PickOf(lane Lane, key Key, usual, second, third uint64) uint64 {
+	return b.pickOf(lane, key, usual, second, third, &b.met[lane].estimate)
+}
+
+// PickFusing is PickOf for a choice that is the assembler's, such as a sum with and without fusing.
+func (b *Batch) PickFusing(lane Lane, key Key, usual, second, third uint64) uint64 {
+	return b.pickOf(lane, key, usual, second, third, &b.met[lane].fusing)
+}
+
+func (b *Batch) pickOf(lane Lane, key Key, usual, second, third uint64, cause *bool) uint64 {
 	if usual == second && usual == third {
 		return usual
 	}
+	*cause = true
 	options, met := [...]uint64{usual, second, third}, b.choicesOf(lane)
 	position := met.meet(key, uint64(len(options)))
 	if b.plan.strategy == sample || b.plan.strategy == sweep {

@@ -35,6 +35,7 @@ func (w *worker) firstTrial(ctx context.Context, n int) error {
 		w.records = append(w.records, make([]record, n-len(w.records))...)
 		for lane := range lanes {
 			w.records[first+lane].add(t, b.result.elements[lane], &b.met[lane])
+			w.records[first+lane].estimate = b.met[lane].estimate
 		}
 	}
 	return nil

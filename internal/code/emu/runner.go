@@ -36,6 +36,8 @@ type record struct {
 	combinations uint16 // likewise
 	interior     bool
 	unbounded    bool
+	fusing       bool // some trial met a choice of the assembler's
+	estimate     bool // the first met one of the hardware's
 }
 
 func (r *record) open() bool { return r.number && (r.nan || r.low != r.high) }
@@ -99,6 +101,7 @@ func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcom
 		if r.open() {
 			w.outcomes = append(w.outcomes, kernel.Outcome{
 				Index: i, Low: r.low, High: r.high, NaN: r.nan, Unbounded: r.unbounded, Sampled: r.choices > 1 && r.interior || r.choices == cornerChoices,
+				Fusing: r.fusing, OnlyFusing: r.fusing && !r.estimate,
 			})
 		}
 	}
@@ -155,6 +158,7 @@ func (r *record) add(t number.Type, result uint64, met *choices) {
 	r.combinations = max(r.combinations, uint16(met.combinations(int(met.count))))
 	r.interior = r.interior || met.interior
 	r.unbounded = r.unbounded || met.unbounded
+	r.fusing = r.fusing || met.fusing
 	switch {
 	case t.IsFloat() && t.IsNaN(result):
 		r.nan = true

@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
-	"github.com/flagmatrix/flagmatrix/internal/code/ptx/syntax"
 )
 
 // decodeApproximate accepts the instructions that the envelope knows.
@@ -24,30 +23,10 @@ func (in *instruction) modelled() emu.Instruction {
 // onUpperWord reports whether in reads and writes only the upper 32 bits of a binary64.
 func onUpperWord(in emu.Instruction) bool { return in.Type == f64 && in.Flush }
 
-// findConstants notes the registers that are only ever written by one mov of a
-// literal, since that is how compilers often supply a constant operand.
-func (t *translator) findConstants(body []instruction) {
-	for i := range body {
-		in := &body[i]
-		for _, o := range in.results {
-			_, written := t.isConstant[o.Variable]
-			t.isConstant[o.Variable] = !written && in.kind == moveKind && in.Guard == nil && len(in.sources) == 1 && isLiteral(in.sources[0])
-		}
-	}
-}
-
-func isLiteral(o operand) bool {
-	_, ok := o.Constant(o.typ)
-	return ok
-}
-
 // approximate lets each trial pick among the results that the model gives.
 func (t *translator) approximate(in *instruction, dst register, sources []register) operation {
-	asked := in.modelled()
-	for i, o := range in.sources {
-		asked.Constant[i] = isLiteral(o) || o.Kind == syntax.Register && t.isConstant[o.Variable]
-	}
-	f, estimate := in.format(in.typ), t.model(asked)
+	asked := t.facts.asked(in)
+	f, estimate := in.format(in.typ), t.estimate(in)
 	choice, mask := choiceOf(asked.Name+"."+asked.Type.String()), uint64(math.MaxUint64)>>(64-f.scalar.Bits())
 	if onUpperWord(asked) {
 		choice, mask = choiceOf(in.Opcode), mask<<32
@@ -73,10 +52,10 @@ func (t *translator) approximate(in *instruction, dst register, sources []regist
 			d[lane] = result
 		}
 	}
-	if t.unit == nil || !t.program.vectors {
+	if t.unit == nil || !t.program.vectors || t.facts.mayFold(in) || t.module.ptxas.Model(t.unit)(asked) == nil {
 		return each
 	}
-	return vectorised(chipVector(t.unit, in, asked), each, dst, sources)
+	return vectorised(chipVector(t.unit, in, t.module.ptxas.sees(asked)), each, dst, sources)
 }
 
 // choiceOf tells the choices of one operation from those of another.

@@ -21,6 +21,11 @@ func Chip(u *sfu.Unit) emu.Model {
 	}
 }
 
+func isDivision(in emu.Instruction) bool { return in.Name == "div.approx" || in.Name == "div.full" }
+
+// isFolded reports whether ptxas does the unit's part of an instruction itself.
+func isFolded(in emu.Instruction) bool { return isFoldable(in) && in.Constant[emu.Bit(isDivision(in))] }
+
 // The binary32 constants of the sequences.
 const (
 	smallestNormal = 0x00800000
@@ -37,23 +42,26 @@ const (
 
 // expansion computes what the SASS of one instruction does, or is nil.
 func expansion(u *sfu.Unit, in emu.Instruction) func(a, b uint64) uint64 {
-	if in.Name == "div.approx" || in.Name == "div.full" {
-		return chipQuotient(u, in)
+	name := in.Name
+	if isDivision(in) {
+		name = "rcp.approx"
 	}
-	table, mufu := special(u, in.Name)
-	if table == nil {
+	table, mufu := special(u, name)
+	if isFolded(in) {
+		mufu = folded(name)
+	} else if table == nil {
 		return nil
 	}
 	unit := func(a, _ uint64) uint64 { return uint64(mufu(uint32(a))) }
 	switch {
+	case isDivision(in):
+		return chipQuotient(in, mufu)
 	case in.Type == f32 && (in.Flush || in.Name == "tanh.approx"):
 		return unit
 	case in.Type == f32:
-		return keepingSubnormals(in.Name, mufu)
+		return keepingSubnormals(in, mufu)
 	case in.Type == f16:
-		return func(a, _ uint64) uint64 {
-			return fpu.Convert(f16, f32, fpu.Zero, unit(fpu.Convert(f32, f16, fpu.Nearest, a), 0))
-		}
+		return func(a, _ uint64) uint64 { return onHalf(mufu, a) }
 	case in.Name == "rcp.approx":
 		return func(a, _ uint64) uint64 { return upperReciprocal(u, a) }
 	case in.Flush:
@@ -86,10 +94,43 @@ func special(u *sfu.Unit, name string) (sfu.Table, func(uint32) uint32) {
 	return nil, nil
 }
 
+// trueValues are the functions that ptxas folds.
+var trueValues = map[string]func(float64) float64{
+	"rcp.approx":   func(x float64) float64 { return 1 / x },
+	"sqrt.approx":  math.Sqrt,
+	"rsqrt.approx": func(x float64) float64 { return 1 / math.Sqrt(x) },
+	"ex2.approx":   func(x float64) float64 { return emu.Exp2(x).Near },
+	"lg2.approx":   func(x float64) float64 { return emu.Log2(x).Near },
+	"sin.approx":   math.Sin,
+	"cos.approx":   math.Cos,
+}
+
+// folded is what ptxas puts in the unit's place for a constant: it rounds correctly, but flushes alike.
+func folded(name string) func(uint32) uint32 {
+	value := trueValues[name]
+	return func(x uint32) uint32 { return uint32(f32.Flush(f32.Round(value(single(f32.Flush(uint64(x))))))) }
+}
+
+// onHalf is the unit's binary16 form of an instruction.
+func onHalf(mufu func(uint32) uint32, a uint64) uint64 {
+	if r := uint64(mufu(uint32(fpu.Convert(f32, f16, fpu.Nearest, a)))); !f32.IsNaN(r) {
+		return halfOf(r)
+	}
+	return f16.Sign() - 1
+}
+
+// halfOf rounds toward zero, but overflows to infinity.
+func halfOf(r uint64) uint64 {
+	if single(r) >= 0x1p16 {
+		return f16.Inf()
+	}
+	return fpu.Convert(f16, f32, fpu.Zero, r)
+}
+
 func times(a, b uint64) uint64 { return fpu.Mul(f32, fpu.Nearest, a, b) }
 
 // keepingSubnormals scales a subnormal operand or result into the unit's range, and back.
-func keepingSubnormals(name string, mufu func(uint32) uint32) func(a, _ uint64) uint64 {
+func keepingSubnormals(in emu.Instruction, mufu func(uint32) uint32) func(a, _ uint64) uint64 {
 	unit := func(a uint64) uint64 { return uint64(mufu(uint32(a))) }
 	raising := func(back func(r uint64) uint64) func(a, _ uint64) uint64 {
 		return func(a, _ uint64) uint64 {
@@ -99,7 +140,7 @@ func keepingSubnormals(name string, mufu func(uint32) uint32) func(a, _ uint64) 
 			return unit(a)
 		}
 	}
-	switch name {
+	switch in.Name {
 	case "sqrt.approx":
 		return raising(func(r uint64) uint64 { return times(r, twoToMinus12) })
 	case "rsqrt.approx":
@@ -107,10 +148,8 @@ func keepingSubnormals(name string, mufu func(uint32) uint32) func(a, _ uint64) 
 	case "lg2.approx":
 		return raising(func(r uint64) uint64 { return fpu.Add(f32, fpu.Nearest, r, minus24) })
 	case "rcp.approx":
-		return func(a, _ uint64) uint64 {
-			scale := divisorScale("div.full", a)
-			return times(scale, unit(times(a, scale)))
-		}
+		quotient := chipQuotient(in, mufu)
+		return func(a, _ uint64) uint64 { return quotient(unity, a) }
 	case "ex2.approx":
 		return func(a, _ uint64) uint64 {
 			if single(a) < -126 {
@@ -123,33 +162,31 @@ func keepingSubnormals(name string, mufu func(uint32) uint32) func(a, _ uint64) 
 	return func(a, _ uint64) uint64 { return unit(a) } // the sine and the cosine are not scaled
 }
 
-// divisorScale is what both operands of a division are multiplied by, to keep the reciprocal normal.
-func divisorScale(name string, divisor uint64) uint64 {
-	switch size := f32.Abs(divisor); {
-	case size < smallestNormal:
-		return twoTo24
-	case size > twoTo126 && name == "div.full":
-		return oneQuarter
+// productMode is that of the multiplications in an instruction's sequence.
+func productMode(in emu.Instruction) fpu.Mode {
+	if in.Flush {
+		return fpu.Nearest | fpu.FlushTiny
 	}
-	return unity
+	return fpu.Nearest
 }
 
-func chipQuotient(u *sfu.Unit, in emu.Instruction) func(a, b uint64) uint64 {
-	if u.RCP == nil {
-		return nil
+// scaled multiplies a division's operands alike, to keep the divisor and its reciprocal normal.
+// div.approx lets the reciprocal underflow.
+func scaled(in emu.Instruction, a, b uint64) (dividend, divisor uint64) {
+	switch size := f32.Abs(b); {
+	case size < smallestNormal && !in.Flush:
+		return times(a, twoTo24), times(b, twoTo24)
+	case size > twoTo126 && in.Name != "div.approx":
+		return fpu.Mul(f32, productMode(in), a, oneQuarter), times(b, oneQuarter)
 	}
-	mode := fpu.Nearest
-	if in.Flush {
-		mode |= fpu.FlushTiny
-	}
+	return a, b
+}
+
+func chipQuotient(in emu.Instruction, reciprocal func(uint32) uint32) func(a, b uint64) uint64 {
+	mode := productMode(in)
 	return func(a, b uint64) uint64 {
-		if scale := divisorScale(in.Name, b); scale == oneQuarter || scale != unity && !in.Flush {
-			a, b = fpu.Mul(f32, mode, a, scale), times(b, scale)
-		}
-		if in.Constant[1] {
-			return fpu.Mul(f32, mode, a, fpu.Div(f32, fpu.FlushTiny, unity, b))
-		}
-		return fpu.Mul(f32, mode, a, uint64(u.Rcp(uint32(b))))
+		a, b = scaled(in, a, b)
+		return fpu.Mul(f32, mode, a, uint64(reciprocal(uint32(b))))
 	}
 }
 

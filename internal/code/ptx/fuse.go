@@ -13,14 +13,20 @@ import (
 // ptxas may fuse a mul into any add or sub that uses its result, if neither has
 // a rounding modifier. So the factors travel beside such a result, through
 // copies and changes of sign, and the sum becomes a choice. ptxas does the same
-// with the product that ends an approximate division, and it folds a scaling by
-// a small power of two into the binary32 product before it.
+// with the product that ends an approximate division or reciprocal, and it folds
+// a scaling by a small power of two into the binary32 product before it.
 
 // product is the registers that hold the factors of another register's value.
 type product struct {
 	a, b  register
-	valid register // 0 in lanes where the value came from elsewhere
+	valid register // holds one of the following
 }
+
+const (
+	noFactors        = iota // the value came from elsewhere
+	exactFactors            // they are the ones that a GPU has
+	estimatedFactors        // b is only the nearest of the reciprocals that the model allows
+)
 
 // isProduct reports whether in is a mul that ptxas is free to fuse.
 func (in *instruction) isProduct() bool {
@@ -30,8 +36,11 @@ func (in *instruction) isProduct() bool {
 // isSum reports whether in is an add or sub that ptxas is free to fuse.
 func (in *instruction) isSum() bool { return in.kind == floatKind && in.fusible && in.Name != "mul" }
 
-// isQuotient reports whether in is a div that ptxas expands to a product with a reciprocal.
-func (in *instruction) isQuotient() bool { return in.kind == approximateKind && in.Name == "div" }
+// isQuotient reports whether ptxas expands in to a product with a reciprocal. An rcp that
+// keeps subnormals ends by undoing its scaling.
+func (in *instruction) isQuotient() bool {
+	return in.kind == approximateKind && (in.Name == "div" || in.Name == "rcp" && !in.flush)
+}
 
 // foldedScale returns n if in is a fusible binary32 mul by a literal 2^n that
 // ptxas can fold, and else 0. The other factor is in.sources[factor].
@@ -122,11 +131,11 @@ func (t *translator) withProducts(in *instruction, run operation) operation {
 		case in.isProduct():
 			run = p.record(t, run, sources[0], sources[1])
 		case in.isQuotient():
-			run = sequence(p.quotient(sources[0], sources[1]), run)
+			run = sequence(p.quotient(t, in, sources), run)
 		case in.passesProduct():
 			run = sequence(p.inherit(t.productIn(sources[0]), in), run)
 		default:
-			run = sequence(run, move(p.valid, t.constant(0)))
+			run = sequence(run, move(p.valid, t.constant(noFactors)))
 		}
 	}
 	return run
@@ -136,14 +145,28 @@ func (t *translator) withProducts(in *instruction, run operation) operation {
 // Until it has run it may need p's old content.
 func (p product) record(t *translator, mul operation, first, second register) operation {
 	a, b := t.newRegister(), t.newRegister()
-	return sequence(move(a, first), move(b, second), mul, move(p.a, a), move(p.b, b), move(p.valid, t.constant(1)))
+	return sequence(move(a, first), move(b, second), mul, move(p.a, a), move(p.b, b), move(p.valid, t.constant(exactFactors)))
 }
 
-// quotient gives p the factors of an approximate division, where the reciprocal needs no scaling.
-func (p product) quotient(dividend, divisor register) operation {
-	reciprocal := func(y, _, _ uint64) uint64 { return fpu.Div(f32, fpu.FlushTiny, fpu.One(f32), y) }
-	usable := func(r, _, _ uint64) uint64 { return emu.Bit(!f32.IsZero(r) && f32.Abs(r) < f32.Inf()) }
-	return sequence(move(p.a, dividend), apply(reciprocal, p.b, divisor), apply(usable, p.valid, p.b))
+// quotient gives p the factors of an approximate division: the scaled dividend, and the reciprocal of the scaled divisor.
+func (p product) quotient(t *translator, in *instruction, sources []register) operation {
+	asked, estimate, f := in.modelled(), t.estimate(in), in.format(in.typ)
+	dividend, divisor := t.constant(unity), sources[len(sources)-1]
+	reciprocal := func(y uint64) emu.Set { return estimate(y, 0) }
+	if in.Name == "div" {
+		dividend, reciprocal = sources[0], func(y uint64) emu.Set { return estimate(unity, y) }
+	}
+	return func(m *machine, lanes []emu.Lane) {
+		r := m.registers
+		for _, lane := range lanes {
+			x, y := scaled(asked, f.input(r[dividend][lane]), f.input(r[divisor][lane]))
+			s := reciprocal(y)
+			r[p.a][lane], r[p.b][lane], r[p.valid][lane] = x, s.Near, exactFactors
+			if s.Low != s.High {
+				r[p.valid][lane] = estimatedFactors
+			}
+		}
+	}
 }
 
 // inherit gives p the factors of a value that has passed through mov, neg or abs.
@@ -163,6 +186,9 @@ func (p product) inherit(from product, in *instruction) operation {
 
 // arithmetic is a floating-point instruction, which is a choice where ptxas may fuse it.
 func (t *translator) arithmetic(in *instruction, dst register, sources []register) operation {
+	if t.module.fates[in] == asWritten {
+		return t.evaluate(in, dst, sources)
+	}
 	if in.isSum() && slices.ContainsFunc(sources, t.mayHoldProduct) {
 		return t.fusibleSum(in, dst, sources)
 	}
@@ -181,20 +207,29 @@ func (t *translator) fusibleSum(in *instruction, dst register, sources []registe
 	if in.Name == "sub" {
 		flip = f.sign()
 	}
-	key := t.newSite()
+	key, fate := t.newSite(), t.module.fates[in]
 	return func(m *machine, lanes []emu.Lane) {
 		r := m.registers
 		for _, lane := range lanes {
 			a, b := r[sources[0]][lane], r[sources[1]][lane]
 			plain := sum(a, b, 0)
 			leftFused, rightFused := plain, plain
-			if r[left.valid][lane] != 0 {
+			if r[left.valid][lane] != noFactors && fate != fusedSecond {
 				leftFused = fma(r[left.a][lane], r[left.b][lane], b^flip)
 			}
-			if r[right.valid][lane] != 0 {
+			if r[right.valid][lane] != noFactors && fate != fusedFirst {
 				rightFused = fma(r[right.a][lane]^flip, r[right.b][lane], a)
 			}
-			r[dst][lane] = m.batch.PickOf(lane, key, plain, leftFused, rightFused)
+			switch {
+			case fate == unsettled:
+				r[dst][lane] = m.batch.PickFusing(lane, key, plain, leftFused, rightFused)
+			case fate == fusedFirst && r[left.valid][lane] == exactFactors:
+				r[dst][lane] = leftFused
+			case fate == fusedSecond && r[right.valid][lane] == exactFactors:
+				r[dst][lane] = rightFused
+			default: // the sums with the quotient's own estimates enclose the fused one
+				r[dst][lane] = m.batch.PickOf(lane, key, plain, leftFused, rightFused)
+			}
 		}
 	}
 }
@@ -208,8 +243,8 @@ func (t *translator) fusibleScaling(f *format, n int, dst, source register) oper
 		r := m.registers
 		for _, lane := range lanes {
 			result := plain(r[source][lane], 0, 0)
-			if r[p.valid][lane] != 0 {
-				result = m.batch.PickOf(lane, key, result, folded(r[p.a][lane], r[p.b][lane], 0), result)
+			if r[p.valid][lane] != noFactors {
+				result = m.batch.PickFusing(lane, key, result, folded(r[p.a][lane], r[p.b][lane], 0), result)
 			}
 			r[dst][lane] = result
 		}

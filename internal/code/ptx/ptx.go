@@ -24,8 +24,11 @@ type Module struct {
 	// fuse a mul with an add or sub, where neither has a rounding modifier.
 	NoFusing bool
 
+	text   string
 	code   syntax.Module
 	bodies map[*syntax.Function]func() []instruction
+	ptxas  Ptxas
+	fates  map[*instruction]fate // as far as Settled knows them
 
 	laneByLane bool // for tests, which compare the quick ways with the plain one
 }
@@ -36,7 +39,7 @@ func Parse(text string) (*Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Module{code: code, bodies: map[*syntax.Function]func() []instruction{}}
+	m := &Module{text: text, code: code, bodies: map[*syntax.Function]func() []instruction{}}
 	for _, f := range code {
 		m.bodies[f] = sync.OnceValue(func() []instruction { return decodeBody(code, f) })
 	}
@@ -88,7 +91,7 @@ func (m *Module) EmulateWith(sig kernel.Signature, model emu.Model) (kernel.Runn
 
 // EmulateChip is EmulateWith Chip(u), but several times as fast.
 func (m *Module) EmulateChip(sig kernel.Signature, u *sfu.Unit) (kernel.Runner, error) {
-	return m.emulate(sig, Chip(u), u)
+	return m.emulate(sig, m.ptxas.Model(u), u)
 }
 
 func (m *Module) emulate(sig kernel.Signature, model emu.Model, u *sfu.Unit) (kernel.Runner, error) {

@@ -16,30 +16,31 @@ const maxRegisters = 1 << 16
 
 // translator turns decoded instructions into a program for the emulator.
 type translator struct {
-	module     *Module
-	model      emu.Model
-	unit       *sfu.Unit // nil unless the model is that of a chip
-	launch     kernel.Launch
-	program    *program
-	routines   map[*syntax.Function]*routine // nil while its function is being translated
-	registers  map[*syntax.Variable]register
-	addresses  map[*syntax.Variable]uint64
-	products   map[register]product
-	isConstant map[*syntax.Variable]bool
-	sites      uint64   // instructions that may be fused
-	discard    register // takes what is written to _
-	err        error
+	module    *Module
+	model     emu.Model
+	unit      *sfu.Unit // nil unless the model is that of a chip
+	launch    kernel.Launch
+	program   *program
+	routines  map[*syntax.Function]*routine // nil while its function is being translated
+	registers map[*syntax.Variable]register
+	addresses map[*syntax.Variable]uint64
+	products  map[register]product
+	inverses  map[*instruction]register
+	facts     *facts   // of the function that is being translated
+	sites     uint64   // instructions that may be fused
+	discard   register // takes what is written to _
+	err       error
 }
 
 func translate(m *Module, model emu.Model, unit *sfu.Unit, entry *syntax.Function, b *kernel.Binding) (*program, error) {
 	p := &program{constants: map[uint64]register{}, arguments: map[uint64]uint64{}, vectors: simd.Available() && !m.laneByLane}
 	t := &translator{
 		module: m, model: model, unit: unit, launch: b.Launch, program: p,
-		routines:   map[*syntax.Function]*routine{},
-		registers:  map[*syntax.Variable]register{},
-		addresses:  map[*syntax.Variable]uint64{},
-		products:   map[register]product{},
-		isConstant: map[*syntax.Variable]bool{},
+		routines:  map[*syntax.Function]*routine{},
+		registers: map[*syntax.Variable]register{},
+		addresses: map[*syntax.Variable]uint64{},
+		products:  map[register]product{},
+		inverses:  map[*instruction]register{},
 	}
 	p.laneNumber, t.discard = t.newRegister(), t.newRegister()
 	for i, v := range entry.Params {
@@ -114,7 +115,9 @@ func (t *translator) routine(f *syntax.Function) *routine {
 	}
 	t.routines[f] = nil
 	body := t.module.body(f)
-	t.findConstants(body)
+	defer func(caller *facts) { t.facts = caller }(t.facts)
+	t.facts = factsOf(body)
+	t.trackInverses(body)
 	if !t.module.NoFusing {
 		t.trackProducts(body)
 	}
@@ -122,7 +125,7 @@ func (t *translator) routine(f *syntax.Function) *routine {
 	t.program.routines++
 	for i := range body {
 		in, s := &body[i], &r.steps[i]
-		s.run, s.target = t.withProducts(in, t.operation(in)), in.target
+		s.run, s.target = t.withInverses(in, t.withProducts(in, t.operation(in))), in.target
 		if in.Guard != nil {
 			s.guarded, s.guard, s.when = true, t.register(operand{*in.Guard, predicateType}), emu.Bit(!in.Guard.Negated)
 		}

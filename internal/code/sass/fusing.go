@@ -11,8 +11,7 @@ var multiplyAdds = []string{"HFMA2", "FFMA", "DFMA"}
 // multiplyAdd is the mnemonic of an instruction that both multiplies and adds.
 // ptxas also uses these for a move, a sum or a product, with an operand of 0 or 1.
 func (l line) multiplyAdd() string {
-	mnemonic, _, _ := strings.Cut(l.opcode, ".")
-	mnemonic = strings.TrimSuffix(strings.TrimSuffix(mnemonic, "32I"), "_")
+	mnemonic := l.mnemonic()
 	isZero := func(operand string) bool { return strings.HasPrefix(strings.TrimPrefix(operand, "-"), "RZ") }
 	if !slices.Contains(multiplyAdds, mnemonic) || len(l.operands) < 4 || slices.ContainsFunc(l.operands, isZero) ||
 		l.operands[2] == "1" || l.operands[2] == "-1" {

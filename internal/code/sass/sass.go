@@ -30,33 +30,50 @@ type line struct {
 	label    string
 	address  uint64
 	text     string
+	guard    string
 	opcode   string
 	operands []string
+	source   int // its line of PTX, or 0
+}
+
+// mnemonic is the opcode without its modifiers.
+func (l line) mnemonic() string {
+	mnemonic, _, _ := strings.Cut(l.opcode, ".")
+	return strings.TrimSuffix(strings.TrimSuffix(mnemonic, "32I"), "_")
 }
 
 var (
 	headerPattern      = regexp.MustCompile(`^\s*(?:Function : (\S+)|\.section\s+\.text\.([^,\s]+))`)
 	labelPattern       = regexp.MustCompile(`^([.$\w]+):\s*$`)
-	instructionPattern = regexp.MustCompile(`^\s*/\*([0-9a-f]{4,8})\*/\s*\{?\s*((?:@!?\w+\s+)?([A-Z][\w.]*)([^;}]*))`)
+	instructionPattern = regexp.MustCompile(`^\s*/\*([0-9a-f]{4,8})\*/\s*\{?\s*((?:@(!?\w+)\s+)?([A-Z][\w.]*)([^;}]*))`)
+	sourcePattern      = regexp.MustCompile(`^\s*//## File "\.nv_debug_ptx_txt[^"]*", line ([0-9]+)`)
+	localLabel         = regexp.MustCompile(`\.L_\w+`)
 	symbolPattern      = regexp.MustCompile("[`@(]\\(([.$\\w]+)\\)")
 )
 
 // Parse reads a disassembler's output.
 func Parse(text string) (*Disassembly, error) {
 	d := &Disassembly{functions: map[string]*function{}}
-	current := &function{}
+	current, source := &function{}, 0
 	for s := range strings.Lines(text) {
 		if m := headerPattern.FindStringSubmatch(s); m != nil {
-			current = &function{name: m[1] + m[2]}
+			current, source = &function{name: m[1] + m[2]}, 0
 			if d.functions[current.name] == nil {
 				d.functions[current.name] = current
 			}
 		} else if m := instructionPattern.FindStringSubmatch(s); m != nil {
 			address, _ := strconv.ParseUint(m[1], 16, 64) // the pattern admits only what parses
-			operands := strings.Fields(strings.ReplaceAll(m[4], ",", " "))
-			current.lines = append(current.lines, line{address: address, text: strings.Join(strings.Fields(m[2]), " "), opcode: m[3], operands: operands})
+			current.lines = append(current.lines, line{
+				address: address, text: strings.Join(strings.Fields(m[2]), " "), guard: m[3], opcode: m[4], source: source,
+				operands: strings.Fields(strings.ReplaceAll(strings.ReplaceAll(m[5], ".reuse", ""), ",", " ")),
+			})
+		} else if m := sourcePattern.FindStringSubmatch(s); m != nil {
+			source, _ = strconv.Atoi(m[1]) // one that is too great belongs to no instruction either
 		} else if m := labelPattern.FindStringSubmatch(s); m != nil && m[1] != current.name && m[1] != ".text."+current.name {
 			current.lines = append(current.lines, line{label: m[1]})
+			if strings.HasPrefix(m[1], "$__internal") {
+				source = 0
+			}
 		}
 	}
 	if len(d.functions) == 0 {
@@ -89,6 +106,7 @@ type Kernel struct {
 	// Incomplete says that a callee is not named or not there, so Count is too low.
 	Incomplete bool
 
+	lines []line         // with a label before each function
 	fused map[string]int // multiply-adds, by mnemonic
 }
 
@@ -100,7 +118,7 @@ func (d *Disassembly) Kernel(name string) (*Kernel, error) {
 	k := &Kernel{fused: map[string]int{}}
 	functions := []*function{d.functions[name]}
 	for i := 0; i < len(functions); i++ {
-		k.Listing = append(k.Listing, verdict.Line{Text: functions[i].name + ":"})
+		k.add(line{label: functions[i].name})
 		for _, l := range functions[i].body() {
 			k.add(l)
 			var callee *function
@@ -117,6 +135,7 @@ func (d *Disassembly) Kernel(name string) (*Kernel, error) {
 }
 
 func (k *Kernel) add(l line) {
+	k.lines = append(k.lines, l)
 	if l.label != "" {
 		k.Listing = append(k.Listing, verdict.Line{Text: l.label + ":"})
 		return

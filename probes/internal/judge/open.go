@@ -8,11 +8,13 @@ import (
 // bound is the largest error that open inputs allowed.
 type bound struct {
 	unbounded bool
-	measured  bool    // the rest is set
-	worst     finding // special if no figure can say how far off it is
-	low, high uint64  // the range of worst's input
-	ulpLow    float64
-	steps     uint64
+	// Some input was left open by fusing, or by more than fusing.
+	fusing, estimate bool
+	measured         bool    // the rest is set
+	worst            finding // special if no figure can say how far off it is
+	low, high        uint64  // the range of worst's input
+	ulpLow           float64
+	steps            uint64
 }
 
 func (b *bound) merge(other *bound) {
@@ -20,6 +22,7 @@ func (b *bound) merge(other *bound) {
 		b.measured, b.worst, b.low, b.high = true, other.worst, other.low, other.high
 	}
 	b.unbounded = b.unbounded || other.unbounded
+	b.fusing, b.estimate = b.fusing || other.fusing, b.estimate || other.estimate
 	b.ulpLow, b.steps = max(b.ulpLow, other.ulpLow), max(b.steps, other.steps)
 }
 
@@ -34,6 +37,7 @@ func (w *worker) countOpen() {
 		}
 		w.tally.open++
 		b.unbounded = b.unbounded || o.Unbounded || o.NaN
+		b.fusing, b.estimate = b.fusing || o.Fusing, b.estimate || !o.OnlyFusing
 		if v.State != exact.Decided {
 			continue
 		}

@@ -19,6 +19,11 @@ func (ty *tally) result(sig kernel.Signature) *verdict.Tally {
 		Open: ty.open, Undecided: ty.undecided, Unbounded: ty.bound.unbounded,
 	}
 	r.Inputs = ty.counts[correct] + r.Misrounded + r.Flushed + r.Special + r.Open + r.Undecided
+	if ty.bound.fusing && ty.bound.estimate {
+		r.OpenTo = verdict.FusingToo
+	} else if ty.bound.fusing {
+		r.OpenTo = verdict.FusingAlone
+	}
 	if b := ty.bound; b.measured && !b.unbounded {
 		r.BoundULP, r.BoundULPLow, r.BoundSteps = &b.worst.ulp, &b.ulpLow, &b.steps
 	}

@@ -41,6 +41,7 @@ type Instruction struct {
 	Guard    *Operand // or nil
 	Operands []Operand
 	Text     string
+	Line     int // where it starts
 }
 
 // Modifiers are the parts of the opcode that follow its name.

@@ -208,7 +208,7 @@ func (p *parser) body(f *Function) {
 
 // statement reads a label or an instruction, and reports whether it was an instruction.
 func (p *parser) statement(f *Function) bool {
-	var in Instruction
+	in := Instruction{Line: p.token.line}
 	start := p.token.start
 	if p.accept("@") {
 		guard := p.simpleOperand()
