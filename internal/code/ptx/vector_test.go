@@ -55,13 +55,20 @@ func compare(t *testing.T, what string, m *Module, u *sfu.Unit, sig kernel.Signa
 	return len(open)
 }
 
-// awkward draws patterns that lie near the edges of binary32 and of the integers, or anywhere.
+// edges lie around the places where binary32 and the integers change their ways.
+var edges = func() (patterns []uint64) {
+	for _, at := range []uint64{0, 32, 64, 0x00800000, 0x1f800000, 0x20000000, half, one, 0x3fc00000, 0x40200000, 0x42fc0000, 0x4b000000, 0x4f000000, 0x7e800000, infinity, minus} {
+		patterns = append(patterns, at-2, at-1, at, at+1)
+	}
+	return patterns
+}()
+
+// awkward draws an edge of either sign, or any pattern.
 func awkward(random *rand.Rand) uint64 {
-	edges := []uint64{0, 31, 64, 0x00800000, 0x1f800000, 0x20000000, half, one, 0x3fc00000, 0x40200000, 0x42fc0000, 0x4b000000, 0x4f000000, 0x7e800000, infinity, nan}
 	if random.IntN(3) == 0 {
 		return random.Uint64()
 	}
-	return edges[random.IntN(len(edges))] + uint64(random.IntN(5)-2)&-uint64(random.IntN(2)) ^ uint64(random.IntN(2))*minus
+	return edges[random.IntN(len(edges))] ^ uint64(random.IntN(2))*minus
 }
 
 func vectorInstructions() []string {
@@ -115,10 +122,15 @@ func agree(t *testing.T, body string) {
 // agreeOn is agree for any unit, and counts the open inputs.
 func agreeOn(t *testing.T, u *sfu.Unit, body string) (open int) {
 	t.Helper()
-	const n = 16*emu.Lanes + 100
+	const n = 24*emu.Lanes + 100
 	random, operands := rand.New(rand.NewPCG(11, 1)), kernel.NewBlock()
 	for i := range n * wrapped.Arity {
 		operands.Set(wrapped.Type, i/n, i%n, awkward(random))
+	}
+	// Only a few pairs show whether a product is flushed before or after it is rounded.
+	for i := range len(edges) * len(edges) {
+		operands.Set(wrapped.Type, 0, i, edges[i/len(edges)]^uint64(random.IntN(2))*minus)
+		operands.Set(wrapped.Type, 1, i, edges[i%len(edges)])
 	}
 	for _, text := range []string{body, "and.b64 wide, z, 6; setp.eq.u64 q, wide, 2; @q bra over; " + body + "; over: mov.b64 wide, 0"} {
 		m := parse(t, wrap(".const .align 4 .b8 table[8] = {1, 2, 3, 4, 5, 6, 7, 200}; ---"+text))
