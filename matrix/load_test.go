@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -147,6 +149,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// A pattern is kept as it was typed, for messages, so only what it selects must be the same.
+	expected := func(m *Matrix) (all []any) {
+		for _, e := range m.Expectations {
+			selected := slices.Collect(maps.Values(e.ProbePatterns))
+			e.ProbePatterns = nil
+			all = append(all, e, selected)
+		}
+		return all
+	}
 	dir := filepath.Join(t.TempDir(), "mes données")
 	for name, text := range map[string]string{
 		"byte-order mark":   "\ufeff" + clean,
@@ -161,7 +172,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		got, err := Load(writeFile(t, dir+" "+name+".toml", text))
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if describeCells(t, got) != describeCells(t, want) || !reflect.DeepEqual(got.Expectations, want.Expectations) {
+		} else if describeCells(t, got) != describeCells(t, want) || !reflect.DeepEqual(expected(got), expected(want)) {
 			t.Errorf("%s: read as %+v", name, got)
 		}
 	}
