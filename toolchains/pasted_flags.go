@@ -40,7 +40,7 @@ func (p *Pasted) sort(units []Unit) {
 	}
 	var kept, absent []string
 	var linker linkerFilter
-	inputs := 0
+	inputs, leading := 0, 0
 	for i, unit := range units {
 		name, value := unit.option()
 		word := unit.Words[0]
@@ -61,8 +61,8 @@ func (p *Pasted) sort(units []Unit) {
 			if !isObject(word) {
 				p.Sources = append(p.Sources, word)
 			}
-			if inputs++; inputs == 1 && links {
-				p.Leading = leadingLibraries(kept)
+			if inputs++; inputs == 1 {
+				leading = len(kept)
 			}
 		case name == "-dc" || name == "--device-c":
 			kept = append(kept, "-rdc=true")
@@ -96,6 +96,9 @@ func (p *Pasted) sort(units []Unit) {
 		return
 	}
 	p.Flags = kept
+	if orderMatters(kept[:leading], kept) {
+		p.Leading = slices.Clone(kept[:leading])
+	}
 	// A library may replace a maths function, or make the process flush.
 	if len(absent) > 0 {
 		p.caveat("the probe is linked without %s, which could not be found here", shorten(shellwords.Quote(absent)))
@@ -110,16 +113,14 @@ func isSource(u Unit) bool {
 	return word == "-" || !hasAnyPrefix(word, "-", "@") && !isLibrary(word) && !isObject(word)
 }
 
-// leadingLibraries is the flags that stand before a command's first input, if a
-// library of the user's is among them: a linker may ignore it there.
-func leadingLibraries(flags []string) []string {
-	for _, unit := range Units(flags) {
-		name, value := unit.option()
-		if name == "-l" && !compilerLibrary.MatchString(value) || isLibrary(name) {
-			return slices.Clone(flags)
-		}
+// orderMatters reports whether a library stands before a command's first input, where
+// a linker may ignore it, and a library of the user's may gain or lose by that.
+func orderMatters(leading, all []string) bool {
+	libraries := func(flags []string) []string {
+		args := linkArguments(Units(flags), nil)
+		return slices.Concat(values(Units(args), "-l"), slices.DeleteFunc(args, func(arg string) bool { return !isLibrary(arg) }))
 	}
-	return nil
+	return len(libraries(leading)) > 0 && slices.ContainsFunc(libraries(all), func(name string) bool { return !compilerLibrary.MatchString(name) })
 }
 
 // sortForHost drops -Werror from what nvcc forwards to its host compiler.

@@ -87,7 +87,7 @@ func (r Request) userFlags(dir string) (flags userFlags, err error) {
 		}
 	}
 	// blame tries a part of the flags, which keeps their order.
-	for _, unit := range Units(r.Leading) {
+	for _, unit := range withOrigin(Units(r.Leading), dir) {
 		if flags.leading < len(flags.both) && slices.Equal(unit.Words, flags.both[flags.leading].Words) {
 			flags.leading++
 		}

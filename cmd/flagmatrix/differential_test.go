@@ -117,6 +117,9 @@ var typedLines = []struct {
 	{"gcc -O1 a.c -Lstatic -lmy -lm -o bin/app", cubeRoot, "0x40400000"},
 	{"gcc -O1 a.c -lm -Lstatic -lmy -o bin/app", cubeRoot, "0x40000000"},
 	{"gcc -O1 -Lstatic -lmy a.c -lm -o bin/app", cubeRoot, "0x40000000"},
+	{"gcc -O1 -Lstatic -Wl,-lmy a.c -lm -o bin/app", cubeRoot, "0x40000000"},
+	{"gcc -O1 -Wl,--as-needed -lm a.c -Lbad -lmy -Wl,-rpath,bad -o bin/app", cubeRoot, "0x40400000"},
+	{"gcc -O1 '-Wl,-rpath,$ORIGIN' -Lstatic -lmy a.c -lm -o app && mv app bin/app", cubeRoot, "0x40000000"},
 	{"gcc -O1 -Lbad -lmy -Wl,-rpath,bad a.c -lm -o bin/app", cubeRoot, ""},
 	{"gcc -O1 a.c worse/my.o -lm -o bin/app", cubeRoot, "0x40800000"},
 
