@@ -50,7 +50,8 @@ func (p *Plan) chooseLanguage(ctx context.Context, request Request, units []Unit
 	}
 	named := cmp.Or(compiled, request.Language, flagged)
 	// With --offload-arch and no more, these flags would pass for CUDA's or HIP's.
-	if row := language.Of(named); (row == nil || row.Harness == language.Host) && p.Target != string(target.CPU) && offloadsDirectives(units) {
+	row := language.Of(cmp.Or(named, t.assumedLanguage("")))
+	if (row == nil || row.Harness == language.Host) && p.Target != string(target.CPU) && offloadsDirectives(units) {
 		return problem(verdict.Unsupported, "this is OpenMP or OpenACC offloading, for which flagmatrix has no kernels (--target cpu answers for the host's code)")
 	}
 	gpu := cmp.Or(p.Target, firstOffloadTarget(units))
