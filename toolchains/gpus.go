@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/proc"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/target"
 )
 
@@ -38,7 +40,8 @@ func (t *Toolchain) foundGPUs(ctx context.Context, k target.Kind) visibleGPUs {
 		if smi == "" {
 			return nil
 		}
-		out, err := t.askTool(ctx, append([]string{smi}, args...)...)
+		argv := append([]string{smi}, args...)
+		out, err := t.answers.get(shellwords.Quote(argv), func() (proc.Output, error) { return t.run(ctx, t.runEnv, argv) })
 		if err != nil || out.Exit != 0 {
 			return nil
 		}

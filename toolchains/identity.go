@@ -169,7 +169,7 @@ func (s *identity) addTool(name string, env environment) {
 func (s *identity) addPlatforms() {
 	t := s.toolchain
 	for _, library := range append(platformLibraries(t.vendorsFolder()), filepath.SplitList(t.runEnv["OCL_ICD_FILENAMES"])...) {
-		if path := t.findLibrary(library, nil); path != "" {
+		if path := t.runEnv.findLibrary(t.dir, library, nil); path != "" {
 			s.addTool(path, t.env)
 		}
 	}
@@ -179,12 +179,11 @@ func (s *identity) addPlatforms() {
 func (t *Toolchain) sharedLibraries(path string) []string {
 	needed, folders := dynamicSection(path)
 	for i, folder := range folders {
-		origin := filepath.Dir(resolved(path))
-		folders[i] = strings.NewReplacer("${ORIGIN}", origin, "$ORIGIN", origin).Replace(folder)
+		folders[i] = origin.ReplaceAllLiteralString(folder, filepath.Dir(resolved(path)))
 	}
 	var found []string
 	for _, name := range needed {
-		if library := t.findLibrary(name, folders); library != "" {
+		if library := t.env.findLibrary(t.dir, name, folders); library != "" {
 			found = append(found, resolved(library))
 		}
 	}
@@ -195,12 +194,13 @@ var systemLibraries = []string{
 	"/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib", "/lib64", "/lib", "/usr/local/lib",
 }
 
-func (t *Toolchain) findLibrary(name string, folders []string) string {
+// findLibrary looks where the loader of a process with these variables would.
+func (e environment) findLibrary(dir, name string, folders []string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
-	for _, folder := range slices.Concat(filepath.SplitList(t.env["LD_LIBRARY_PATH"]), folders, systemLibraries) {
-		if path := absolute(t.dir, folder) + "/" + name; isFile(path) {
+	for _, folder := range slices.Concat(filepath.SplitList(e["LD_LIBRARY_PATH"]), folders, systemLibraries) {
+		if path := absolute(dir, folder) + "/" + name; isFile(path) {
 			return path
 		}
 	}

@@ -131,7 +131,7 @@ func (b *compilation) lostLibraries(ctx context.Context, file string, needed, ru
 	t := b.plan.toolchain
 	loader := interpreter(b.layout.path(programFile))
 	if b.Foreign || !isProgram(loader) {
-		return slices.DeleteFunc(slices.Clone(needed), func(name string) bool { return t.findLibrary(name, runPath) != "" }), nil
+		return slices.DeleteFunc(slices.Clone(needed), func(name string) bool { return t.runEnv.findLibrary(t.dir, name, runPath) != "" }), nil
 	}
 	out, err := t.run(ctx, t.runEnv.with("LD_TRACE_LOADED_OBJECTS", "1"), []string{loader, file})
 	var lost []string
@@ -211,7 +211,7 @@ func (t *Toolchain) flushingLibrary(path string, folders []string, seen map[stri
 	}
 	folders = slices.Concat(runPath, folders)
 	for _, name := range needed {
-		if cause := t.flushingLibrary(t.findLibrary(name, folders), folders, seen); cause != "" {
+		if cause := t.flushingLibrary(t.runEnv.findLibrary(t.dir, name, folders), folders, seen); cause != "" {
 			return cause
 		}
 	}

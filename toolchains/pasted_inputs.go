@@ -28,7 +28,7 @@ func (p *Pasted) hasLibrary(name string, units []Unit) bool {
 	if compilerLibrary.MatchString(name) {
 		return true
 	}
-	searched, _ := linkInputs(linkArguments(units, newEnvironment(p.Spec.Env)), p.Spec.Dir)
+	searched, _ := linkInputs(linkArguments(units, p.Spec.compilerVariables()), p.Spec.Dir)
 	return libraryIn(slices.Concat(searched, systemLibraries), name) != ""
 }
 

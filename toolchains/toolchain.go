@@ -58,8 +58,8 @@ type Toolchain struct {
 
 	family  *family
 	dir     string
-	env     environment // the user's: the process's own, with Spec.Env
-	runEnv  environment // the same for a probe, which Spec.Unset does not clear
+	env     environment // the compiler's: the process's own, less Spec.Unset, with Spec.Env
+	runEnv  environment // the same for a probe, but "*" does not clear it
 	unset   []string
 	ownEnv  map[string]string // Spec.Env alone
 	prefix  string            // of the conda environment, if any

@@ -188,9 +188,9 @@ func (p *openCL) trace(ctx context.Context, source string) {
 	}
 	args := slices.Clone(p.options)
 	for _, name := range []string{"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"} {
-		args = append(args, driver.Words(t.env[name])...)
+		args = append(args, driver.Words(t.runEnv[name])...)
 	}
-	folders := slices.Concat([]string{"."}, filepath.SplitList(t.env["CPATH"]), filepath.SplitList(t.env["C_INCLUDE_PATH"]))
+	folders := slices.Concat([]string{"."}, filepath.SplitList(t.runEnv["CPATH"]), filepath.SplitList(t.runEnv["C_INCLUDE_PATH"]))
 	headers, computed := depend.Headers(depend.Compile{Dir: t.dir, Source: source, Args: args, Folders: folders})
 	trace.Add(headers)
 	trace.Incomplete = trace.Incomplete || computed
