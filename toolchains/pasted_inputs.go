@@ -29,6 +29,11 @@ func (p *Pasted) hasLibrary(name string, units []Unit) bool {
 		return true
 	}
 	searched, _ := linkInputs(linkArguments(units, p.Spec.compilerVariables()), p.Spec.Dir)
+	for _, unit := range units {
+		if folder, ok := strings.CutPrefix(strings.Join(unit.Words, ""), "-B"); ok {
+			searched = append(searched, absolute(p.Spec.Dir, folder))
+		}
+	}
 	return libraryIn(slices.Concat(searched, systemLibraries), name) != ""
 }
 

@@ -56,7 +56,7 @@ func (b *compilation) finish(ctx context.Context, r recipe, link driver.View) (e
 	if b.Program, err = b.program(ctx, link); err != nil || !b.plan.onHost() {
 		return err
 	}
-	b.noteUnloadedLibraries(ctx)
+	b.noteUnloadedLibraries(ctx, link)
 	if err := b.noteUnseenLink(ctx, r.object); err != nil {
 		return err
 	}
