@@ -53,6 +53,7 @@ func (p *compileLink) standalone(dir string, source kernel.Source, launcher []st
 			}))
 		}
 	}
+	lines = append(lines, p.lostLibraryLines(l)...)
 	lines = append(lines, shellwords.Quote(append(slices.Clone(launcher), l.dir+"/"+programFile)), "")
 
 	files := p.sources(l, source.Main)
@@ -60,13 +61,34 @@ func (p *compileLink) standalone(dir string, source kernel.Source, launcher []st
 	return files
 }
 
-// usesRelativePaths reports whether the flags only work from the toolchain's folder.
-func (p *compileLink) usesRelativePaths() bool {
-	return slices.ContainsFunc(p.allUnits(), func(unit Unit) bool {
-		_, path := unit.option()
-		if !strings.HasPrefix(unit.Words[0], "-") {
-			path = unit.Words[0]
+// lostLibraryLines have the loader search the link's folders if the program cannot
+// start otherwise, as searchPath does for a probe.
+func (p *compileLink) lostLibraryLines(l layout) []string {
+	_, libraries := linkInputs(linkArguments(p.allUnits(), p.toolchain.env), p.toolchain.dir)
+	var folders []string
+	for _, path := range libraries {
+		if folder := filepath.Dir(path); filepath.Ext(path) != ".a" && filepath.Base(folder) != "stubs" {
+			folders = append(folders, folder)
 		}
+	}
+	if len(folders) == 0 {
+		return nil
+	}
+	return []string{
+		"if ldd " + shellwords.Quote([]string{l.dir + "/" + filepath.Base(p.linked(l))}) + " 2>&1 | grep -q '=> not found'; then",
+		`  export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}"` + shellwords.Quote([]string{strings.Join(distinct(folders), ":")}),
+		"fi",
+	}
+}
+
+// usesRelativePaths reports whether the flags or the variables only work from the toolchain's folder.
+func (p *compileLink) usesRelativePaths() bool {
+	lists := slices.Collect(maps.Values(p.toolchain.ownEnv))
+	for _, unit := range slices.Concat(p.allUnits(), Units(linkArguments(p.allUnits(), nil))) {
+		_, value := unit.option()
+		lists = append(lists, value, unit.Words[0])
+	}
+	return slices.ContainsFunc(filepath.SplitList(strings.Join(lists, ":")), func(path string) bool {
 		if path == "" || filepath.IsAbs(path) {
 			return false
 		}
