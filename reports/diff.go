@@ -88,6 +88,9 @@ func Diff(older, newer *Report) (*Changes, error) {
 	}
 	for pair, files := range moved.all {
 		c.addMove(pair, files)
+		for _, caveat := range absent(pair.to.Caveats, pair.from.Caveats) {
+			notes.add(newCaveat(joinSome(files, "and", 8), caveat))
+		}
 		compared = append(compared, pair)
 	}
 	c.addNew(newer, m, peers(olds), oldFiles, newFiles)
@@ -219,7 +222,7 @@ func circumstances(a, b *Result) []string {
 	}
 	notes = append(notes, modelChange(a, b, where)...)
 	for _, caveat := range absent(b.Caveats, a.Caveats) {
-		notes = append(notes, fullStop("There is a new caveat for "+where+": "+caveat))
+		notes = append(notes, newCaveat(where, caveat))
 	}
 	settings := func(r *Result) string {
 		return cmp.Or(joinPresent("; ", labelled("compile: ", shellwords.Quote(r.CompileFlags)), labelled("link: ", shellwords.Quote(r.LinkFlags)),
@@ -229,4 +232,8 @@ func circumstances(a, b *Result) []string {
 		notes = append(notes, fmt.Sprintf("The other settings changed for %s: from %s to %s.", where, old, strings.TrimSuffix(now, ".")))
 	}
 	return notes
+}
+
+func newCaveat(where, caveat string) string {
+	return fullStop("There is a new caveat for " + where + ": " + caveat)
 }

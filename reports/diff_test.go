@@ -185,3 +185,15 @@ func TestARefusalThatBecomesACrashIsARegression(t *testing.T) {
 	unknown := made("cc", "cpu", "", "div.f32", verdict.Unknown, "a")
 	wantAll(t, diffed(of(unknown), of(unknown)), "error: there is nothing to compare")
 }
+
+func TestAFileThatGainsACaveatIsNamed(t *testing.T) {
+	plain := made("cc", "cpu", "", "div.f32", verdict.Correct, "a")
+	both, doubted := plain, plain
+	both.Files, plain.Files = []string{"a.c", "b.c"}, []string{"a.c"}
+	doubted.Toolchain, doubted.Files, doubted.Caveats = "cc (2)", []string{"b.c"}, []string{"the source has a pragma"}
+	changes, err := Diff(of(both), of(plain, doubted))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantAll(t, strings.Join(changes.Notes, "\n"), "There is a new caveat for b.c: the source has a pragma.")
+}
