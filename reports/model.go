@@ -57,6 +57,9 @@ func (r *Result) modelLimits() []string {
 	if r.Model == nil || m.Open == 0 || r.Model.Gives != "" {
 		return nil
 	}
+	if verdict.Doubt(m.OpenTo) == verdict.FusingAlone { // no instruction is to blame
+		return nil
+	}
 	if !r.modelled() {
 		return r.Model.Gaps
 	}

@@ -62,7 +62,7 @@ func (b *compilation) examine(ctx context.Context, m module, decoded *ptx.Module
 	}
 	job, err := b.ptxas()
 	if err != nil {
-		return unknown("it is not known what becomes of them: %v", err)
+		return unknown("their expansion cannot be examined: %v", err)
 	}
 	samples, unread := b.samples(ctx, m, decoded)
 	if unread != nil {
@@ -74,14 +74,18 @@ func (b *compilation) examine(ctx context.Context, m module, decoded *ptx.Module
 	model := ptxas.Model(unit)
 	var notes []string
 	for _, f := range forms {
+		var err error
 		switch {
 		case model(f.Instruction) == nil:
 			notes = append(notes, f.Opcode+" stays a range, since its table must be measured: flagmatrix record does that beside a GPU")
 		case unread == nil:
-			if err := f.Confirm(samples, unit, model); err != nil {
-				ptxas.Refuted = append(ptxas.Refuted, f)
-				notes = append(notes, fmt.Sprintf("%v stays a range, since the model is not confirmed for this ptxas on %s: %v", f, m.Target, err))
-			}
+			err = f.Confirm(samples, unit, model)
+		case !f.HoldsOn(target.Capability(b.plan.processor)):
+			err = errors.New("it becomes an instruction that is not modelled")
+		}
+		if err != nil {
+			ptxas.Refuted = append(ptxas.Refuted, f)
+			notes = append(notes, fmt.Sprintf("%v stays a range, since the model is not confirmed for this ptxas on %s: %v", f, m.Target, err))
 		}
 	}
 	return ptxas, distinct(notes)

@@ -90,6 +90,12 @@ func (f Form) covers(in emu.Instruction) bool {
 	return f.Name == in.Name && f.Type == in.Type && f.Flush == in.Flush && isFolded(f.Instruction) == isFolded(in)
 }
 
+// HoldsOn reports whether the tested releases of ptxas expand a form as Chip does, for an
+// architecture from sm_70 on. sm_103 has a packed MUFU.EX2, whose bits are not known.
+func (f Form) HoldsOn(capability int) bool {
+	return capability != 103 || f.Opcode != "ex2.approx.f16x2"
+}
+
 func (f Form) String() string {
 	if isFolded(f.Instruction) {
 		return f.Opcode + " of a constant"

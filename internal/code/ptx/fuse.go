@@ -162,7 +162,9 @@ func (p product) quotient(t *translator, in *instruction, sources []register) op
 			x, y := scaled(asked, f.input(r[dividend][lane]), f.input(r[divisor][lane]))
 			s := reciprocal(y)
 			r[p.a][lane], r[p.b][lane], r[p.valid][lane] = x, s.Near, exactFactors
-			if s.Low != s.High {
+			if x == unity { // the product is exact, so fusing changes nothing
+				r[p.valid][lane] = noFactors
+			} else if s.Low != s.High {
 				r[p.valid][lane] = estimatedFactors
 			}
 		}

@@ -98,8 +98,8 @@ func TestEachPtxasExpandsAsTheModelDoes(t *testing.T) {
 					}
 					d := disassembly(t, k.sass(samplesOf(header(n), forms, sampleConstants), "-arch=sm_"+strconv.Itoa(n), option))
 					for _, f := range forms {
-						if err := f.Confirm(d, unit, model); err != nil {
-							t.Errorf("sm_%d %s, %v: %v", n, option, f, err)
+						if err := f.Confirm(d, unit, model); (err == nil) != f.HoldsOn(n) {
+							t.Errorf("sm_%d %s, %v: the model should hold (%v), and the difference is %v", n, option, f, f.HoldsOn(n), err)
 						}
 					}
 				}
