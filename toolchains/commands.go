@@ -155,13 +155,16 @@ func carried(units []Unit) []Unit {
 		case unit.is("-fno-pic", "-fno-PIC", "-fno-pie", "-fno-PIE"):
 			needed = append(needed, Unit{Words: []string{"-no-pie"}})
 		case unit.is("-Xcompiler", "--compiler-options"):
-			for _, host := range carried(Units(strings.Fields(strings.ReplaceAll(value, ",", " ")))) {
+			for _, host := range carried(Units(hostOptions(value))) {
 				needed = append(needed, Unit{Words: []string{name, strings.Join(host.Words, ",")}})
 			}
 		}
 	}
 	return needed
 }
+
+// hostOptions splits the argument of nvcc's -Xcompiler.
+func hostOptions(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
 // prepare lays out a build folder, with the source in it.
 func (p *compileLink) prepare(l layout, source string) error {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 )
 
 // sharedOptions ask for a shared library.
@@ -21,6 +22,7 @@ const (
 // driver links into one, such as start-up code that flushes, is not what it links
 // into a program.
 func (p *compileLink) configureShared() {
+	p.both, p.linkOnly = withSharedApart(p.both), withSharedApart(p.linkOnly)
 	switch {
 	case !given(slices.Concat(p.both, p.linkOnly), sharedOptions...):
 	case !p.onHost():
@@ -33,6 +35,25 @@ func (p *compileLink) configureShared() {
 		return
 	}
 	p.both, p.linkOnly = without(p.both, sharedOptions...), without(p.linkOnly, sharedOptions...)
+}
+
+// withSharedApart takes -shared out of what nvcc forwards to its host compiler, and
+// gives it to nvcc, which forwards it too. The other units keep their places.
+func withSharedApart(units []Unit) []Unit {
+	units, shared := slices.Clone(units), Unit{Words: []string{"-shared"}}
+	for i, unit := range units {
+		name, list := unit.option()
+		options := hostOptions(list)
+		if !unit.is("-Xcompiler", "--compiler-options") || !slices.Contains(options, "-shared") {
+			continue
+		}
+		units[i] = shared
+		if rest := slices.DeleteFunc(options, func(option string) bool { return option == "-shared" }); len(rest) > 0 {
+			units[i] = Unit{Words: []string{name, strings.Join(rest, ",")}}
+			units = append(units, shared)
+		}
+	}
+	return units
 }
 
 // linked is the file that the user's link writes.

@@ -129,7 +129,7 @@ func (p *Pasted) sortForHost(unit Unit, list string) []string {
 		return unit.Words
 	}
 	var kept []string
-	for option := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+	for _, option := range hostOptions(list) {
 		if strings.HasPrefix(option, "-Werror") {
 			p.Dropped = append(p.Dropped, option)
 		} else {

@@ -130,6 +130,7 @@ var typedLines = []struct {
 	{"nvcc -O2 -Xcompiler -ffast-math a.cpp -o bin/app", reciprocal, "0x41500001"},
 	{"nvcc -O2 --use_fast_math a.c -o bin/app", flushing, "0x00400000"},
 	{"nvcc -O2 -Xcompiler -fPIC,-freciprocal-math -shared a.cpp -o bin/app.so", reciprocal, "0x41500001"},
+	{"nvcc -O2 -Xcompiler -fPIC,-shared,-freciprocal-math a.cpp -o bin/app.so", reciprocal, "0x41500001"},
 	{"icx -O2 a.c -o bin/app", flushing, "0x00000000"},
 	{"icx -O2 -shared -fPIC -static-intel a.c -o bin/app.so", flushing, "0x00400000"},
 }
