@@ -35,8 +35,13 @@ var (
 // sort keeps the flags, and drops the command's own inputs and outputs.
 func (p *Pasted) sort(units []Unit) {
 	links := !slices.ContainsFunc(units, func(u Unit) bool { name, _ := u.option(); return stops[name] })
+	folder := p.Spec.Dir
 	if outputs := values(units, "-o", "--output-file"); len(outputs) > 0 && filepath.Dir(outputs[0]) != "." {
-		units = withOrigin(units, absolute(p.Spec.Dir, filepath.Dir(outputs[0])))
+		folder = absolute(p.Spec.Dir, filepath.Dir(outputs[0]))
+		units = withOrigin(units, folder)
+	}
+	if runPath := p.Spec.Env["LD_RUN_PATH"]; runPath != "" {
+		p.Spec.Env["LD_RUN_PATH"] = origin.ReplaceAllLiteralString(runPath, folder)
 	}
 	var kept, absent []string
 	var linker linkerFilter

@@ -108,6 +108,7 @@ var typedLines = []struct {
 	{"LD_LIBRARY_PATH=HERE/worse | gcc -O1 a.c -Lgood -lmy -Wl,-rpath,bad -o bin/app", cubeRoot, "0x40800000"},
 	{"LD_LIBRARY_PATH=HERE/worse | gcc -O1 a.c -Lgood -lmy -Wl,--disable-new-dtags,-rpath,bad -o bin/app", cubeRoot, "0x40400000"},
 	{"LD_RUN_PATH=HERE/bad gcc -O1 a.c -Lgood -lmy -o bin/app", cubeRoot, "0x40400000"},
+	{"LD_RUN_PATH='$ORIGIN/../bad' gcc -O1 a.c -Lgood -lmy -o bin/app", cubeRoot, "0x40400000"},
 	{"LD_PRELOAD=HERE/bad/libmy.so | gcc -O1 a.c -lm -o bin/app", cubeRoot, "0x40400000"},
 	{"LD_PRELOAD=HERE/bad/libmy.so | gcc -O1 -static a.c -lm -o bin/app", cubeRoot, "0x40000000"},
 	{"LD_PRELOAD=HERE/fast/libfast.so | gcc -O1 a.c -o bin/app", flushing, "0x00000000"},
