@@ -108,6 +108,9 @@ func (p *Pasted) sort(units []Unit) {
 	if len(absent) > 0 {
 		p.caveat("the probe is linked without %s, which could not be found here", shorten(shellwords.Quote(absent)))
 	}
+	if slices.ContainsFunc(p.Dropped, func(word string) bool { return isObject(word) && isBitcode(absolute(p.Spec.Dir, word)) }) {
+		p.caveat("the probe is linked without the objects of LLVM bitcode, which may define a maths function")
+	}
 	if inputs > 0 && len(p.Sources) == 0 {
 		p.caveat("the command only links, so the probe is compiled with its flags, which its objects may not have had")
 	}

@@ -65,6 +65,9 @@ func changesArithmetic(path string) bool {
 	return maths || startUp
 }
 
+// isBitcode reports whether an object is clang's for -flto, whose symbols changesArithmetic cannot read.
+func isBitcode(path string) bool { return startsWith(path, "BC\xc0\xde") }
+
 // linkTimeSymbols are the definitions in an object of gcc's -flto, which the ELF table lacks.
 // An entry is two C strings and 14 bytes, of which the first is 0 or 1 for a definition.
 func linkTimeSymbols(file *elf.File) []elf.Symbol {

@@ -110,6 +110,21 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// startsWith reports whether a plain file has this magic number.
+func startsWith(path, magic string) bool {
+	if !isFile(path) {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close() //nolint:errcheck // only read
+	start := make([]byte, len(magic))
+	_, err = file.ReadAt(start, 0)
+	return err == nil && string(start) == magic
+}
+
 // namesIn lists a folder in order. One that cannot be read is empty.
 func namesIn(dir string) []string {
 	entries, _ := os.ReadDir(dir)

@@ -14,7 +14,7 @@ var gccDriver = regexp.MustCompile(`(?m)^COLLECT_GCC=(.+)$`)
 // Wraps reports whether the toolchain's program only starts a compiler, as mpicc or a
 // script does, and so may add flags of its own. The compiler is empty if it is not known.
 func (t *Toolchain) Wraps(ctx context.Context) (compiler string, ok bool) {
-	script := isScript(t.Path)
+	script := startsWith(t.Path, "#!")
 	switch t.family {
 	case &hipccFamily, &intelFamily:
 		// These start a clang whose defaults are not theirs, so only their names can lead to them.
@@ -51,15 +51,4 @@ func (t *Toolchain) driverPath(ctx context.Context) string {
 	}
 	path, _ := t.locate(name)
 	return path
-}
-
-func isScript(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close() //nolint:errcheck // only read
-	var start [2]byte
-	_, err = file.Read(start[:])
-	return err == nil && string(start[:]) == "#!"
 }
