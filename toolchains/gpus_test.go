@@ -48,8 +48,8 @@ esac`)
 		visible + "MIG-ef78-3":         "sm_90",
 		visible + "MIG-GPU-ab34-1/1/0": "sm_90",
 	} {
-		toolchain := &Toolchain{dir: dir, env: variables(env)}
-		toolchain.env["PATH"] = dir
+		toolchain := &Toolchain{dir: dir, runEnv: variables(env)}
+		toolchain.runEnv["PATH"] = dir
 		wantGPUs(t, env, toolchain.foundGPUs(t.Context(), target.NVIDIA), want)
 	}
 }
