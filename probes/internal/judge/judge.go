@@ -60,6 +60,10 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if closed := p.close(); err == nil {
 		err = closed
 	}
+	// An emulator's limit is met again on every try. Any other failure may not be, and leaves the cause in doubt.
+	if err == nil && unobserved != nil && !errors.As(unobserved, new(*kernel.NotEmulatedError)) {
+		err = fmt.Errorf("while testing whether the build flushes: %w", unobserved)
+	}
 	if err != nil {
 		return nil, err
 	}

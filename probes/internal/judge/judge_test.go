@@ -273,3 +273,27 @@ func TestErrorsComeBackAsTheyAre(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// opensOnce is a device that is lost after its first worker.
+type opensOnce struct {
+	kernel.Runner
+	opened bool
+}
+
+var errLost = errors.New("the device is lost")
+
+func (r *opensOnce) Open(ctx context.Context) (kernel.Worker, error) {
+	if r.opened {
+		return nil, errLost
+	}
+	r.opened = true
+	return r.Runner.Open(ctx)
+}
+
+func TestNoCauseIsGivenWhereTheWitnessesCannotRun(t *testing.T) {
+	task := taskOf(t, faulty(parse(t, f32, "x*1", false), func(inputs.Point, uint64) uint64 { return 0 }), at("0x00000006"))
+	task.Runner, task.Jobs = kernel.Witnessed{Runner: &opensOnce{Runner: task.Runner}}, 1
+	if got, err := Run(t.Context(), task); !errors.Is(err, errLost) {
+		t.Errorf("got %+v and %v, want the device's error", got, err)
+	}
+}
