@@ -12,6 +12,10 @@ import (
 	"github.com/flagmatrix/flagmatrix/toolchains"
 )
 
+// maxKernels is the most that one program holds, since a compiler's time and
+// memory grow faster than its source.
+const maxKernels = 1000
+
 // cellRun is one cell under way.
 type cellRun struct {
 	*runner
@@ -64,7 +68,9 @@ func (c *cellRun) answerAll(ctx context.Context) (err error) {
 	if err := c.recall(ctx, spelled); err != nil {
 		return err
 	}
-	c.buildOrIsolate(ctx, spelled)
+	for group := range slices.Chunk(spelled, maxKernels) {
+		c.buildOrIsolate(ctx, group)
+	}
 	return nil
 }
 
