@@ -100,7 +100,9 @@ func (g gpuModel) unitFor(name string) (*sfu.Unit, *reports.Model) {
 	switch p := g.profile; {
 	case p != nil && p.Serves(name):
 		unit, model.Profile = sfu.Builtin().With(p), g.described()
-		model.Architectures = cmp.Or(model.Architectures, p.Target)
+		if model.Architectures == "" || p.ReplacesComputed() {
+			model.Architectures = p.Target
+		}
 	case unit == nil:
 		model.Gaps = []string{fmt.Sprintf("there is no model of %s, only of NVIDIA's %s", name, sfu.Architectures)}
 	case p != nil:

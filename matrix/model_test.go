@@ -117,6 +117,8 @@ func TestAValueIsRuledOutOnlyByEvidence(t *testing.T) {
 		{"no bound", witnesses{envelope: open(kernel.Outcome{Unbounded: true})}, 21, verdict.Allowed},
 		{"past a sampled end", witnesses{envelope: open(kernel.Outcome{Sampled: true})}, 21, ""},
 		{"past a sampled end, with real bits", witnesses{model: bits(12), envelope: open(kernel.Outcome{Sampled: true})}, 21, verdict.Impossible},
+		{"trials that happen to agree", witnesses{envelope: bits(12), varies: true}, 13, ""},
+		{"code with no choice", witnesses{envelope: bits(12)}, 13, verdict.Impossible},
 		{"maybe NaN", witnesses{envelope: open(kernel.Outcome{NaN: true})}, f32.NaN(), verdict.Allowed},
 		{"no witness", witnesses{}, 1, ""},
 	} {

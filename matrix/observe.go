@@ -95,6 +95,8 @@ type witnesses struct {
 	device, model, envelope output
 	// varies is set if the code or the driver leaves the result to the hardware.
 	varies bool
+	// unread is set if the code does not show that it leaves nothing to the hardware.
+	unread bool
 }
 
 // observe answers --observed for a kernel that ran.
@@ -117,7 +119,9 @@ func (c *cellRun) observe(ctx context.Context, p *program, probe probes.Probe, r
 		w.envelope, _ = runAt(ctx, envelope, probe, operands)
 	}
 	var model *reports.Model
-	if c.modelled() && w.envelope.open != nil {
+	// The envelope's trials may all agree, and still miss the choice that a GPU makes.
+	w.unread = e.Code == nil || e.Code.Flow == verdict.FlowUnknown
+	if c.modelled() && (w.envelope.open != nil || w.varies || w.unread) {
 		if chip, described, err := c.chip(ctx, p, probe); err == nil {
 			w.model, _ = runAt(ctx, chip, probe, operands)
 			model = described
@@ -152,8 +156,8 @@ func (w witnesses) weigh(t number.Type, value uint64) (verdict.Observed, *report
 		return verdict.Given, o
 	case w.envelope.allows(value):
 		return verdict.Allowed, o
-	case open != nil && (open.Sampled || open.NaN) && o.By == "":
-		o.Doubt = "several choices of the hardware meet here, and only a sample of their combinations was tried"
+	case open != nil && (open.Sampled || open.NaN) && o.By == "", (w.varies || w.unread) && o.By == reports.ByEmulator:
+		o.Doubt = "the code may leave choices to the hardware, and only a sample of those is tried"
 	case open == nil && len(w.envelope.bits) == 0 && (w.varies || o.By == ""):
 		o.Doubt = "the build leaves the result to an approximation, which may differ on other hardware"
 	default:

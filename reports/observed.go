@@ -53,7 +53,7 @@ func (r *Result) observedSentence() string {
 	case verdict.Given:
 		answer = "Given: this build of " + r.Probe + " returns " + value
 	case verdict.Allowed:
-		answer = "Allowed: the documented bounds let this build of " + r.Probe + " return " + value
+		answer = "Allowed: " + value + " lies in the range that the documented bounds leave this build of " + r.Probe
 	case verdict.Impossible:
 		answer = "Impossible: this build of " + r.Probe + " does not return " + value
 	}

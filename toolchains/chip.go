@@ -1,6 +1,7 @@
 package toolchains
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +67,9 @@ func (b *compilation) examine(ctx context.Context, m module, decoded *ptx.Module
 	}
 	samples, unread := b.samples(ctx, m, decoded)
 	if unread != nil {
+		if level := fastCompile(job); level != "" && level != "0" {
+			return unknown("--Ofast-compile changes what ptxas folds, and its SASS was not read: %v", unread)
+		}
 		if err := b.checkRelease(ctx, job); err != nil {
 			return unknown("%v, and its SASS was not read: %v", err, unread)
 		}
@@ -105,7 +109,11 @@ func (b *compilation) ptxas() (driver.Job, error) {
 // optimises reports whether a job of ptxas folds constants. Its last level counts, and debugging implies level 0.
 func optimises(job driver.Job) bool {
 	levels := optimisationLevel.FindAllStringSubmatch(strings.Join(job, " "), -1)
-	return !job.Has("-g") && !job.Has("--device-debug") && (levels == nil || levels[len(levels)-1][1] != "0")
+	return fastCompile(job) != "max" && !job.Has("-g") && !job.Has("--device-debug") && (levels == nil || levels[len(levels)-1][1] != "0")
+}
+
+func fastCompile(job driver.Job) string {
+	return cmp.Or(job.Value("--Ofast-compile"), job.Value("-Ofc"))
 }
 
 var optimisationLevel = regexp.MustCompile(` (?:-O|--opt-level)[ =]?([0-9])\b`)

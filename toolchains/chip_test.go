@@ -51,6 +51,7 @@ func TestTheModelIsClaimedOnlyForAKnownExpansion(t *testing.T) {
 		{"debug", nvccSpec, "sm_120", "-G", "exp2.f32", ""},
 		{"tested release", bare, "sm_90", "", "exp2.f32", ""},
 		{"no table", bare, "sm_90", "-prec-sqrt=false", "sqrt.f32", "sqrt.approx.f32 stays a range, since its table must be measured"},
+		{"fast compile", bare, "sm_90", "-Ofc max", "exp2.f32", "--Ofast-compile changes what ptxas folds"},
 		{"other sequence", old, "sm_52", "", "exp2.f32", "ex2.approx.f32 stays a range, since the model is not confirmed for this ptxas on sm_52"},
 		{"driver", nvccSpec, "sm_90", "-gencode arch=compute_80,code=compute_80", "exp2.f32", "for the GPU's driver to assemble"},
 		{"other release", later, "sm_80", "-O2", "exp2.f32", "not confirmed for ptxas 99.0 on sm_80, and its SASS was not read: nvdisasm was not found"},

@@ -68,7 +68,7 @@ type Outcome struct {
 	Low, High uint64 // the least and the greatest result seen, NaN aside
 	NaN       bool   // some choice gave NaN, and another did not
 	Unbounded bool   // an instruction was used where its guide states no bound
-	Sampled   bool   // several choices met and not every combination was tried, so the range may be wider
+	Sampled   bool   // not every choice, or combination of them, was tried, so the range may be wider
 	// Fusing says that the assembler had a choice, and OnlyFusing that the result has real bits if it fuses nothing.
 	Fusing, OnlyFusing bool
 }

@@ -27,6 +27,7 @@ type choices struct {
 	keys      [cornerChoices]Key
 	options   [cornerChoices]uint8 // for each key, how many members a sweep tries
 	count     uint8                // of keys
+	ends      [2]uint64            // the Low and High of the last Set
 	interior  bool                 // a Set had members other than its Low, Near and High
 	unbounded bool
 	// Some choice was the assembler's, or the hardware's.
@@ -143,7 +144,7 @@ func (b *Batch) Pick(lane Lane, key Key, s Set) uint64 {
 	low, near, high := s.Type.Rank(s.Low), s.Type.Rank(s.Near), s.Type.Rank(s.High)
 	members, met := uint64(high-low)+1, b.choicesOf(lane)
 	met.unbounded, met.estimate = met.unbounded || s.Unbounded, true
-	met.interior = met.interior || low+1 < near || near+1 < high
+	met.interior, met.ends = met.interior || low+1 < near || near+1 < high, [2]uint64{s.Low, s.High}
 	position := met.meet(key, min(members, sweepOptions))
 	if b.plan.strategy == sample || b.plan.strategy == sweep {
 		return s.Type.FromRank(low + int64(b.plan.option(met, position, key, members)))

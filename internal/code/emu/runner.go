@@ -35,12 +35,19 @@ type record struct {
 	choices      uint8  // the most that any trial met
 	combinations uint16 // likewise
 	interior     bool
+	ends         [2]uint64 // of the last Set that was met
 	unbounded    bool
 	fusing       bool // some trial met a choice of the assembler's
 	estimate     bool // the first met one of the hardware's
 }
 
 func (r *record) open() bool { return r.number && (r.nan || r.low != r.high) }
+
+// sampled reports whether a choice that was not tried could widen the range. Code such as
+// fabs can turn a Set's inner member into an extreme, unless the Set is itself the result.
+func (r *record) sampled() bool {
+	return r.interior && (r.choices > 1 || r.ends != [2]uint64{r.low, r.high}) || r.choices == cornerChoices
+}
 
 // wants reports whether a trial under p is worth its time.
 func (r *record) wants(p plan, t number.Type) bool {
@@ -100,7 +107,7 @@ func (w *worker) Run(ctx context.Context, n int, _ kernel.Mode) ([]kernel.Outcom
 	for i, r := range w.records {
 		if r.open() {
 			w.outcomes = append(w.outcomes, kernel.Outcome{
-				Index: i, Low: r.low, High: r.high, NaN: r.nan, Unbounded: r.unbounded, Sampled: r.choices > 1 && r.interior || r.choices == cornerChoices,
+				Index: i, Low: r.low, High: r.high, NaN: r.nan, Unbounded: r.unbounded, Sampled: r.sampled(),
 				Fusing: r.fusing, OnlyFusing: r.fusing && !r.estimate,
 			})
 		}
@@ -156,7 +163,7 @@ func (w *worker) execute(ctx context.Context, lanes int, p plan) error {
 func (r *record) add(t number.Type, result uint64, met *choices) {
 	r.choices = max(r.choices, met.count)
 	r.combinations = max(r.combinations, uint16(met.combinations(int(met.count))))
-	r.interior = r.interior || met.interior
+	r.interior, r.ends = r.interior || met.interior, met.ends
 	r.unbounded = r.unbounded || met.unbounded
 	r.fusing = r.fusing || met.fusing
 	switch {

@@ -22,10 +22,15 @@ func (p *Profile) Serves(name string) bool {
 	if target.KindOf(name) == target.NVIDIA && target.Device(name) == target.Device(p.Target) {
 		return true
 	}
+	return KnownFor(name) && KnownFor(p.Target) && !p.ReplacesComputed()
+}
+
+// ReplacesComputed reports whether the profile's GPU has another unit than the known architectures have.
+func (p *Profile) ReplacesComputed() bool {
 	for table, rows := range p.Tables {
 		if computed := *tableShapes[table].in(Computed()); computed != nil && !slices.Equal(computed, rows) {
-			return false
+			return true
 		}
 	}
-	return KnownFor(name) && KnownFor(p.Target)
+	return false
 }

@@ -30,7 +30,7 @@ func fromOne(index uint32) []uint32 { return []uint32{one + index} }
 var Instructions = []Instruction{
 	{PTX: "rcp.approx.ftz.f32", Table: "rcp", Result: (*Unit).Rcp, path: rcpPath, shift: 15, scale: -24, operands: fromOne},
 	{PTX: "rsqrt.approx.ftz.f32", Table: "rsqrt", Result: (*Unit).Rsq, path: rsqPath, shift: 16, scale: -24, operands: fromOne},
-	{PTX: "sqrt.approx.ftz.f32", Table: "sqrt", Result: (*Unit).Sqrt, path: sqrtPath, shift: 17, scale: -23, operands: fromOne},
+	{PTX: "sqrt.approx.ftz.f32", Table: "sqrt", Since: 52, Result: (*Unit).Sqrt, path: sqrtPath, shift: 17, scale: -23, operands: fromOne},
 	{
 		PTX: "ex2.approx.ftz.f32", Table: "ex2", Result: (*Unit).Ex2, path: ex2Path, shift: 15, scale: -23,
 		operands: func(index uint32) []uint32 { return []uint32{math.Float32bits(float32(index) / (1 << 23))} },
