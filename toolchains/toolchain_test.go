@@ -151,7 +151,9 @@ func TestInstallsAtOnceMakeOneEnvironment(t *testing.T) {
 func TestCUDAInstallsBesideAnOlderDriver(t *testing.T) {
 	testenv.Slow(t)
 	t.Setenv("CONDA_OVERRIDE_CUDA", "12.4")
-	fakeInstaller(t, testenv.Program(t, "micromamba")+` "$@" --dry-run || exit`)
+	// A refresh of the channel's index can fail, so the one that was last fetched serves, and it tries again.
+	solve := testenv.Program(t, "micromamba") + ` "$@" --dry-run --repodata-ttl 86400`
+	fakeInstaller(t, solve+" || "+solve+" || "+solve+" || exit")
 	if _, err := Find(t.Context(), Spec{Compiler: "cc", Conda: []string{"cuda-nvcc=13.0"}}, Options{Install: true}); err != nil {
 		t.Error(err)
 	}
