@@ -29,6 +29,9 @@ type family struct {
 	configure func(context.Context, *compileLink) error
 	// candidates are the flags that fix may try, best first.
 	candidates func(*compileLink) []string
+	// frontDriver names the family's own program, where that starts a clang whose defaults
+	// are not its own. The driver's jobs then lead past it, so only this name finds it.
+	frontDriver string
 	// commonFlags are a usual build and a fast or a careful one.
 	commonFlags [][]string
 

@@ -20,6 +20,7 @@ var hipccFamily = family{
 	adopts:        []kernel.Language{kernel.CXX, kernel.CUDA},
 	configure:     configureHipcc,
 	candidates:    clangCandidates,
+	frontDriver:   "hipcc",
 	commonFlags:   [][]string{{}, {"-ffast-math"}},
 	dialect:       clangDialect,
 }

@@ -20,6 +20,7 @@ var intelFamily = family{
 	languages:   append(language.Names(language.Host), kernel.SYCL),
 	configure:   configureIntel,
 	candidates:  intelCandidates,
+	frontDriver: "icpx",
 	commonFlags: [][]string{{"-O2"}, {"-O2", "-fp-model=precise"}},
 	dialect:     clangDialect,
 	// The driver puts its own maths library before the system's, unasked.

@@ -33,16 +33,17 @@ func withOrigin(units []Unit, dir string) []Unit {
 // linkInputs lists the folders that arguments give a linker to search, and the
 // libraries that it would take from them or is given outright.
 func linkInputs(args []string, dir string) (folders, libraries []string) {
-	for _, unit := range Units(args) {
+	units := Units(args)
+	for _, unit := range units {
 		if word := unit.Words[0]; isLibrary(word) && !strings.HasPrefix(word, "-") {
 			libraries = append(libraries, absolute(dir, word))
 			folders = append(folders, resolved(filepath.Dir(absolute(dir, word))))
 		}
 	}
-	for _, folder := range values(Units(args), "-L") {
+	for _, folder := range values(units, "-L") {
 		folders = append(folders, resolved(absolute(dir, folder)))
 	}
-	for _, name := range values(Units(args), "-l") {
+	for _, name := range values(units, "-l") {
 		if path := libraryIn(folders, name); path != "" {
 			libraries = append(libraries, path)
 		}

@@ -15,16 +15,13 @@ var gccDriver = regexp.MustCompile(`(?m)^COLLECT_GCC=(.+)$`)
 // script does, and so may add flags of its own. The compiler is empty if it is not known.
 func (t *Toolchain) Wraps(ctx context.Context) (compiler string, ok bool) {
 	script := startsWith(t.Path, "#!")
-	switch t.family {
-	case &hipccFamily, &intelFamily:
-		// These start a clang whose defaults are not theirs, so only their names can lead to them.
-		name := map[*family]string{&hipccFamily: "hipcc", &intelFamily: "icpx"}[t.family]
-		if !script || filepath.Base(t.Path) == name {
-			return "", false
-		}
-		compiler, _ = t.locate(name)
-	default:
+	switch name := t.family.frontDriver; {
+	case name == "":
 		compiler = t.driverPath(ctx)
+	case !script || filepath.Base(t.Path) == name:
+		return "", false
+	default:
+		compiler, _ = t.locate(name)
 	}
 	if compiler == "" || resolved(compiler) == resolved(t.Path) {
 		return "", script

@@ -37,7 +37,7 @@ const (
 	oneQuarter     = 0x3e800000
 	unity          = 0x3f800000
 	minus24        = 0xc1c00000
-	turnsPerRadian = 0x3e22f983
+	turnsPerRadian = sfu.TurnsPerRadian
 )
 
 // expansion computes what the SASS of one instruction does, or is nil.

@@ -47,7 +47,10 @@ var Instructions = []Instruction{
 	{PTX: "tanh.approx.f32", Table: "tanh", Since: 75, Result: (*Unit).Tanh, path: tanhPath, scale: -tanhPoint, operands: tanhOperand},
 }
 
-var perRadian = float64(math.Float32frombits(0x3e22f983))
+// TurnsPerRadian is the binary32 1/2π by which ptxas multiplies an angle.
+const TurnsPerRadian = 0x3e22f983
+
+var perRadian = float64(math.Float32frombits(TurnsPerRadian))
 
 // turns is what ptxas gives the unit for an angle: its product with 1/2π, rounded toward zero.
 func turns(x uint32) uint32 {

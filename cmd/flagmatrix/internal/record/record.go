@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/sfu"
@@ -33,7 +32,7 @@ func Run(ctx context.Context, spec toolchains.Spec, arch string, options toolcha
 	} else if plan.Language != kernel.CUDA {
 		return nil, fmt.Errorf("%s builds nothing for an NVIDIA GPU: use nvcc or clang", spec.Compiler)
 	}
-	capability, _ := strconv.Atoi(strings.TrimPrefix(target.Device(plan.Target), "sm_")) // a CUDA plan has such a target
+	capability := target.Capability(plan.Target)
 	instructions := slices.DeleteFunc(slices.Clone(sfu.Instructions), func(in sfu.Instruction) bool { return in.Since > capability })
 	var kernels []probes.Probe
 	for _, in := range instructions {
