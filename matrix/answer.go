@@ -123,7 +123,7 @@ func (c *cellRun) execute(ctx context.Context, p *program, probe probes.Probe, r
 			defer c.sweeping.Unlock()
 			jobs = c.Jobs
 		}
-		return probes.Judge(ctx, probe, c.inputs, run.Runner, probes.JudgeOptions{Jobs: jobs, Progress: progress})
+		return probes.Judge(ctx, probe, c.inputs, run.Runner, probes.JudgeOptions{Jobs: jobs, Progress: progress, Budgets: c.budgets()})
 	}
 	if p.key == "" {
 		return judge()
@@ -161,6 +161,7 @@ func record(result *reports.Result, e verdict.Evidence) {
 			MaxSteps: t.MaxSteps, BoundSteps: t.BoundSteps, MaxULPLow: t.MaxULPLow, BoundULPLow: t.BoundULPLow,
 			OverflowULP: t.OverflowULP, Worst: t.Worst, WorstOpen: t.WorstOpen, Histogram: t.Histogram, Binades: t.Binades,
 		}
+		result.Precision = t.Precision
 		result.Notes, result.Caveats = append(result.Notes, t.Notes...), slices.Concat(result.Caveats, t.Caveats)
 	}
 	result.Notes = slices.DeleteFunc(result.Notes, func(note string) bool { return note == "" })

@@ -87,7 +87,7 @@ func (c *cellRun) recall(ctx context.Context, spelled []probes.Probe) error {
 	}
 	unnamed := c.described
 	unnamed.Toolchain = ""
-	c.cached = c.store.forCell(identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate, c.Observed,
+	c.cached = c.store.forCell(c.budgets(), identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate, c.Observed,
 		c.model.mode, c.model.checksum())
 	for _, p := range spelled {
 		if result := c.cached.get(p.Name); result != nil {

@@ -30,6 +30,8 @@ type Matrix struct {
 	Model string `json:",omitempty"`
 	// Profile is the path of a file that flagmatrix record wrote.
 	Profile string `json:",omitempty"`
+	// Distribution is that of the typical sample: log-uniform, uniform or normal:MEAN:SD.
+	Distribution string `json:",omitempty"`
 }
 
 // Toolchain is one compiler and the flag lists to try with it. A file's
@@ -95,6 +97,10 @@ type Options struct {
 	At     []string // each X[,Y[,Z]]: try only these operands
 	Domain string   // such as x=1:4: try only operands in these ranges
 	Seed   uint64
+	// Regions, if there are any, are the only ones whose inputs are tried.
+	Regions []reports.Region
+	// Budget, if not nil, is judged for each result.
+	Budget *reports.Budget
 	// Observed is a value, written as in At: each result says whether its build can return it for the one At.
 	Observed string
 

@@ -40,8 +40,11 @@ func prepare(ctx context.Context, m *Matrix, o Options) (*work, error) {
 	}
 	w := &work{
 		Options: o,
-		inputs:  probes.Inputs{Size: cmp.Or(strings.ToLower(m.Inputs), "standard"), Seed: o.Seed, At: o.At, Domain: o.Domain},
-		finder:  finder{options: toolchains.Options{Install: o.Install, Local: o.Local, Timeout: o.Timeout, Progress: o.Log}},
+		inputs: probes.Inputs{
+			Size: cmp.Or(strings.ToLower(m.Inputs), "standard"), Seed: o.Seed, At: o.At, Domain: o.Domain,
+			Regions: o.Regions, Distribution: m.Distribution,
+		},
+		finder: finder{options: toolchains.Options{Install: o.Install, Local: o.Local, Timeout: o.Timeout, Progress: o.Log}},
 	}
 	selected, err := m.selectProbes(o.Probes, w.inputs)
 	if err != nil {

@@ -3,6 +3,7 @@ package probes
 import (
 	"fmt"
 
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 )
 
@@ -13,6 +14,10 @@ type Inputs struct {
 	Seed   uint64
 	At     []string // each X[,Y[,Z]]; if there are any, Size does not matter
 	Domain string   // x=LO:HI,y=LO:HI
+	// Regions, if there are any, are the only ones that are tried.
+	Regions []verdict.Region `json:",omitempty"`
+	// Distribution is the typical sample's: log-uniform, the default, uniform or normal:MEAN:SD.
+	Distribution string `json:",omitempty"`
 }
 
 // CheckSize reports whether size is a value for Inputs.Size.

@@ -22,6 +22,8 @@ type JudgeOptions struct {
 	Jobs int
 	// Progress, if not nil, is told how many inputs are done. Calls never overlap.
 	Progress func(done, total uint64)
+	// Budgets each get an outcome in the tally's Precision.
+	Budgets []verdict.Budget
 }
 
 // Judge runs p's kernel on the inputs and compares each result with the exact
@@ -33,7 +35,7 @@ func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, option
 	}
 	tally, err := judge.Run(ctx, judge.Task{
 		Signature: p.Signature, Written: p.written(), Set: set, Runner: runner,
-		Jobs: options.Jobs, Progress: options.Progress,
+		Jobs: options.Jobs, Progress: options.Progress, Budgets: options.Budgets,
 	})
 	if errors.Is(err, ErrNoInputs) {
 		return nil, fmt.Errorf("%s: %w", p.Name, err)

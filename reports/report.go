@@ -64,6 +64,8 @@ type Report struct {
 	Inputs  string   `json:"inputs,omitempty"` // quick, standard, exhaustive or a number
 	At      []string `json:"at,omitempty"`
 	Domain  string   `json:"domain,omitempty"`
+	Region  []Region `json:"region,omitempty"`
+	Budget  *Budget  `json:"budget,omitempty"`
 	// Model is the setting of --model, only or off. It is empty for auto.
 	Model   string   `json:"model,omitempty"`
 	Profile *Profile `json:"profile,omitempty"`
@@ -124,6 +126,10 @@ type Result struct {
 
 	// Measured is nil, and its figures are left out, if nothing ran.
 	*Measured
+	// Precision is nil if nothing ran, and in a report from before it was measured.
+	Precision *Precision `json:"precision,omitempty"`
+	// Budget is set if the report has one.
+	Budget *BudgetAnswer `json:"budget,omitempty"`
 
 	Layers       *Layers  `json:"layers,omitempty"`
 	Instructions []string `json:"instructions"`

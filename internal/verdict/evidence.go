@@ -107,6 +107,8 @@ type Tally struct {
 	WorstOpen *Example
 	Histogram []Bucket
 	Binades   []Binade
+	// Precision covers the open, flushed and special inputs too.
+	Precision *Precision
 	// Notes say what explains the results: fused, as written, vector body only.
 	Notes []string
 	// Caveats are those of Notes that say what an emulated result assumes.

@@ -32,6 +32,7 @@ type Task struct {
 	Written *formula.Node
 	Set     *inputs.Set
 	Runner  kernel.Runner
+	Budgets []verdict.Budget
 	// Jobs is the most workers to open. Zero means one for each processor.
 	Jobs int
 	// Progress, if not nil, is called after each block, never by two goroutines at once.

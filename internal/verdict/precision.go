@@ -1,0 +1,163 @@
+package verdict
+
+// Precision is the error that a build yields, over every input that was tried.
+type Precision struct {
+	Source Source `json:"source"`
+	All    Errors `json:"all"`
+	// A region with no input is nil.
+	Ordinary  *Errors `json:"ordinary,omitempty"`
+	Extreme   *Errors `json:"extreme,omitempty"`
+	Subnormal *Errors `json:"subnormal,omitempty"`
+	Special   *Errors `json:"special,omitempty"`
+
+	Typical   *Typical  `json:"typical,omitempty"`
+	Liberties []Liberty `json:"liberties"`
+	Edges     []Edge    `json:"edges,omitempty"`
+	// Budgets has the outcome of each budget that the run was given.
+	Budgets []Outcome `json:"budgets,omitempty"`
+
+	// Histogram has every input with a finite error. The others are All's NonFinite and Undecided, and its unbounded open ones.
+	Histogram []Bar     `json:"histogram,omitempty"`
+	Map       *ErrorMap `json:"map,omitempty"`
+}
+
+// Bar counts the inputs whose error is at most UpTo ULP, and above that of the bar before.
+// A wrong result may be as near as a right one, so each kind has its count.
+type Bar struct {
+	UpTo  float64 `json:"up_to"`
+	Right uint64  `json:"right,omitempty"`
+	Wrong uint64  `json:"wrong,omitempty"`
+	Open  uint64  `json:"open,omitempty"`
+}
+
+// ErrorMap is the worst error by the magnitudes of the first two operands, where those are finite and not zero.
+type ErrorMap struct {
+	// X and Y are exponents: band i holds the magnitudes from 2^X[i] up to 2^X[i+1]. One operand has no Y.
+	X []int `json:"x"`
+	Y []int `json:"y,omitempty"`
+	// MaxULP has a tile for each band of X, and such a row for each band of Y. A tile with no finite error has -1.
+	MaxULP []float64 `json:"max_ulp"`
+	// NonFinite indexes the tiles that have a wrong NaN or infinity, or an unbounded input.
+	NonFinite []int `json:"non_finite,omitempty"`
+}
+
+// In gives one region's figures, or nil if it had no input.
+func (p *Precision) In(region Region) *Errors {
+	return map[Region]*Errors{Ordinary: p.Ordinary, Extreme: p.Extreme, Subnormal: p.Subnormal, Special: p.Special}[region]
+}
+
+// Source is where a Precision's figures come from.
+type Source string
+
+// The sources.
+const (
+	FromDevice   Source = "device"
+	FromEmulator Source = "emulated"
+	FromModel    Source = "model" // real bits, some of them from the model of the GPU
+	FromBound    Source = "bound" // for some inputs, only the far end of what is allowed
+)
+
+// Sources lists them all.
+var Sources = []Source{FromDevice, FromEmulator, FromModel, FromBound}
+
+// Region is a class of inputs, by their operands and their exact result.
+type Region string
+
+// An input is in the first of these that applies.
+const (
+	Special   Region = "special"   // zero, infinite or NaN, or rounds to infinity
+	Subnormal Region = "subnormal" // below the smallest normal number
+	Extreme   Region = "extreme"   // outside the middle half of the exponents
+	Ordinary  Region = "ordinary"
+)
+
+// Regions lists them all, the commonest first.
+var Regions = []Region{Ordinary, Extreme, Subnormal, Special}
+
+// Errors are the figures of one region, or of all. An open input counts by the far end of its range.
+type Errors struct {
+	Inputs uint64 `json:"inputs"`
+	// Wrong counts the real results that are not the reference. NonFinite and Flushed are parts of it.
+	Wrong     uint64 `json:"wrong"`
+	NonFinite uint64 `json:"non_finite,omitempty"`
+	Flushed   uint64 `json:"flushed,omitempty"`
+	Open      uint64 `json:"open,omitempty"`
+	Undecided uint64 `json:"undecided,omitempty"`
+	// Unbounded is set if some open input is allowed any result, or one with no finite error.
+	Unbounded bool `json:"unbounded,omitempty"`
+
+	Maxima
+	// Unflushed is the maxima of the inputs that are not flushed, and could not be. It is nil where those are all.
+	Unflushed *Maxima `json:"unflushed,omitempty"`
+	// WorstNonFinite is the first wrong NaN or infinity.
+	WorstNonFinite *Example `json:"worst_non_finite,omitempty"`
+}
+
+// Maxima are the largest finite errors, each with the input that gives it. One that was not measured is nil.
+type Maxima struct {
+	MaxULP   *float64 `json:"max_ulp,omitempty"`
+	MaxAbs   *float64 `json:"max_abs,omitempty"`
+	MaxRel   *float64 `json:"max_rel,omitempty"`
+	Worst    *Example `json:"worst,omitempty"`
+	WorstAbs *Example `json:"worst_abs,omitempty"`
+	WorstRel *Example `json:"worst_rel,omitempty"`
+	// The same error as CUDA's guide counts it, and as OpenCL does.
+	MaxSteps  *uint64  `json:"max_steps,omitempty"`
+	MaxULPLow *float64 `json:"max_ulp_opencl,omitempty"`
+}
+
+// Typical is a sample of ordinary inputs that seeks no faults, so that its counts are rates.
+type Typical struct {
+	Distribution string  `json:"distribution"`
+	Inputs       uint64  `json:"inputs"`
+	Wrong        uint64  `json:"wrong"`
+	Open         uint64  `json:"open,omitempty"`
+	P50ULP       float64 `json:"p50_ulp"`
+	P99ULP       float64 `json:"p99_ulp"`
+}
+
+// Liberty is something that a build was seen to do, in its code or its results.
+type Liberty string
+
+// The liberties.
+const (
+	Approximates   Liberty = "approximates"
+	FlushesToZero  Liberty = "flushes"
+	Fuses          Liberty = "fuses"
+	Reassociates   Liberty = "reassociates"
+	UsesReciprocal Liberty = "uses-reciprocal"
+	AssumesFinite  Liberty = "assumes-finite"
+	Widens         Liberty = "widens"
+)
+
+// Liberties lists them all, in the order in which a Precision has them.
+var Liberties = []Liberty{Approximates, FlushesToZero, Fuses, Reassociates, UsesReciprocal, AssumesFinite, Widens}
+
+// Edge is a way in which results go grossly wrong, with the operands that it takes.
+type Edge struct {
+	// Text is a clause: "zero where |y| > 2^126", "flushes subnormals".
+	Text    string   `json:"text"`
+	Inputs  uint64   `json:"inputs"`
+	Example *Example `json:"example,omitempty"`
+}
+
+// Budget is the error that is allowed. An input meets it if it meets any one of the limits.
+type Budget struct {
+	MaxULP     *float64 `json:"max_ulp,omitempty"`
+	MaxAbs     *float64 `json:"max_abs,omitempty"`
+	MaxRel     *float64 `json:"max_rel,omitempty"`
+	AllowFlush bool     `json:"allow_flush,omitempty"`
+	// Regions are those that it applies to. None means all.
+	Regions []Region `json:"region,omitempty"`
+}
+
+// Outcome counts the inputs that miss a budget. With several limits, the maxima cannot tell that.
+type Outcome struct {
+	Budget
+	Inputs uint64 `json:"inputs"`
+	Over   uint64 `json:"over"`
+	// Open counts the inputs that may miss it: their range allows that, or the reference is undecided.
+	Open uint64 `json:"open,omitempty"`
+	// Worst is the input that is farthest over, or else an open one.
+	Worst *Example `json:"worst,omitempty"`
+}
