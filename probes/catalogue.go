@@ -1,9 +1,7 @@
 package probes
 
 import (
-	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +9,6 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
-	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
 	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 )
@@ -125,8 +122,39 @@ func visitNodes(n *formula.Node, visit func(*formula.Node)) {
 	}
 }
 
-// Catalogue returns the built-in probes, by operation and then by type.
-func Catalogue() []Probe { return slices.Clone(catalogue()) }
+// LatestCatalogue is the number of the catalogue that holds every built-in probe.
+const LatestCatalogue = 2
+
+// firstCatalogue never changes, so that a matrix keeps selecting the same probes.
+var firstCatalogue = map[number.Type]string{
+	number.F16: firstBasic, number.F32: firstBasic + firstWide, number.F64: firstBasic + firstWide,
+	number.I32: firstInteger, number.I64: firstInteger,
+}
+
+const (
+	firstBasic   = " add sub mul div recip sqrt rsqrt fma "
+	firstWide    = " std_sqrt inv_sqrt div_const exp exp2 log log2 sin cos tanh cbrt pow mul_add reassoc isnan "
+	firstInteger = " ipow floor_div "
+)
+
+// Since is the number of the first catalogue that holds p. It is 1 for a user's expression.
+func (p Probe) Since() int {
+	name, _ := splitProbeName(p.Name)
+	if p.Code != "" || strings.Contains(firstCatalogue[p.Type], " "+name+" ") {
+		return 1
+	}
+	return LatestCatalogue
+}
+
+// Catalogue returns the probes of catalogue 1, by operation and then by type.
+func Catalogue() []Probe { return inFirstCatalogue(catalogue()) }
+
+// All returns every built-in probe, in the same order.
+func All() []Probe { return slices.Clone(catalogue()) }
+
+func inFirstCatalogue(list []Probe) []Probe {
+	return slices.DeleteFunc(slices.Clone(list), func(p Probe) bool { return p.Since() > 1 })
+}
 
 var catalogue = sync.OnceValue(func() []Probe {
 	var all []Probe
@@ -154,109 +182,4 @@ func (p Probe) Description() string {
 		return o.about
 	}
 	return "your own expression"
-}
-
-// Select returns the probes that patterns name, among the catalogue's and own,
-// in the patterns' order and each once. A pattern is NAME.TYPE, where either
-// part may be a glob, or a bare NAME for all its types.
-func Select(patterns []string, own []Probe) ([]Probe, error) {
-	known := append(Catalogue(), own...)
-	byName := map[string][]Probe{}
-	for _, p := range known {
-		name, _ := splitProbeName(strings.ToLower(p.Name))
-		byName[name] = append(byName[name], p)
-	}
-	var chosen []Probe
-	seen := map[string]bool{}
-	for _, pattern := range patterns {
-		pattern = strings.TrimSpace(pattern)
-		// Only a glob or a mistake needs a look at every probe.
-		name, _ := splitProbeName(strings.ToLower(pattern))
-		candidates, ok := byName[name]
-		if !ok {
-			candidates = known
-		}
-		matches, err := matchProbes(pattern, candidates)
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range matches {
-			if !seen[p.Name] {
-				seen[p.Name] = true
-				chosen = append(chosen, p)
-			}
-		}
-	}
-	return chosen, nil
-}
-
-func matchProbes(pattern string, known []Probe) ([]Probe, error) {
-	if pattern == "" {
-		return nil, fmt.Errorf("a probe's name is empty: use NAME.TYPE, such as sqrt.f32")
-	}
-	nameGlob, typeGlob := splitProbeName(pattern)
-	if t, err := number.ParseType(typeGlob); err == nil {
-		typeGlob = t.String()
-	}
-	for _, glob := range []string{nameGlob, typeGlob} {
-		if _, err := path.Match(glob, ""); err != nil {
-			return nil, fmt.Errorf("probe %q is not a valid glob: check its brackets and backslashes", pattern)
-		}
-	}
-	named := slices.DeleteFunc(slices.Clone(known), func(p Probe) bool {
-		name, _ := splitProbeName(p.Name)
-		return !globMatches(nameGlob, name)
-	})
-	// Case matters only where it tells two of the user's expressions apart.
-	if exact := slices.DeleteFunc(slices.Clone(named), func(p Probe) bool {
-		return !strings.HasPrefix(p.Name, nameGlob+".")
-	}); len(exact) > 0 {
-		named = exact
-	}
-	var matches []Probe
-	var otherTypes []string
-	for _, p := range named {
-		if globMatches(typeGlob, p.Type.String()) {
-			matches = append(matches, p)
-		} else if !slices.Contains(otherTypes, p.Type.String()) {
-			otherTypes = append(otherTypes, p.Type.String())
-		}
-	}
-	switch {
-	case len(matches) > 0:
-		return matches, nil
-	case len(named) > 0:
-		return nil, fmt.Errorf("unknown probe %q: %s has the types %s%s",
-			pattern, nameGlob, strings.Join(otherTypes, ", "), nearestProbe(nameGlob, typeGlob, named))
-	}
-	return nil, fmt.Errorf("unknown probe %q%s", pattern, nearestProbe(nameGlob, typeGlob, known))
-}
-
-// nearestProbe suggests a name in the form that was typed, with a type or without.
-func nearestProbe(name, typeName string, known []Probe) string {
-	var bare, full []string
-	for _, p := range known {
-		own, _ := splitProbeName(p.Name)
-		bare, full = append(bare, own), append(full, p.Name)
-	}
-	switch {
-	case typeName == "*":
-		return suggest.Hint(name, append(bare, full...)) // sqrt_f32 is nearest to a full name
-	case suggest.Hint(name, bare) == "":
-		return "" // a shared type alone does not make two names alike
-	}
-	return suggest.Hint(name+"."+typeName, full)
-}
-
-// splitProbeName splits NAME.TYPE. A bare NAME has the type *.
-func splitProbeName(full string) (name, typeName string) {
-	if i := strings.LastIndexByte(full, '.'); i >= 0 {
-		return full[:i], full[i+1:]
-	}
-	return full, "*"
-}
-
-func globMatches(glob, name string) bool {
-	ok, _ := path.Match(strings.ToLower(glob), strings.ToLower(name)) // the glob has been checked
-	return ok
 }

@@ -61,7 +61,7 @@ func (d Definition) named() (Probe, error) {
 	}
 	p := Probe{Name: name + "." + t.String(), Domain: d.Domain}
 	for _, known := range catalogue() {
-		if strings.EqualFold(known.Name, p.Name) {
+		if strings.EqualFold(known.Name, p.Name) && known.Since() == 1 { // a later one is hidden
 			return Probe{}, fmt.Errorf("%s is a probe of the catalogue: give the expression another name", known.Name)
 		}
 	}

@@ -28,7 +28,7 @@ func probesCommand() *cobra.Command {
 			if len(patterns) == 0 {
 				patterns = []string{"*"}
 			}
-			selected, err := probes.Select(patterns, nil)
+			selected, err := probes.SelectFrom(probes.LatestCatalogue, patterns, nil)
 			if err != nil {
 				return err
 			}
@@ -46,12 +46,13 @@ type listedProbe struct {
 	Exact       string                     `json:"exact"`
 	Reference   string                     `json:"reference"`
 	Spellings   map[kernel.Language]string `json:"spellings"`
+	Catalogue   int                        `json:"catalogue"`
 }
 
 func listProbes(selected []probes.Probe) []listedProbe {
 	var list []listedProbe
 	for _, p := range selected {
-		entry := listedProbe{p.Name, p.Description(), p.Exact, "exact", map[kernel.Language]string{}}
+		entry := listedProbe{p.Name, p.Description(), p.Exact, "exact", map[kernel.Language]string{}, p.Since()}
 		if p.Reference.Stepwise {
 			entry.Reference = "stepwise"
 		}
@@ -67,9 +68,9 @@ func listProbes(selected []probes.Probe) []listedProbe {
 
 func writeProbes(w io.Writer, list []listedProbe) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PROBE\tCOMPUTES\tREFERENCE\tWHAT")
+	fmt.Fprintln(table, "PROBE\tCOMPUTES\tREFERENCE\tCATALOGUE\tWHAT")
 	for _, p := range list {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", p.Name, p.Exact, p.Reference, p.Description)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\n", p.Name, p.Exact, p.Reference, p.Catalogue, p.Description)
 	}
 	return table.Flush()
 }
