@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -14,9 +12,6 @@ import (
 	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
-
-// longSweep is the number of inputs from which a probe is worth every job.
-const longSweep = 1 << 24
 
 // answer gathers the evidence for one probe, layer by layer, and records its result.
 func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
@@ -35,16 +30,10 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	settleOnEveryHalf(ctx, p, probe, code)
 	sassErr := addSASS(ctx, p, probe, result)
 
-	counted := 0.0
+	m := c.newMeasurement(ctx, p, probe)
 	run, err := c.executionOf(ctx, p, probe)
 	if err == nil {
-		forecast := c.forecast(p, probe)
-		evidence.Run, err = c.execute(ctx, p, probe, run, func(done, total uint64) {
-			share := float64(done) / float64(max(total, 1))
-			c.meter.add(share - counted)
-			counted = share
-			forecast.update(time.Now(), done, total)
-		})
+		evidence.Run, err = m.measure(ctx, run)
 	}
 	if err == nil {
 		evidence.RanOn = run.basis
@@ -54,12 +43,12 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 		return
 	}
 	if isBusy(err) {
-		c.meter.add(-counted)
+		m.reach(0)
 		p.giveUpDevice(err)
 		c.answer(ctx, p, probe)
 		return
 	}
-	c.meter.add(1 - counted)
+	m.reach(1)
 	c.results[probe.Name] = result
 
 	var notEmulated *kernel.NotEmulatedError
@@ -82,7 +71,7 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	if result.Verdict == verdict.Correct {
 		result.Caveats = append(result.Caveats, p.Doubts...)
 	}
-	c.addModel(ctx, p, probe, run, evidence, result)
+	m.addModel(ctx, run, evidence, result)
 	if c.Observed != "" && result.Observation == nil {
 		result.Observation = &reports.Observation{Value: probe.Type.Format(c.observedValue(probe)), Doubt: "nothing ran"}
 	}
@@ -108,35 +97,6 @@ func addSASS(ctx context.Context, p *program, probe probes.Probe, result *report
 func isTransient(err error) bool {
 	var problem *verdict.Problem
 	return errors.As(err, &problem) && problem.Status == verdict.Failed
-}
-
-// execute runs and judges one kernel, unless another cell has the same program.
-func (c *cellRun) execute(ctx context.Context, p *program, probe probes.Probe, run execution, progress func(done, total uint64),
-) (*verdict.Tally, error) {
-	if p.Claim(probe.Signature).Flushing == "" {
-		run.Runner = kernel.Witnessed{Runner: run.Runner}
-	}
-	judge := func() (*verdict.Tally, error) {
-		jobs := max(c.Jobs/int(c.active.Load()), 1)
-		if n, _ := strconv.ParseUint(c.inputs.Size, 10, 64); len(c.At) == 0 && (n >= longSweep || c.inputs.Size == "exhaustive") {
-			c.sweeping.Lock()
-			defer c.sweeping.Unlock()
-			jobs = c.Jobs
-		}
-		return probes.Judge(ctx, probe, c.inputs, run.Runner, probes.JudgeOptions{Jobs: jobs, Progress: progress, Budgets: c.budgets()})
-	}
-	if p.key == "" {
-		return judge()
-	}
-	own := false
-	tally, err := c.tallies.get(cache.KeyOf(p.key, probe.Name, run.model), func() (*verdict.Tally, error) {
-		own = true
-		return judge()
-	})
-	if err != nil && !own { // one cell's failure costs that cell alone
-		tally, err = judge()
-	}
-	return tally, err
 }
 
 // record writes the evidence, and the verdict that it supports, into a result.

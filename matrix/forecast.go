@@ -37,6 +37,11 @@ func (c *cellRun) forecast(p *program, probe probes.Probe) *forecast {
 	return f
 }
 
+// forecastOfModel is for the pass on the model that follows the envelope's.
+func (c *cellRun) forecastOfModel(probe probes.Probe) *forecast {
+	return &forecast{log: c.Log, what: fmt.Sprintf("%s for %s again, with the model of the GPU,", probe.Name, c.plan.Target)}
+}
+
 func (f *forecast) update(now time.Time, done, total uint64) {
 	switch {
 	case f == nil || f.told:

@@ -134,23 +134,26 @@ func (c *cellRun) chip(ctx context.Context, p *program, probe probes.Probe) (ker
 }
 
 // addModel says in an emulated result what the model did for it, or could do.
-func (c *cellRun) addModel(ctx context.Context, p *program, probe probes.Probe, run execution, e verdict.Evidence, result *reports.Result) {
+func (m *measurement) addModel(ctx context.Context, run execution, e verdict.Evidence, result *reports.Result) {
 	switch {
-	case e.Run == nil || p.device != nil:
+	case e.Run == nil || m.p.device != nil:
 		return
 	case run.model != nil:
 		result.Model = run.model
 		if run.model.Used && result.Promise != verdict.Approximate {
-			result.Promise = c.envelopePromise(ctx, p, probe, e, result.Promise)
+			result.Promise = m.envelopePromise(e, result.Promise)
 		}
-	case e.Run.WorstOpen != nil && c.modelled():
-		runner, model, err := c.chip(ctx, p, probe)
+	case e.Run.Open > 0 && m.modelled():
+		chip, err := m.onChip()
 		if err != nil {
 			return
 		}
-		result.Model = model
-		if at, err := runAt(ctx, runner, probe, e.Run.WorstOpen.Inputs); err == nil && at.open == nil {
-			model.Gives = probe.Type.Format(at.bits[0])
+		result.Model = chip.model
+		if e.Run.WorstOpen == nil {
+			break
+		}
+		if at, err := runAt(ctx, chip.Runner, m.probe, e.Run.WorstOpen.Inputs); err == nil && at.open == nil {
+			chip.model.Gives = m.probe.Type.Format(at.bits[0])
 			addNote(result, "where the result is open, --model only gives the GPU's own bits")
 		}
 	default:
@@ -161,14 +164,9 @@ func (c *cellRun) addModel(ctx context.Context, p *program, probe probes.Probe, 
 
 // envelopePromise keeps the promise from rising with one chip's bits. It is about
 // the code, which may leave to the hardware what that chip happens to get right.
-func (c *cellRun) envelopePromise(ctx context.Context, p *program, probe probes.Probe, e verdict.Evidence, promise verdict.Verdict) verdict.Verdict {
-	sample := c.inputs
-	sample.Size = "quick"
-	envelope, err := p.Emulate(probe.Signature)
-	if err == nil {
-		e.Run, err = probes.Judge(ctx, probe, sample, envelope, probes.JudgeOptions{Jobs: 1})
-	}
-	if err != nil || e.Run.Open == 0 {
+func (m *measurement) envelopePromise(e verdict.Evidence, promise verdict.Verdict) verdict.Verdict {
+	e.Run = m.pilot()
+	if e.Run == nil || e.Run.Open == 0 {
 		return promise
 	}
 	if lower := verdict.Decide(e).Promise; lower != verdict.Correct {

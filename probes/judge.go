@@ -16,7 +16,7 @@ import (
 // such as ipow at 10, 100. It is a mistake in the Inputs, not in the kernel.
 var ErrNoInputs = judge.ErrNoInputs
 
-// JudgeOptions change how Judge works, and never what it finds.
+// JudgeOptions change how Judge works and what it adds, never which inputs it starts with.
 type JudgeOptions struct {
 	// Jobs is the most workers that run at once. Zero means one for each processor.
 	Jobs int
@@ -24,6 +24,9 @@ type JudgeOptions struct {
 	Progress func(done, total uint64)
 	// Budgets each get an outcome in the tally's Precision.
 	Budgets []verdict.Budget
+	// Typical, if not nil, decides whether the typical sample is tried after the inputs.
+	// It is told whether any of those was open.
+	Typical func(open bool) bool
 }
 
 // Judge runs p's kernel on the inputs and compares each result with the exact

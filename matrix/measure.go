@@ -1,0 +1,158 @@
+package matrix
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
+	"github.com/flagmatrix/flagmatrix/probes"
+)
+
+const (
+	// longSweep is the number of inputs from which a probe is worth every job.
+	longSweep = 1 << 24
+	// envelopeShare is about how much of a probe's time the envelope takes, if a pass on the model follows.
+	envelopeShare = 0.8
+)
+
+// measurement is the passes over one probe's inputs. The first gives every figure. Under
+// --model auto, a second on the model gives the precision where the first left inputs open.
+type measurement struct {
+	*cellRun
+	p     *program
+	probe probes.Probe
+	// counted is the share of the probe that the meter has been told of.
+	counted float64
+	// pilot is the envelope's tally of a quick sample, or nil if it cannot run.
+	pilot func() *verdict.Tally
+	// onChip runs the kernel on the model, if the cell is modelled.
+	onChip func() (execution, error)
+}
+
+func (c *cellRun) newMeasurement(ctx context.Context, p *program, probe probes.Probe) *measurement {
+	m := &measurement{cellRun: c, p: p, probe: probe}
+	m.pilot = sync.OnceValue(func() *verdict.Tally {
+		envelope, err := p.Emulate(probe.Signature)
+		if err != nil {
+			return nil
+		}
+		return m.quickly(ctx, envelope)
+	})
+	m.onChip = sync.OnceValues(func() (e execution, err error) {
+		e.basis = verdict.Emulated
+		e.Runner, e.model, err = c.chip(ctx, p, probe)
+		return e, err
+	})
+	return m
+}
+
+// reach moves the meter to a share of this probe.
+func (m *measurement) reach(share float64) {
+	m.meter.add(share - m.counted)
+	m.counted = share
+}
+
+// measure returns a tally that the caller may change, down to the fields of its Precision.
+func (m *measurement) measure(ctx context.Context, run execution) (*verdict.Tally, error) {
+	share, second := 1.0, func() *execution { return nil }
+	if m.p.device == nil && m.model.mode == modelAuto && m.modelled() {
+		share, second = envelopeShare, sync.OnceValue(func() *execution { return m.narrowing(ctx) })
+	}
+	first, err := m.pass(ctx, run, share, m.forecast(m.p, m.probe), func(open bool) bool { return !open || second() == nil })
+	if err != nil {
+		return nil, err
+	}
+	precise, fromModel := first, false
+	switch {
+	case run.model != nil && run.model.Used:
+		fromModel = m.pilot() == nil || m.pilot().Open > 0
+	case first.Open > 0 && second() != nil:
+		tally, err := m.pass(ctx, *second(), 1, m.forecastOfModel(m.probe), func(bool) bool { return true })
+		if err == nil {
+			precise, fromModel = tally, true
+		} else if !errors.As(err, new(*kernel.NotEmulatedError)) {
+			return nil, err
+		}
+	}
+
+	tally := *first
+	if precise.Precision == nil {
+		return &tally, nil
+	}
+	tally.Precision = new(*precise.Precision)
+	switch source := &tally.Precision.Source; {
+	case precise.Open > 0:
+		*source = verdict.FromBound
+	case fromModel:
+		*source = verdict.FromModel
+	case run.basis == verdict.Device:
+		*source = verdict.FromDevice
+	default:
+		*source = verdict.FromEmulator
+	}
+	return &tally, nil
+}
+
+// narrowing is the model, unless it cannot run the kernel or leaves open all that the envelope does.
+func (m *measurement) narrowing(ctx context.Context) *execution {
+	chip, err := m.onChip()
+	if err != nil {
+		return nil
+	}
+	// Where inputs stay open the model is as slow as the envelope, so a small sample shows whether it helps.
+	if len(chip.model.Gaps) > 0 {
+		if pilot := m.pilot(); pilot != nil && pilot.Open > 0 && reflect.DeepEqual(pilot, m.quickly(ctx, chip.Runner)) {
+			return nil
+		}
+	}
+	return &chip
+}
+
+// quickly judges a quick sample, or the given operands. It is nil on any error.
+func (m *measurement) quickly(ctx context.Context, runner kernel.Runner) *verdict.Tally {
+	sample := m.inputs
+	sample.Size = "quick"
+	tally, _ := probes.Judge(ctx, m.probe, sample, runner, probes.JudgeOptions{Jobs: 1})
+	return tally
+}
+
+// pass runs and judges the kernel, unless another cell has the same program. It takes the meter up to share.
+func (m *measurement) pass(ctx context.Context, run execution, share float64, forecast *forecast, typical func(open bool) bool,
+) (*verdict.Tally, error) {
+	witnessed := m.p.Claim(m.probe.Signature).Flushing == ""
+	if witnessed {
+		run.Runner = kernel.Witnessed{Runner: run.Runner}
+	}
+	from := m.counted
+	options := probes.JudgeOptions{Budgets: m.budgets(), Typical: typical, Progress: func(done, total uint64) {
+		m.reach(from + (share-from)*float64(done)/float64(max(total, 1)))
+		forecast.update(time.Now(), done, total)
+	}}
+	judge := func() (*verdict.Tally, error) {
+		options.Jobs = max(m.Jobs/int(m.active.Load()), 1)
+		if n, _ := strconv.ParseUint(m.inputs.Size, 10, 64); len(m.At) == 0 && (n >= longSweep || m.inputs.Size == "exhaustive") {
+			m.sweeping.Lock()
+			defer m.sweeping.Unlock()
+			options.Jobs = m.Jobs
+		}
+		return probes.Judge(ctx, m.probe, m.inputs, run.Runner, options)
+	}
+	if m.p.key == "" {
+		return judge()
+	}
+	own := false
+	tally, err := m.tallies.get(cache.KeyOf(m.p.key, m.probe.Name, run.model, witnessed, options.Budgets), func() (*verdict.Tally, error) {
+		own = true
+		return judge()
+	})
+	if err != nil && !own { // one cell's failure costs that cell alone
+		tally, err = judge()
+	}
+	return tally, err
+}
