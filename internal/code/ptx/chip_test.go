@@ -136,6 +136,10 @@ func TestChipFollowsWhatPtxasMayDo(t *testing.T) {
 		{"div.full.f32 r, a, b", in{0x40960000, 0x3f700000}, 0x40a00001, 0x40a00001},
 		{"div.full.f32 r, a, b", in{0x3fecf7aa, 0x3fecfdfd}, 0x3f7ff929, 0x3f7ff929},
 		{"ex2.approx.f16x2 r, a", in{0x3c00cb16}, 0x4000038c, 0x4000038c},
+		// A scaling that is folded into the product before it keeps that from overflowing.
+		{"{ .reg .f32 k, n; mov.f32 n, 0f40800000; mul.f32 k, a, a; div.approx.f32 r, k, n; }", in{0x5f800000}, 0x7e800000, infinity},
+		{"{ .reg .f32 k; mul.f32 k, a, a; mul.rn.f32 r, 0f3e800000, k; }", in{0x5f800000}, 0x7e800000, infinity},
+		{"{ .reg .f32 k; mul.rn.f32 k, a, a; mul.f32 r, k, 0f3e800000; }", in{0x5f800000}, infinity, infinity},
 		// The reciprocal of ex2(x) may be ex2(-x), which is finite although ex2(x) is flushed.
 		{"{ .reg .f32 k; ex2.approx.ftz.f32 k, a; rcp.approx.ftz.f32 r, k; }", in{0xc2fe0000}, 0x7f000000, infinity},
 		{"{ .reg .f32 k; rcp.approx.ftz.f32 k, a; div.approx.ftz.f32 r, b, k; }", in{0x7f000000, half}, 0x7e800000, infinity},

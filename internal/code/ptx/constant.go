@@ -19,10 +19,12 @@ type facts struct {
 	constant map[*syntax.Variable]bool
 	// varying marks those that may depend on the kernel's data. Any other, such as a loop's counter, ptxas may compute.
 	varying map[*syntax.Variable]bool
+	// values has the bits of those that follow from literals alone.
+	values map[*syntax.Variable]uint64
 }
 
 func factsOf(body []instruction) *facts {
-	f := &facts{map[*syntax.Variable]*instruction{}, map[*syntax.Variable]bool{}, map[*syntax.Variable]bool{}}
+	f := &facts{map[*syntax.Variable]*instruction{}, map[*syntax.Variable]bool{}, map[*syntax.Variable]bool{}, map[*syntax.Variable]uint64{}}
 	var loaded []*syntax.Variable
 	feeds := map[*syntax.Variable][]*syntax.Variable{}
 	for i := range body {
@@ -46,11 +48,43 @@ func factsOf(body []instruction) *facts {
 	}
 	f.varying = reach(loaded, feeds)
 	for i := range body {
-		if in := &body[i]; len(in.results) == 1 && f.writer[in.results[0].Variable] == in && in.folds() {
+		in := &body[i]
+		if len(in.results) != 1 || f.writer[in.results[0].Variable] != in {
+			continue
+		}
+		f.compute(in)
+		if in.folds() {
 			f.constant[in.results[0].Variable] = !slices.ContainsFunc(in.sources, func(o operand) bool { return !f.isConstant(o) })
 		}
 	}
 	return f
+}
+
+// compute records the value that in writes, if those of its sources are known.
+func (f *facts) compute(in *instruction) {
+	var sources [3]uint64
+	eval := in.eval
+	if in.kind == moveKind && len(in.sources) == 1 {
+		eval = func(a, _, _ uint64) uint64 { return a }
+	}
+	if eval == nil || in.kind == divisionKind || len(in.sources) > len(sources) {
+		return
+	}
+	for i, o := range in.sources {
+		var known bool
+		if sources[i], known = f.value(o); !known {
+			return
+		}
+	}
+	f.values[in.results[0].Variable] = eval(sources[0], sources[1], sources[2])
+}
+
+func (f *facts) value(o operand) (bits uint64, known bool) {
+	if o.Kind != syntax.Register {
+		return o.Constant(o.typ)
+	}
+	bits, known = f.values[o.Variable]
+	return bits, known
 }
 
 // folds reports whether ptxas is known to compute in, given constant operands.
@@ -79,14 +113,18 @@ func (f *facts) mayFold(in *instruction) bool {
 }
 
 // origin is the instruction that computes an operand, through copies, or nil if there is not just one.
-// If signed is set, a change of sign counts as a copy.
+// If signed is set, all that copies accepts counts as a copy, and else only a mov.
 func (f *facts) origin(o operand, signed bool) *instruction {
 	for range len(f.writer) { // copies may form a circle
 		in := f.writer[o.Variable]
-		if in == nil || !in.passesProduct() || !signed && in.Name != "mov" {
+		if in == nil {
+			return nil
+		}
+		c, copies := f.copies(in)
+		if !copies || !signed && in.kind != moveKind {
 			return in
 		}
-		o = in.sources[0]
+		o = in.sources[c.source]
 	}
 	return nil
 }

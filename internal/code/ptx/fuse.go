@@ -1,7 +1,6 @@
 package ptx
 
 import (
-	"math"
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/emu"
@@ -42,40 +41,21 @@ func (in *instruction) isQuotient() bool {
 	return in.kind == approximateKind && (in.Name == "div" || in.Name == "rcp" && !in.flush)
 }
 
-// foldedScale returns n if in is a fusible binary32 mul by a literal 2^n that
-// ptxas can fold, and else 0. The other factor is in.sources[factor].
-func (in *instruction) foldedScale() (n, factor int) {
-	if in.isProduct() && in.typ.Number == f32 {
-		for factor := range 2 {
-			bits, literal := in.sources[1-factor].Constant(in.typ)
-			if fraction, exponent := math.Frexp(f32.Float64(bits)); literal && fraction == 0.5 && exponent >= -2 && exponent <= 4 {
-				return exponent - 1, factor
-			}
-		}
-	}
-	return 0, 0
-}
-
-// passesProduct reports whether in copies one register to another, but for the sign.
-func (in *instruction) passesProduct() bool {
-	copies := in.kind == moveKind && in.Name == "mov" || in.kind == floatKind && (in.Name == "neg" || in.Name == "abs")
-	return copies && in.Operands[0].Kind == syntax.Register && in.Operands[1].Kind == syntax.Register
-}
-
 // fusibleRegisters lists those on a path from a fusible mul to a fusible sum.
-func fusibleRegisters(body []instruction) []*syntax.Variable {
+func (f *facts) fusibleRegisters(body []instruction) []*syntax.Variable {
 	var products, terms []*syntax.Variable
 	copiedTo, copiedFrom := map[*syntax.Variable][]*syntax.Variable{}, map[*syntax.Variable][]*syntax.Variable{}
 	for i := range body {
-		switch in := &body[i]; {
-		case in.passesProduct():
-			to, from := in.results[0].Variable, in.sources[0].Variable
+		in := &body[i]
+		if n, source := f.foldedScale(in); n != 0 {
+			terms = append(terms, in.sources[source].Variable)
+		}
+		switch c, copies := f.copies(in); {
+		case copies:
+			to, from := in.results[0].Variable, in.sources[c.source].Variable
 			copiedTo[from], copiedFrom[to] = append(copiedTo[from], to), append(copiedFrom[to], from)
 		case in.isProduct(), in.isQuotient():
 			products = append(products, in.results[0].Variable)
-			if n, factor := in.foldedScale(); n != 0 {
-				terms = append(terms, in.sources[factor].Variable)
-			}
 		case in.isSum():
 			terms = append(terms, in.sources[0].Variable, in.sources[1].Variable)
 		}
@@ -102,7 +82,7 @@ func reach(pending []*syntax.Variable, edges map[*syntax.Variable][]*syntax.Vari
 }
 
 func (t *translator) trackProducts(body []instruction) {
-	for _, v := range fusibleRegisters(body) {
+	for _, v := range t.facts.fusibleRegisters(body) {
 		t.products[registerFor(t, t.registers, v)] = product{t.newRegister(), t.newRegister(), t.newRegister()}
 	}
 }
@@ -126,14 +106,14 @@ func (t *translator) withProducts(in *instruction, run operation) operation {
 	sources := t.registersOf(in.sources)
 	for _, r := range t.registersOf(in.results) {
 		p, tracked := t.products[r]
-		switch {
+		switch c, copies := t.facts.copies(in); {
 		case !tracked:
+		case copies:
+			run = sequence(p.inherit(t.productIn(sources[c.source]), in, c), run)
 		case in.isProduct():
 			run = p.record(t, run, sources[0], sources[1])
 		case in.isQuotient():
 			run = sequence(p.quotient(t, in, sources), run)
-		case in.passesProduct():
-			run = sequence(p.inherit(t.productIn(sources[0]), in), run)
 		default:
 			run = sequence(run, move(p.valid, t.constant(noFactors)))
 		}
@@ -171,13 +151,12 @@ func (p product) quotient(t *translator, in *instruction, sources []register) op
 	}
 }
 
-// inherit gives p the factors of a value that has passed through mov, neg or abs.
-func (p product) inherit(from product, in *instruction) operation {
+// inherit gives p the factors of a value that has been copied.
+func (p product) inherit(from product, in *instruction, c copying) operation {
 	var cleared, flipped uint64
-	switch in.Name {
-	case "abs":
+	if c.absolute {
 		cleared = in.format(in.typ).sign()
-	case "neg":
+	} else if c.negates {
 		flipped = in.format(in.typ).sign()
 	}
 	return sequence(
@@ -193,9 +172,6 @@ func (t *translator) arithmetic(in *instruction, dst register, sources []registe
 	}
 	if in.isSum() && slices.ContainsFunc(sources, t.mayHoldProduct) {
 		return t.fusibleSum(in, dst, sources)
-	}
-	if n, factor := in.foldedScale(); n != 0 && t.mayHoldProduct(sources[factor]) {
-		return t.fusibleScaling(in.format(in.typ), n, dst, sources[factor])
 	}
 	return t.evaluate(in, dst, sources)
 }
@@ -236,21 +212,24 @@ func (t *translator) fusibleSum(in *instruction, dst register, sources []registe
 	}
 }
 
-// fusibleScaling is a mul by 2^n that may be folded into the product in source.
-func (t *translator) fusibleScaling(f *format, n int, dst, source register) operation {
-	p, key := t.productIn(source), t.newSite()
-	plain := f.lift(func(a, _, _ uint64) uint64 { return fpu.Ldexp(f32, f.mode, a, n) })
-	folded := f.lift(func(a, b, _ uint64) uint64 { return fpu.ScaledFMA(f32, f.mode, a, b, f.signBit, n) })
-	return func(m *machine, lanes []emu.Lane) {
+// withScaling makes run a choice if it scales by a 2^n that may be folded into the product in its source.
+func (t *translator) withScaling(in *instruction, run operation) operation {
+	n, source := t.facts.foldedScale(in)
+	if n == 0 || t.module.fates[in] == asWritten || !t.mayHoldProduct(t.register(in.sources[source])) {
+		return run
+	}
+	f, dst, key := in.format(in.typ), t.register(in.results[0]), t.newSite()
+	fold := f.lift(func(a, b, _ uint64) uint64 { return fpu.ScaledFMA(f32, f.mode, a, b, f.signBit, n) })
+	p, folded, valid := t.productIn(t.register(in.sources[source])), t.newRegister(), t.newRegister()
+	// run may overwrite p.
+	return sequence(apply(fold, folded, p.a, p.b), move(valid, p.valid), run, func(m *machine, lanes []emu.Lane) {
 		r := m.registers
 		for _, lane := range lanes {
-			result := plain(r[source][lane], 0, 0)
-			if r[p.valid][lane] != noFactors {
-				result = m.batch.PickFusing(lane, key, result, folded(r[p.a][lane], r[p.b][lane], 0), result)
+			if plain := r[dst][lane]; r[valid][lane] != noFactors {
+				r[dst][lane] = m.batch.PickFusing(lane, key, plain, r[folded][lane], plain)
 			}
-			r[dst][lane] = result
 		}
-	}
+	})
 }
 
 // newSite is the key of a choice that ptxas makes once for an instruction, whatever its operands.
@@ -263,5 +242,8 @@ func (t *translator) newSite() emu.Key {
 func (m *Module) MayFuse(sig kernel.Signature) bool {
 	entry, err := m.entry(sig)
 	return err == nil && !m.NoFusing &&
-		slices.ContainsFunc(m.withCallees(entry), func(f *syntax.Function) bool { return len(fusibleRegisters(m.body(f))) > 0 })
+		slices.ContainsFunc(m.withCallees(entry), func(f *syntax.Function) bool {
+			body := m.body(f)
+			return len(factsOf(body).fusibleRegisters(body)) > 0
+		})
 }

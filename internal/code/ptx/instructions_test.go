@@ -292,7 +292,7 @@ func TestFusingIsAChoice(t *testing.T) {
 		"neg.f32 a, a; mul.f32 r, a, b; abs.f32 r, r; sub.f32 r, r, c":           fused,
 		"mul.rn.f32 r, a, b; sub.f32 r, r, c":                                    0,
 		"mul.f32 r, a, b; sub.rn.f32 r, r, c":                                    0,
-		"mul.f32 r, a, b; max.f32 r, r, r; sub.f32 r, r, c":                      0,
+		"mul.f32 r, a, b; max.f32 r, r, c; sub.f32 r, r, c":                      0,
 		"mul.f32 r, a, b; mul.rn.f32 a, a, b; @!p mov.b32 r, a; sub.f32 r, r, c": 0,
 	} {
 		check(t, body, operands, span{high: high})

@@ -224,6 +224,17 @@ func TestSASSSettlesWhatPtxasDid(t *testing.T) {
 		},
 		{"no inverse", "ex2.approx.ftz.f32 u, a;\n rcp.approx.ftz.f32 v, u;\n max.f32 r, u, v", in{0xc2fd0000}, "mov.f32 r, 0f7f800000"},
 		{"computed constant", "or.b32 u, 0xc1238d40, 6;\n ex2.approx.ftz.f32 r, u", in{}, "mov.f32 r, 0f3a5b7d5d"},
+		{"through a product with -1", "mul.f32 u, a, b;\n mul.f32 v, u, 0fbf800000;\n add.f32 r, v, c", in{x, y, product}, "neg.f32 u, a; fma.rn.f32 r, u, b, c"},
+		{
+			"through a division by 1", "mul.f32 u, a, b;\n mov.f32 w, 0f3f800000;\n div.approx.f32 v, u, w;\n sub.f32 r, v, c", in{x, y, product},
+			"neg.f32 u, c; fma.rn.f32 r, a, b, u",
+		},
+		{"through flushing", "mul.ftz.f32 u, a, b;\n cvt.ftz.f32.f32 v, u;\n sub.ftz.f32 r, v, c", in{x, y, product}, "neg.f32 u, c; fma.rn.f32 r, a, b, u"},
+		{"not through new flushing", "mul.f32 u, a, b;\n cvt.ftz.f32.f32 v, u;\n sub.f32 r, v, c", in{x, y, product}, "mov.f32 r, 0f00000000"},
+		{
+			"through other copies", ".reg .pred known;\n mul.f32 u, a, b;\n max.f32 v, u, u;\n setp.ne.u32 known, 1, 1;\n selp.f32 w, c, v, known;\n " +
+				"or.b32 s, w, 0;\n sub.f32 r, s, c", in{x, y, product}, "neg.f32 u, c; fma.rn.f32 r, a, b, u",
+		},
 		{"one line", "mul.f32 u, a, b; sub.f32 r, u, c", in{x, y, product}, ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

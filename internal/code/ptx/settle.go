@@ -27,19 +27,23 @@ type liberty struct {
 	products [2]bool
 }
 
+// fuses reports whether l is a sum or a scaling that may take the factors of a product.
+func (l liberty) fuses() bool { return l.products != [2]bool{} }
+
 // liberties lists those of a kernel and its callees.
 func (m *Module) liberties(entry *syntax.Function) (list []liberty) {
 	for _, f := range m.withCallees(entry) {
 		body := m.body(f)
-		facts, fusible := factsOf(body), fusibleRegisters(body)
+		facts := factsOf(body)
+		fusible := facts.fusibleRegisters(body)
 		for i := range body {
 			l := liberty{instruction: &body[i], facts: facts}
-			if n, factor := l.foldedScale(); !m.NoFusing && (n != 0 || l.isSum()) {
+			if n, factor := facts.foldedScale(l.instruction); !m.NoFusing && (n != 0 || l.isSum()) {
 				for side, o := range l.sources {
 					l.products[side] = (n == 0 || side == factor) && slices.Contains(fusible, o.Variable)
 				}
 			}
-			if l.products != [2]bool{} || facts.mayFold(l.instruction) || facts.inverted(l.instruction) != nil {
+			if l.fuses() || facts.mayFold(l.instruction) || facts.inverted(l.instruction) != nil {
 				list = append(list, l)
 			}
 		}
@@ -75,7 +79,7 @@ func (m *Module) Settled(sig kernel.Signature, assemble Assembler) *Module {
 	}
 	// Code that is the same without fusing has none.
 	for _, l := range pending {
-		if l.kind == floatKind && built.Same(unfused) {
+		if l.fuses() && built.Same(unfused) {
 			settled.fates[l.instruction] = asWritten
 		}
 	}
@@ -137,10 +141,10 @@ func (e *evidence) fateOf(l liberty) fate {
 	o := e.origins[l.Line]
 	switch {
 	case len(e.written[l.Line]) != 1:
-	case l.kind == approximateKind:
+	case !l.fuses():
 		return e.specialFate(l)
 	case !e.accounted:
-	case l.isProduct() && !e.scales && o.Fused == 0, l.isSum() && o.Sums > 0 && o.Fused == 0:
+	case !l.isSum() && !e.scales && o.Fused == 0, l.isSum() && o.Sums > 0 && o.Fused == 0:
 		return asWritten
 	case l.isSum() && o.Sums == 0 && o.Fused > 0:
 		return e.fusedSide(l, o.Addends)

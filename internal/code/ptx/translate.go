@@ -125,7 +125,7 @@ func (t *translator) routine(f *syntax.Function) *routine {
 	t.program.routines++
 	for i := range body {
 		in, s := &body[i], &r.steps[i]
-		s.run, s.target = t.withInverses(in, t.withProducts(in, t.operation(in))), in.target
+		s.run, s.target = t.withInverses(in, t.withScaling(in, t.withProducts(in, t.operation(in)))), in.target
 		if in.Guard != nil {
 			s.guarded, s.guard, s.when = true, t.register(operand{*in.Guard, predicateType}), emu.Bit(!in.Guard.Negated)
 		}
