@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flagmatrix/flagmatrix/internal/code/sfu"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
@@ -22,7 +23,7 @@ import (
 
 var hardwareInputs = flag.String("hardware.inputs", "standard", "the inputs on which the emulator is checked against a GPU")
 
-// The emulator must give the GPU's own bits wherever it gives any, and elsewhere
+// The emulator, with the model and without, must give the GPU's own bits wherever it gives any, and elsewhere
 // a range that holds them. Without a GPU this is skipped, even in CI.
 func TestEmulatorAgainstHardware(t *testing.T) {
 	for _, gpu := range []struct {
@@ -78,13 +79,21 @@ func checkAgainstHardware(t *testing.T, spec toolchains.Spec, flags string) {
 		t.Fatal(err)
 	}
 	defer device.Close()
+	t.Run("envelope", func(t *testing.T) { compareWithDevice(t, device, spelled, build, nil) })
+	if spec.Compiler == "nvcc" {
+		t.Run("model", func(t *testing.T) { compareWithDevice(t, device, spelled, build, sfu.Builtin()) })
+	}
+}
+
+func compareWithDevice(t *testing.T, device *probes.Device, spelled []probes.Probe, build *toolchains.Build, unit *sfu.Unit) {
 	var real, open int
 	for _, p := range spelled {
-		c := &comparison{Probe: p}
-		if c.hardware, err = device.Runner(p); err != nil {
+		hardware, err := device.Runner(p)
+		if err != nil {
 			t.Fatal(err)
 		}
-		if c.emulator, err = build.Emulate(p.Signature); err == nil {
+		c := &comparison{Probe: p, hardware: hardware}
+		if c.emulator, _, err = build.EmulateChip(t.Context(), p.Signature, unit); err == nil {
 			_, err = probes.Judge(t.Context(), p, probes.Inputs{Size: *hardwareInputs}, c, probes.JudgeOptions{})
 		}
 		if err != nil {
