@@ -52,26 +52,16 @@ func (r *Result) modelLine() string {
 }
 
 // modelLimits are the clauses that keep a range from passing for the model's bits.
-func (r *Result) modelLimits() []string {
-	m := r.figures()
-	if r.Model == nil || m.Open == 0 || r.Model.Gives != "" {
+func (a answer) modelLimits() []string {
+	open := a.precision().All.Open
+	// Where only fusing is open, no instruction is to blame.
+	if a.Model == nil || open == 0 || verdict.Doubt(a.figures().OpenTo) == verdict.FusingAlone {
 		return nil
 	}
-	if verdict.Doubt(m.OpenTo) == verdict.FusingAlone { // no instruction is to blame
-		return nil
+	if a.source() != "model" {
+		return a.Model.Gaps
 	}
-	if !r.modelled() {
-		return r.Model.Gaps
-	}
-	return append([]string{"the model leaves " + m.share(m.Open) + " a range"}, r.Model.Gaps...)
-}
-
-// modelAdvice follows a sentence about the envelope, where the model could do better.
-func (r *Result) modelAdvice() string {
-	if r.Model == nil || r.Model.Gives == "" || r.Verdict == verdict.Correct {
-		return ""
-	}
-	return "The result is open on " + r.figures().share(r.figures().Open) + ": `--model only` gives the GPU's own bits."
+	return append([]string{"the model leaves " + a.share(open) + " a range"}, a.Model.Gaps...)
 }
 
 // unlikeModels says why two results would differ by --model alone. A device's bits compare with either.

@@ -12,29 +12,91 @@ import (
 
 const notPromised = "correct here, not promised"
 
-// Sentence answers "is it correctly rounded?" for one result. It starts with
-// Yes, No or Unknown, and says what the answer rests on and what limits it.
-// The answer to --observed, if there is one, comes on a line before it.
-func Sentence(r Result) string {
-	if r.Status != verdict.OK {
-		first, _, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
-		return fullStop(fmt.Sprintf("Unknown: %s has no verdict, as %s%s", r.Probe, r.statusClause(), labelled(": ", shorten(first, 300))))
+// Sentence is Report.Sentence for a result whose report is not at hand. It cannot name
+// the budget, the domain or the region.
+func Sentence(r Result) string { return new(Report).Sentence(r) }
+
+// Sentence answers for one of the report's results: is it correctly rounded or, if there
+// is a budget, within that? It starts with Yes, No or Unknown, gives the precision, and
+// says what that rests on and what limits it. The answer to --observed, if there is one,
+// comes on a line before it.
+func (r *Report) Sentence(result Result) string {
+	return answer{&result, r}.sentence()
+}
+
+// answer is a result, with the report that says what was asked.
+type answer struct {
+	*Result
+	asked *Report
+}
+
+func (a answer) sentence() string {
+	if a.Status != verdict.OK {
+		first, _, _ := strings.Cut(strings.TrimSpace(a.Message), "\n")
+		return fullStop(fmt.Sprintf("Unknown: %s has no verdict, as %s%s", a.Probe, a.statusClause(), labelled(": ", shorten(first, 300))))
 	}
-	answer := "Unknown: the evidence does not show whether " + r.Probe + " is " + r.rightWord()
-	switch r.Verdict {
+	grounds := labelled(", ", a.basisClause()) + labelled(": ", a.reason())
+	limits := labelled("; but ", strings.Join(slices.Concat(a.modelLimits(), a.Caveats), "; and "))
+	var text string
+	switch b := a.Budget; {
+	case b == nil:
+		text = a.yesOrNo() + a.subject() + a.predicate() + grounds + limits
+	case b.Met:
+		text = "Yes: " + a.subject() + " is within " + a.asked.Budget.name() + a.on() + limits + ". It" + a.predicate() + grounds
+	case b.Unsettled:
+		text = fullStop("Unknown: the evidence does not show whether "+a.subject()+" is within "+a.asked.Budget.name()+labelled(": ", b.Reason)+limits) +
+			" It" + a.predicate() + grounds
+	default:
+		text = fullStop("No: "+a.subject()+" is not within "+a.asked.Budget.name()+labelled(": ", b.Reason)+limits) + " It" + a.predicate() + grounds
+	}
+	_, _, edges := a.PrecisionWords()
+	if a.figures().Inputs == 1 { // the sentence has its result
+		edges = slices.DeleteFunc(edges, func(s string) bool { return s != flushesSubnormals })
+	}
+	return joinPresent("\n", a.observedSentence(), joinPresent(" ", fullStop(text), fullStop(labelled("Edge cases: ", strings.Join(edges, "; ")))))
+}
+
+func (a answer) yesOrNo() string {
+	switch a.Verdict {
 	case verdict.Correct:
-		answer = "Yes: " + r.Probe + r.correctClause()
-	case verdict.Misrounds:
-		answer = "No: " + r.Probe + r.misroundsClause()
-	case verdict.Approximate:
-		answer = "No: " + r.Probe + r.approximateClause()
-	case verdict.Flushes:
-		answer = "No: " + r.Probe + r.flushesClause()
+		return "Yes: "
+	case verdict.Misrounds, verdict.Approximate, verdict.Flushes:
+		return "No: "
 	case verdict.Unknown:
 	}
-	limits := strings.Join(slices.Concat(r.modelLimits(), r.Caveats), "; and ")
-	answer = fullStop(answer + labelled(", ", r.basisClause()) + labelled(": ", r.reason()) + labelled("; but ", limits))
-	return joinPresent("\n", r.observedSentence(), joinPresent(" ", answer, r.modelAdvice()))
+	return "Unknown: "
+}
+
+// subject is the probe, with the limits that were put on its inputs.
+func (a answer) subject() string {
+	if only := a.asked.only(); only != "" && a.ran() {
+		return a.Probe + ", tried only on " + only + ","
+	}
+	return a.Probe
+}
+
+// only writes "ordinary inputs with x=0:1", or nothing if any input could be tried.
+func (r *Report) only() string {
+	if len(r.At) > 0 || len(r.Region) == 0 && r.Domain == "" {
+		return ""
+	}
+	return joinPresent(" ", join(asStrings(r.Region), "and"), "inputs", labelled("with ", r.Domain))
+}
+
+func (a answer) predicate() string {
+	switch a.Verdict {
+	case verdict.Correct:
+		if a.unpromised() {
+			return " is " + notPromised + ": it is " + a.rightWord() + a.on()
+		}
+		return " is " + a.rightWord() + a.on()
+	case verdict.Misrounds, verdict.Approximate:
+		return a.errorClause()
+	case verdict.Flushes:
+		return a.flushesClause()
+	case verdict.Unknown:
+	}
+	return " is not shown to be " + a.rightWord() + ", nor to be wrong"
 }
 
 func (r *Result) statusClause() string {
@@ -90,105 +152,167 @@ func (r *Result) rightWord() string {
 	return "correctly rounded"
 }
 
-// tried says how many inputs there were, and whether they were sampled or all.
-func (m *Measured) tried() string {
-	switch {
-	case m.Inputs == 1:
-		return "the 1 input tried"
+// tried says how many inputs there were, and whether they were given, sampled or all.
+func (a answer) tried() string {
+	switch m := a.figures(); {
+	case len(a.asked.At) > 0:
+		return "the " + count(m.Inputs, "input") + " given"
 	case m.Exhaustive && (m.Inputs == 1<<16 || m.Inputs == 1<<32):
 		return "all " + count(m.Inputs, "input")
-	case m.Exhaustive:
+	case m.Exhaustive && m.Inputs > 1:
 		return "all " + count(m.Inputs, "input") + " of the domain given"
+	case m.Inputs > 1 && (a.asked.Inputs != "" || a.precision().Typical != nil):
+		return count(m.Inputs, "sampled input")
+	default:
+		return "the " + count(m.Inputs, "input") + " tried"
 	}
-	return count(m.Inputs, "sampled input")
+}
+
+func (a answer) on() string {
+	if !a.ran() {
+		return ""
+	}
+	return " on " + a.tried()
 }
 
 // share says on how many of the inputs something happened.
-func (m *Measured) share(n uint64) string {
-	if m.Inputs == 1 && n == 1 {
-		return m.tried()
+func (a answer) share(n uint64) string {
+	if n == a.figures().Inputs {
+		return a.tried()
 	}
-	return thousands(n) + " of " + m.tried()
+	return thousands(n) + " of " + a.tried()
 }
 
-func (r *Result) correctClause() string {
-	on := ""
-	if r.ran() {
-		on = " on " + r.tried()
+// errorClause gives the size of the error, and then how often it occurs.
+func (a answer) errorClause() string {
+	if !a.ran() {
+		return " is approximate"
 	}
-	if r.unpromised() {
-		return " is " + notPromised + ": it is " + r.rightWord() + on
+	e, ordinary := a.lead()
+	inputs := a.tried()
+	if ordinary {
+		inputs = "ordinary inputs"
 	}
-	return " is " + r.rightWord() + on
-}
-
-func (r *Result) misroundsClause() string {
-	m := r.figures()
-	clause := " is not " + r.rightWord()
-	// The largest error leaves special inputs out, so alone it would mislead.
-	if m.MaxULP != nil && !r.discrete() && (m.Misrounded > 0 || m.Special == 0) {
-		clause += " (max " + ulp(*m.MaxULP) + " ULP)"
+	wrong := "is not " + a.rightWord()
+	if a.stepwise() {
+		wrong = "differs from " + a.Reference + ","
 	}
-	if wrong := m.Misrounded + m.Special; wrong > 0 && m.Inputs > 0 {
-		clause += " on " + m.share(wrong)
+	var parts []string
+	switch {
+	case a.leftToFusing():
+		parts = append(parts, "depends on "+a.figures().doubt())
+	case a.Verdict == verdict.Approximate:
+		parts = append(parts, "is approximate")
+	case a.rewrites() != "":
+		parts = append(parts, a.rewrites())
 	}
-	if m.Special > 0 {
-		clause += ","
-		if m.Misrounded > 0 {
-			clause += " " + thousands(m.Special) + " of them"
-		}
-		clause += " with the wrong NaN, infinity or sign of zero"
+	size := a.size(e, inputs)
+	if size != "" {
+		parts = append(parts, size)
 	}
-	if m.Worst != nil && (r.discrete() || m.Special > 0 || m.Inputs == 1) {
-		operands := make([]string, len(m.Worst.Inputs))
-		for i, operand := range m.Worst.Inputs {
-			operands[i] = r.decimal(operand)
-		}
-		clause += fmt.Sprintf(" (at %s it gives %s for %s)", strings.Join(operands, ", "), r.decimal(m.Worst.Got), r.decimal(m.Worst.Want))
+	switch {
+	case e.Wrong == e.Flushed && e.Open > 0 && len(parts) > 0: // flushing is told as an edge
+	case e.Wrong > 0 && ordinary && size != "":
+		parts = append(parts, wrong+" "+a.often("them"))
+	case e.Wrong > 0 && ordinary:
+		parts = append(parts, wrong+" "+a.often(inputs))
+	case e.Wrong > 0 && size != "" && e.Inputs == 1:
+		parts[len(parts)-1] += ", so it " + strings.TrimSuffix(wrong, ",")
+	case e.Wrong > 0 && size != "":
+		parts = append(parts, wrong+" on "+thousands(e.Wrong)+" of them")
+	case e.Wrong > 0:
+		parts = append(parts, wrong+" on "+a.share(e.Wrong))
+	case len(parts) == 0:
+		return " " + wrong + " on some inputs, though on no ordinary one"
+	default:
+		return " " + parts[0] + ", though it is " + a.rightWord() + " on " + inputs
 	}
-	// The figures so far leave out the open inputs, which may be most.
-	if m.Open > 0 {
-		clause += ", and may be wrong on " + thousands(m.Open) + " more that are open"
-		if m.OpenTo != "" {
-			clause += " to " + m.doubt()
-		}
-		if m.Unbounded {
-			clause += " (unbounded)"
-		} else if m.BoundULP != nil {
-			clause += " (by up to " + ulp(*m.BoundULP) + r.unit() + ")"
-		}
+	last := len(parts) - 1
+	clause := " " + joinPresent(", and ", strings.Join(parts[:last], ", "), parts[last])
+	if e.Wrong > e.Flushed && (!ordinary || a.discrete()) {
+		clause += a.instance(e)
 	}
 	return clause
 }
 
-func (r *Result) approximateClause() string {
-	m := r.figures()
-	clause := " is approximate"
-	switch fusing := verdict.Doubt(m.OpenTo) == verdict.FusingAlone; {
-	case fusing && m.BoundULP != nil:
-		clause = " depends on " + m.doubt() + " (which allows an error of " + ulp(*m.BoundULP) + r.unit() + " on " + m.tried() + ")"
-	case fusing:
-		clause = " depends on " + m.doubt()
-	case m.Unbounded:
-		clause += " (unbounded: the documented bounds allow any error)"
-	case m.BoundULP != nil:
-		clause += " (the documented bounds allow an error of " + ulp(*m.BoundULP) + r.unit() + " on " + m.tried() + ")"
+// size says how far off the results are, or by a bound may be.
+func (a answer) size(e Errors, inputs string) string {
+	const allows = " (a bound, not a measurement)"
+	switch {
+	case a.rewrites() != "":
+		return ""
+	case e.Unbounded:
+		return "may be off by any amount on " + inputs + " (no bound is known)"
+	case !a.hasFigure(e) && e.Open > 0 && !a.leftToFusing():
+		return "may be wrong on " + inputs
+	case !a.hasFigure(e):
+		return ""
+	case e.Open > 0:
+		return "may be up to " + ulp(*e.MaxULP) + " ULP off on " + inputs + allows
+	case e.Inputs == 1:
+		return "is " + ulp(*e.MaxULP) + " ULP off on " + inputs
 	}
-	if m.Flushed > 0 {
-		clause += " and flushes subnormals"
+	size := "is up to " + ulp(*e.MaxULP) + " ULP off on " + inputs
+	if e.NonFinite > 0 {
+		size += " where it is finite"
 	}
-	return clause
+	// A few inputs, as near a zero of the function, may be far worse than the rest.
+	if t := a.precision().Typical; t != nil && t.Open == 0 && *e.MaxULP > 100*max(t.P99ULP, 1) {
+		size += " (99% are within " + ulp(t.P99ULP) + " ULP)"
+	}
+	return size
 }
 
-func (r *Result) flushesClause() string {
-	if m := r.figures(); r.ran() && m.Flushed > 0 {
-		clause := " flushes subnormals to zero on " + m.share(m.Flushed)
-		if m.Flushed < m.Inputs && m.Open+m.Undecided == 0 {
-			clause += " and is correctly rounded on the rest"
-		}
+// often gives the typical sample's rate.
+func (a answer) often(inputs string) string {
+	t := a.precision().Typical
+	drawn := ""
+	if t.Distribution != logUniform {
+		drawn = " (drawn as " + t.Distribution + ")"
+	}
+	switch {
+	case t.Wrong == 0 && t.Open > 0:
+		return "on some of " + strings.Replace(inputs, "ordinary", "the ordinary", 1)
+	case t.Wrong == 0:
+		return "on a rare few of " + strings.Replace(inputs, "ordinary", "the ordinary", 1) + " (none of " + thousands(t.Inputs) + " typical ones)"
+	case t.Open > 0:
+		return "on at least " + percent(t.Wrong, t.Inputs) + " of " + inputs + drawn
+	}
+	return "on " + percent(t.Wrong, t.Inputs) + " of " + inputs + drawn
+}
+
+const logUniform = "log-uniform"
+
+// instance shows one wrong result, where the figures alone do not tell what happens.
+func (r *Result) instance(e Errors) string {
+	worst := cmp.Or(e.Worst, e.WorstNonFinite)
+	if !sized(e) || e.Open > 0 {
+		worst = r.figures().Worst
+	}
+	if worst == nil || worst.Got == worst.Want {
+		return ""
+	}
+	return " (" + r.gives(worst) + ")"
+}
+
+// gives writes "at 2, 1 it gives 1.9999999 for 2".
+func (r *Result) gives(e *Example) string {
+	operands := make([]string, len(e.Inputs))
+	for i, operand := range e.Inputs {
+		operands[i] = r.decimal(operand)
+	}
+	return fmt.Sprintf("at %s it gives %s for %s", strings.Join(operands, ", "), r.decimal(e.Got), r.decimal(e.Want))
+}
+
+func (a answer) flushesClause() string {
+	const clause = " flushes subnormals to zero"
+	switch m := a.figures(); {
+	case !a.ran() || m.Flushed == 0 || m.Open+m.Undecided > 0:
 		return clause
+	case m.Flushed == m.Inputs:
+		return clause + a.on()
 	}
-	return " flushes subnormals to zero"
+	return clause + ", and is otherwise " + a.rightWord() + a.on()
 }
 
 func (r *Result) basisClause() string {
@@ -196,8 +320,8 @@ func (r *Result) basisClause() string {
 	case verdict.Device:
 		return "as run on the device"
 	case verdict.Emulated:
-		if r.modelled() && r.Verdict != verdict.Approximate { // that verdict rests on what the model left to the envelope
-			return "with the emitted code emulated on " + r.Model.name()
+		if e, _ := r.lead(); r.source() == "model" && e.Open < e.Inputs {
+			return "with the emitted code emulated on a model of the GPU" + labelled(" with tables recorded on ", cmp.Or(r.Model, &Model{}).Profile.name())
 		}
 		return "with the emitted code emulated in software"
 	case verdict.Code:
@@ -218,10 +342,10 @@ func (r *Result) reason() string {
 	switch {
 	case r.Verdict == verdict.Unknown && (r.ran() || l.CodeReason == ""):
 		if m := r.figures(); m.Undecided > 0 {
-			return "the reference could not decide " + m.share(m.Undecided)
+			return "the reference could not decide " + count(m.Undecided, "input")
 		}
 		return strings.Join(r.Notes[:min(1, len(r.Notes))], "")
-	case r.Verdict == verdict.Approximate && verdict.Doubt(r.figures().OpenTo) == verdict.FusingAlone:
+	case r.leftToFusing():
 		return "the PTX leaves that to ptxas, and no SASS settles it"
 	case r.unpromised() && l.Code != verdict.Approximate:
 		if l.Driver == verdict.Approximate {
@@ -243,45 +367,12 @@ func (r *Result) word() string {
 	return string(r.Verdict)
 }
 
-// errorWords are the figures that a table's cell has room for.
-func (r *Result) errorWords() []string {
-	if r.Status != verdict.OK {
-		return nil
-	}
-	m, unit := r.figures(), r.unit()
-	var words []string
-	switch {
-	case r.discrete() && m.Misrounded > 0:
-		words = append(words, thousands(m.Misrounded)+" wrong")
-	case r.discrete() || m.MaxULP == nil:
-	case r.Verdict == verdict.Misrounds && (m.Misrounded > 0 || m.Special == 0), r.Verdict == verdict.Correct && r.ran():
-		words = append(words, ulp(*m.MaxULP)+unit)
-	}
-	if m.Special > 0 {
-		words = append(words, thousands(m.Special)+" special")
-	}
-	if r.Verdict == verdict.Flushes && m.Flushed > 0 {
-		words = append(words, count(m.Flushed, "input"))
-	}
-	switch {
-	case r.Verdict == verdict.Correct || r.Verdict == verdict.Flushes:
-	case m.Unbounded:
-		words = append(words, "unbounded")
-	case m.BoundULP != nil && (r.Verdict != verdict.Misrounds || m.MaxULP == nil || *m.BoundULP > *m.MaxULP):
-		words = append(words, "bound "+ulp(*m.BoundULP)+unit)
-	}
-	if r.Observation != nil {
-		words = append(words, "observed: "+cmp.Or(string(r.Observed), "unknown"))
-	}
-	return words
-}
-
 // brief is verdict, error and basis in a few words.
 func (r *Result) brief() string {
 	if r.Status != verdict.OK {
 		return r.word()
 	}
-	return joinPresent(", ", r.headline(), r.mark(), strings.Join(r.errorWords(), ", "), string(r.Basis))
+	return joinPresent(", ", r.headline(), r.mark(), strings.Join(r.errorWords(), ", "), r.source())
 }
 
 func (r *Result) headline() string {

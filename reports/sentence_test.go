@@ -27,50 +27,115 @@ func TestErrorsAreRoundedUp(t *testing.T) {
 	})
 }
 
+func TestARateIsZeroOrWholeOnlyIfItIs(t *testing.T) {
+	for n, want := range map[uint64]string{0: "0%", 1: "0.0015%", 60: "0.092%", 2000: "3.1%", 17760: "27%", 65476: "99.91%", 65535: "99.998%", 65536: "100%"} {
+		if got := percent(n, 65536); got != want {
+			t.Errorf("%d: got %s, want %s", n, got, want)
+		}
+	}
+}
+
+// precise gives a result the precision of a sample, with these figures on ordinary inputs.
+func precise(r *Result, source verdict.Source, maxULP float64, wrongPercent uint64, edges ...string) {
+	ordinary := Errors{Inputs: 8000, Wrong: 80 * wrongPercent, Maxima: verdict.Maxima{MaxULP: &maxULP, Worst: r.Worst}}
+	typical := &verdict.Typical{Distribution: logUniform, Inputs: 10000, Wrong: 100 * wrongPercent, P50ULP: maxULP / 4, P99ULP: maxULP / 2}
+	if source == verdict.FromBound {
+		ordinary.Open, typical.Open = 7000, 9000
+	}
+	r.Precision = &Precision{Source: source, All: ordinary, Ordinary: &ordinary, Typical: typical}
+	r.Precision.All.Inputs = r.Inputs
+	for _, edge := range edges {
+		r.Precision.Edges = append(r.Precision.Edges, verdict.Edge{Text: edge, Inputs: 1})
+	}
+}
+
 func TestSentence(t *testing.T) {
 	const reason = ": op decides the result."
+	const device, model, bound = verdict.FromDevice, verdict.FromModel, verdict.FromBound
 	for _, c := range []struct {
-		verdict Verdict
-		change  func(*Result)
-		want    string
+		verdict    Verdict
+		change     func(*Report, *Result)
+		want, cell string
 	}{
-		{verdict.Correct, func(*Result) {},
-			"Yes: p.f32 is correctly rounded on 16,384 sampled inputs, as run on the device" + reason},
-		{verdict.Correct, func(r *Result) { r.Exhaustive, r.Layers = true, nil },
-			"Yes: p.f32 is correctly rounded on all 16,384 inputs of the domain given, as run on the device."},
-		{verdict.Correct, func(r *Result) { r.Inputs, r.Exhaustive, r.Layers = 1<<32, true, nil },
-			"Yes: p.f32 is correctly rounded on all 4,294,967,296 inputs, as run on the device."},
-		{verdict.Correct, func(r *Result) { r.Promise, r.Layers.Code = verdict.Approximate, verdict.Approximate },
-			"Yes: p.f32 is correct here, not promised: it is correctly rounded on 16,384 sampled inputs, as run on the device" + reason},
+		{verdict.Correct, func(*Report, *Result) {},
+			"Yes: p.f32 is correctly rounded on 16,384 sampled inputs, as run on the device" + reason, "correct"},
+		{verdict.Correct, func(q *Report, r *Result) { q.At, r.Inputs, r.Layers = []string{"1", "2"}, 2, nil },
+			"Yes: p.f32 is correctly rounded on the 2 inputs given, as run on the device.", "correct"},
+		{verdict.Correct, func(q *Report, r *Result) { q.Region, q.Domain, r.Layers = []Region{verdict.Ordinary}, "x=0:1", nil },
+			"Yes: p.f32, tried only on ordinary inputs with x=0:1, is correctly rounded on 16,384 sampled inputs, as run on the device.", "correct"},
+		{verdict.Correct, func(_ *Report, r *Result) { r.Inputs, r.Exhaustive, r.Layers = 1<<32, true, nil },
+			"Yes: p.f32 is correctly rounded on all 4,294,967,296 inputs, as run on the device.", "correct"},
+		{verdict.Correct, func(_ *Report, r *Result) { r.Promise, r.Layers.Code = verdict.Approximate, verdict.Approximate },
+			"Yes: p.f32 is correct here, not promised: it is correctly rounded on 16,384 sampled inputs, as run on the device" + reason, notPromised},
 		// A vendor's sequence: the run left inputs open, so it is not what shows this.
-		{verdict.Correct, func(r *Result) { r.Basis, r.Open = verdict.Code, 3 },
-			"Yes: p.f32 is correctly rounded, as read from the emitted code" + reason},
-		{verdict.Misrounds, func(r *Result) { r.MaxULP, r.Layers.Code = new(0.500000002), verdict.Correct },
-			"No: p.f32 is not correctly rounded (max 0.501 ULP) on 4,260 of 16,384 sampled inputs, as run on the device."},
-		{verdict.Misrounds, func(r *Result) { r.Misrounded, r.Special, r.Worst.Got, r.Layers = 0, 2, "0xff800000", nil },
-			"No: p.f32 is not correctly rounded on 2 of 16,384 sampled inputs, with the wrong NaN, infinity or sign of zero " +
-				"(at 2 it gives -inf for 1.4142135), as run on the device."},
-		{verdict.Misrounds, func(r *Result) {
-			r.Probe, r.Basis, r.Layers = "ipow.i32", verdict.Emulated, nil
+		{verdict.Correct, func(_ *Report, r *Result) { r.Basis = verdict.Code; precise(r, bound, 1, 0) },
+			"Yes: p.f32 is correctly rounded, as read from the emitted code" + reason, "correct"},
+		{verdict.Misrounds, func(_ *Report, r *Result) { precise(r, device, 2.9, 31, "zero where |y| > 2^126", flushesSubnormals) },
+			"No: p.f32 is up to 2.9 ULP off on ordinary inputs, and is not correctly rounded on 31% of them, as run on the device" + reason +
+				" Edge cases: zero where |y| > 2^126; flushes subnormals.", "2.9 ULP, 31% wrong, zero where |y| > 2^126, flushes subnormals"},
+		{verdict.Misrounds, func(_ *Report, r *Result) { precise(r, device, 0.500000002, 1); r.Precision.Typical.Wrong = 0 },
+			"No: p.f32 is up to 0.501 ULP off on ordinary inputs, and is not correctly rounded on a rare few of them (none of 10,000 typical ones), " +
+				"as run on the device" + reason, "0.501 ULP, rarely"},
+		// No edge has words, so the region's figure stands in.
+		{verdict.Misrounds, func(_ *Report, r *Result) {
+			precise(r, device, 0.5, 0)
+			r.Precision.All.Wrong, r.Precision.Extreme = 9, &Errors{Inputs: 90, Wrong: 9, Maxima: verdict.Maxima{MaxULP: new(7.0)}}
+		}, "No: p.f32 is not correctly rounded on some inputs, though on no ordinary one, as run on the device" + reason +
+			" Edge cases: up to 7 ULP off on extreme inputs.", "correct but for edges, up to 7 ULP off on extreme inputs"},
+		{verdict.Misrounds, func(_ *Report, r *Result) {
+			precise(r, device, 3.68e46, 24)
+			r.Reference, r.Precision.Liberties, r.Layers = "x*y+z, each step rounded", []verdict.Liberty{verdict.Fuses}, nil
+		}, "No: p.f32 fuses, and differs from x*y+z, each step rounded, on 24% of ordinary inputs, as run on the device.", "fuses, 24% differ"},
+		{verdict.Misrounds, func(q *Report, r *Result) {
+			q.At, r.Probe, r.Basis, r.Layers = []string{"117,1"}, "ipow.i32", verdict.Emulated, nil
 			r.Measured = &Measured{Inputs: 1, Misrounded: 1, Worst: &Example{Inputs: []string{"117", "1"}, Got: "116", Want: "117"}}
-		}, "No: ipow.i32 is not exact on the 1 input tried (at 117, 1 it gives 116 for 117), with the emitted code emulated in software."},
-		{verdict.Approximate, func(r *Result) { r.Basis = verdict.Emulated },
-			"No: p.f32 is approximate (the documented bounds allow an error of 2.001 ULP on 16,384 sampled inputs), with the emitted code emulated in software" + reason},
-		{verdict.Approximate, func(r *Result) { r.Basis, r.BoundULP, r.Unbounded, r.Flushed = verdict.Emulated, nil, true, 1 },
-			"No: p.f32 is approximate (unbounded: the documented bounds allow any error) and flushes subnormals, with the emitted code emulated in software" + reason},
-		{verdict.Approximate, func(r *Result) { r.Basis, r.Measured, r.Layers = verdict.Driver, nil, &Layers{DriverReason: "-fast"} },
-			"No: p.f32 is approximate, going only by the driver's output: it passes -fast."},
-		{verdict.Flushes, func(*Result) {},
-			"No: p.f32 flushes subnormals to zero on 120 of 16,384 sampled inputs and is correctly rounded on the rest, as run on the device" + reason},
-		{verdict.Unknown, func(r *Result) { r.Layers.CodeReason = "it calls expf" },
-			"Unknown: the evidence does not show whether p.f32 is correctly rounded, as read from the emitted code: it calls expf."},
-		{verdict.Unknown, func(r *Result) { *r = notOK("cc", "cpu", "", "p.f32", verdict.Rejected, "no such flag\nusage") },
-			"Unknown: p.f32 has no verdict, as the compiler rejected the flags: no such flag."},
+		}, "No: ipow.i32 is not exact on the 1 input given (at 117, 1 it gives 116 for 117), with the emitted code emulated in software.", "not exact"},
+		{verdict.Approximate, func(_ *Report, r *Result) { r.Basis = verdict.Emulated; precise(r, bound, 2, 0) },
+			"No: p.f32 is approximate, and may be up to 2 ULP off on ordinary inputs (a bound, not a measurement), " +
+				"with the emitted code emulated in software" + reason, "bound 2 ULP"},
+		{verdict.Approximate, func(_ *Report, r *Result) { r.Basis = verdict.Emulated; precise(r, model, 1.4, 13) },
+			"No: p.f32 is approximate, is up to 1.4 ULP off on ordinary inputs, and is not correctly rounded on 13% of them, " +
+				"with the emitted code emulated on a model of the GPU" + reason, "1.4 ULP, 13% wrong"},
+		{verdict.Approximate, func(_ *Report, r *Result) {
+			r.Basis, r.Measured, r.Layers = verdict.Driver, nil, &Layers{DriverReason: "-fast"}
+		}, "No: p.f32 is approximate, going only by the driver's output: it passes -fast.", "approximate"},
+		{verdict.Flushes, func(*Report, *Result) {},
+			"No: p.f32 flushes subnormals to zero, and is otherwise correctly rounded on 16,384 sampled inputs, as run on the device" + reason, "flushes"},
+		{verdict.Unknown, func(_ *Report, r *Result) { r.Layers.CodeReason = "it calls expf" },
+			"Unknown: p.f32 is not shown to be correctly rounded, nor to be wrong, as read from the emitted code: it calls expf.", "unknown"},
+		{verdict.Unknown, func(_ *Report, r *Result) {
+			*r = notOK("cc", "cpu", "", "p.f32", verdict.Rejected, "no such flag\nusage")
+		}, "Unknown: p.f32 has no verdict, as the compiler rejected the flags: no such flag.", "rejected"},
+
+		// With a budget, Yes and No are about that.
+		{verdict.Misrounds, func(q *Report, r *Result) {
+			precise(r, device, 0.502, 1)
+			q.Budget, r.Budget, r.Layers = &Budget{Budget: verdict.Budget{MaxULP: new(1.0)}}, &BudgetAnswer{Met: true}, nil
+		}, "Yes: p.f32 is within the budget of 1 ULP on 16,384 sampled inputs. It is up to 0.502 ULP off on ordinary inputs, " +
+			"and is not correctly rounded on 1% of them, as run on the device.", "0.502 ULP, 1% wrong"},
+		{verdict.Correct, func(q *Report, r *Result) {
+			q.Budget, r.Budget, r.Layers = &Budget{Budget: verdict.Budget{MaxAbs: new(1e-9), AllowFlush: true}}, &BudgetAnswer{Reason: "it is 2 off"}, nil
+		}, "No: p.f32 is not within the budget of an absolute error of 1e-09 with flushing allowed: it is 2 off. " +
+			"It is correctly rounded on 16,384 sampled inputs, as run on the device.", "correct"},
+
+		// A report from before precision was measured has counts, and no rates.
+		{verdict.Misrounds, func(*Report, *Result) {},
+			"No: p.f32 is up to 1.491 ULP off on 16,384 sampled inputs, and is not correctly rounded on 4,260 of them " +
+				"(at 2 it gives 1.4142134 for 1.4142135), as run on the device" + reason, "1.491 ULP, 4,260 of 16,384 wrong"},
+		{verdict.Approximate, func(_ *Report, r *Result) {
+			r.Basis, r.BoundULP, r.Unbounded, r.Flushed = verdict.Emulated, nil, true, 1
+		},
+			"No: p.f32 is approximate, and may be off by any amount on 16,384 sampled inputs (no bound is known), " +
+				"with the emitted code emulated in software" + reason + " Edge cases: flushes subnormals.", "unbounded, flushes subnormals"},
 	} {
-		r := made("cc", "cpu", "", "p.f32", c.verdict, "op")
-		c.change(&r)
-		if got := Sentence(r); got != c.want {
+		asked, r := &Report{Inputs: "quick"}, made("cc", "cpu", "", "p.f32", c.verdict, "op")
+		c.change(asked, &r)
+		if got := asked.Sentence(r); got != c.want {
 			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
+		figure, rate, edges := r.PrecisionWords()
+		if got := joinPresent(", ", append([]string{figure, rate}, edges...)...); got != c.cell {
+			t.Errorf("got the cell %q, want %q", got, c.cell)
 		}
 	}
 }
