@@ -81,19 +81,26 @@ type Errors struct {
 	Wrong     uint64 `json:"wrong"`
 	NonFinite uint64 `json:"non_finite,omitempty"`
 	Flushed   uint64 `json:"flushed,omitempty"`
-	Open      uint64 `json:"open,omitempty"`
-	Undecided uint64 `json:"undecided,omitempty"`
+	// FlushedNonFinite counts those that are both, such as an infinite 1/x of a subnormal x.
+	FlushedNonFinite uint64 `json:"flushed_non_finite,omitempty"`
+	Open             uint64 `json:"open,omitempty"`
+	Undecided        uint64 `json:"undecided,omitempty"`
 	// Unbounded is set if some open input is allowed any result, or one with no finite error.
 	Unbounded bool `json:"unbounded,omitempty"`
 
 	Maxima
-	// Unflushed is the maxima of the inputs that are not flushed, and could not be. It is nil where those are all.
+	// Unflushed is the maxima without flushed results, be they real or the end of an open range.
+	// It is nil where there are none with a finite error.
 	Unflushed *Maxima `json:"unflushed,omitempty"`
-	// WorstNonFinite is the first wrong NaN or infinity.
+	// WorstNonFinite is the first wrong NaN or infinity, and a flushed one only if all are.
 	WorstNonFinite *Example `json:"worst_non_finite,omitempty"`
+	// OverflowULP is the largest error of those that are not flushed, in OpenCL's ULP and with infinity
+	// as the number after the largest. It is nil unless each is near the edge of overflow.
+	OverflowULP *float64 `json:"overflow_ulp_opencl,omitempty"`
 }
 
 // Maxima are the largest finite errors, each with the input that gives it. One that was not measured is nil.
+// One that no float64 can hold, as the relative error of a number in place of zero, is math.MaxFloat64.
 type Maxima struct {
 	MaxULP   *float64 `json:"max_ulp,omitempty"`
 	MaxAbs   *float64 `json:"max_abs,omitempty"`
@@ -142,6 +149,7 @@ type Edge struct {
 }
 
 // Budget is the error that is allowed. An input meets it if it meets any one of the limits.
+// With no limit, it must be correctly rounded.
 type Budget struct {
 	MaxULP     *float64 `json:"max_ulp,omitempty"`
 	MaxAbs     *float64 `json:"max_abs,omitempty"`

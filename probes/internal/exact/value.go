@@ -36,6 +36,7 @@ type Value struct {
 type grid struct {
 	typ   number.Type
 	power bool  // the exact value is a power of two, with a smaller gap below it
+	tiny  bool  // the exact value is not zero, but too near it for an offset
 	unit  int16 // the binade that holds the exact value has a spacing of 2^unit
 }
 
@@ -105,7 +106,9 @@ func overflowed(t number.Type, negative bool) Value {
 }
 
 func underflowed(t number.Type, negative bool) Value {
-	return rounded(t, negative, t.MinExp(), 0, 0)
+	v := rounded(t, negative, t.MinExp(), 0, 0)
+	v.tiny = true
+	return v
 }
 
 func same(t number.Type, a, b uint64) bool {
@@ -152,6 +155,56 @@ func (v Value) ULPLow(got uint64) float64 {
 		return min(2*ulp, math.MaxFloat64)
 	}
 	return ulp
+}
+
+// Error is the distance of a result from the exact value, in three measures.
+// One that a float64 cannot hold is math.MaxFloat64, and so is the relative error
+// of a number in place of zero, or of less than 2^-60 of the smallest subnormal.
+type Error struct{ ULP, Abs, Rel float64 }
+
+// Error measures got, where both it and Bits are finite, or they match.
+func (v Value) Error(got uint64) Error {
+	if v.edge != nil && got != v.Bits {
+		v = v.settle()
+	}
+	t, e := v.typ, Error{ULP: v.ULP(got)}
+	switch {
+	case e.ULP == 0 && !v.tiny:
+		return e
+	case !t.IsFloat():
+		e.Abs, e.Rel = e.ULP, e.ULP/math.Abs(t.Float64(v.Bits))
+	case e.ULP == math.MaxFloat64:
+		want := t.Float64(v.Bits)
+		e.Abs = min(math.Abs(t.Float64(got)-want), math.MaxFloat64)
+		e.Rel = e.Abs / math.Abs(want)
+	default:
+		e.Abs, e.Rel = min(scale(e.ULP, int(v.unit)), math.MaxFloat64), 1
+		if !t.IsZero(got) || !t.IsZero(v.Bits) {
+			e.Rel = e.ULP / v.units()
+		}
+	}
+	e.Rel = min(e.Rel, math.MaxFloat64)
+	return e
+}
+
+// units is the exact magnitude over the spacing, or zero if that is below 2^-60.
+func (v Value) units() float64 {
+	t := v.typ
+	p := t.Precision()
+	below := uint64(int(v.unit)+p-1-t.MinExp()) << (p - 1) // the patterns of the binades below
+	if units := float64(int64(t.Abs(v.Bits)-below)) + v.offset; units >= 0x1p-60 {
+		return units
+	}
+	return 0
+}
+
+// IsPower reports whether the exact value is a power of two, where ULPLow is more than ULP.
+func (v Value) IsPower() bool { return v.settle().power }
+
+// isZero reports whether the exact value of a result that rounds to zero is zero itself.
+func (v Value) isZero() bool {
+	v = v.settle()
+	return v.offset == 0 && !v.tiny
 }
 
 // belowNormal reports whether the exact magnitude is below the smallest normal.

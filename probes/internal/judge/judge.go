@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/sourcegraph/conc"
@@ -32,6 +33,8 @@ type Task struct {
 	Written *formula.Node
 	Set     *inputs.Set
 	Runner  kernel.Runner
+	// Regions are those to try, or none for all. Other inputs are skipped, as those outside the domain are.
+	Regions []verdict.Region
 	Budgets []verdict.Budget
 	// Jobs is the most workers to open. Zero means one for each processor.
 	Jobs int
@@ -44,6 +47,31 @@ type Task struct {
 	path        vector.Path
 	noEstimates bool // every input goes to the exact reference
 	alwaysSweep bool // even a small exhaustive set
+}
+
+// swept reports whether the set is too large to look at each input closely.
+func (t *Task) swept() bool {
+	return t.Set.Exhaustive && (t.Set.Len > inputs.Standard || t.alwaysSweep)
+}
+
+// emptyRegions is ErrNoInputs where only some regions were tried.
+type emptyRegions []verdict.Region
+
+func (e emptyRegions) Error() string {
+	var names []string
+	for _, region := range e {
+		names = append(names, string(region))
+	}
+	return "none of the inputs is in the region " + strings.Join(names, " or ")
+}
+
+func (emptyRegions) Is(target error) bool { return target == ErrNoInputs }
+
+func (t *Task) noInputs() error {
+	if len(t.Regions) > 0 {
+		return emptyRegions(t.Regions)
+	}
+	return ErrNoInputs
 }
 
 // Run judges a kernel. Its result does not depend on Jobs.
@@ -69,17 +97,21 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 		return nil, err
 	}
 
-	total, observed := newTally(task.Type), &remarks{}
+	total, precision, observed := newTally(task.Type), newPrecision(&task), &remarks{}
 	for _, w := range p.idle {
 		total.merge(w.tally)
+		precision.merge(w.precision)
 		observed.merge(&w.remarks)
 	}
 	result := total.result(task.Signature)
 	if result.Inputs == 0 {
-		return nil, ErrNoInputs
+		return nil, task.noInputs()
+	}
+	if !task.swept() || task.noEstimates || p.idle[0].estimator == nil {
+		result.Precision = precision.result(task.Signature)
 	}
 	result.Exhaustive = task.Set.Exhaustive
-	result.Notes = observed.notes(task.Signature, p.swept())
+	result.Notes = observed.notes(task.Signature, task.swept())
 	result.Caveats = p.caveats()
 	result.Notes = append(result.Notes, result.Caveats...)
 	if result.Undecided > 0 {
@@ -104,14 +136,9 @@ type pool struct {
 	done uint64
 }
 
-// swept reports whether the set is too large to look at each input closely.
-func (p *pool) swept() bool {
-	return p.task.Set.Exhaustive && (p.task.Set.Len > inputs.Standard || p.task.alwaysSweep)
-}
-
 func (p *pool) judge(ctx context.Context) error {
 	set := p.task.Set
-	if !p.swept() {
+	if !p.task.swept() {
 		return p.pass(ctx, set, func(ctx context.Context, w *worker) error {
 			defer p.advance(w.batch.Len)
 			return w.judgeInFull(ctx)

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
-	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 )
 
 // bound is the largest error that open inputs allowed.
@@ -29,36 +28,40 @@ func (b *bound) merge(other *bound) {
 // countOpen counts the batch's open inputs, and the errors that they allow.
 func (w *worker) countOpen() {
 	b := &w.tally.bound
-	for _, o := range w.open {
+	var buffer [3]specimen
+	for i := range w.open {
+		o := &w.open[i]
 		in := w.input(o.Index)
-		v := w.reference.Eval(in)
+		v, region := w.evaluate(&in)
 		if v.State == exact.Outside {
 			continue
 		}
 		w.tally.open++
 		b.unbounded = b.unbounded || o.Unbounded || o.NaN
 		b.fusing, b.estimate = b.fusing || o.Fusing, b.estimate || !o.OnlyFusing
-		if v.State != exact.Decided {
-			continue
-		}
+		ends := buffer[:0]
 		allow := func(got uint64) {
-			one := w.allowed(in, v, got)
+			ends = append(ends, specimen{finding: w.judge(in, v, got), standing: open, low: o.Low, high: o.High})
+			one := w.allowed(&ends[len(ends)-1].finding, v)
 			one.low, one.high = o.Low, o.High
 			b.merge(&one)
 		}
-		allow(o.Low)
-		allow(o.High)
-		if o.NaN && w.t.IsFloat() {
-			allow(w.t.NaN())
+		if v.State == exact.Decided {
+			allow(o.Low)
+			allow(o.High)
+			if o.NaN && w.t.IsFloat() {
+				allow(w.t.NaN())
+			}
 		}
+		w.measureOpen(o, ends, v, region)
 	}
 }
 
 // allowed is the error of one result that an open input may have. As with real
 // bits, flushing is not an error in ULP.
-func (w *worker) allowed(in inputs.Point, v exact.Value, got uint64) bound {
-	t := w.t
-	b := bound{measured: true, worst: w.judge(in, v, got), steps: stepsBetween(t, got, v.Bits)}
+func (w *worker) allowed(end *finding, v exact.Value) bound {
+	t, got := w.t, end.got
+	b := bound{measured: true, worst: *end, steps: stepsBetween(t, got, v.Bits)}
 	switch f := &b.worst; {
 	case f.class == flushed:
 		return bound{}

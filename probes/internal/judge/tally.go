@@ -71,9 +71,7 @@ func level(ulp float64) float64 {
 // tally is one worker's share of the results. Every figure is a sum or a
 // maximum, so it does not matter how inputs are shared out.
 type tally struct {
-	t number.Type
-	// Of a float type, at hand for binadeOf.
-	inf, fraction uint64
+	numbering
 
 	counts          [classes]uint64
 	worst           [classes]finding // of each class whose count is not zero
@@ -88,9 +86,9 @@ type tally struct {
 }
 
 func newTally(t number.Type) *tally {
-	ty, largest := &tally{t: t}, t.Sign()
+	ty, largest := &tally{numbering: newNumbering(t)}, t.Sign()
 	if t.IsFloat() {
-		ty.inf, ty.fraction, largest = t.Inf(), uint64(t.Precision()-1), t.Inf()-1
+		largest = t.Inf() - 1
 	}
 	ty.binades = slices.Repeat([]float64{-1}, ty.binadeOf(largest)+1)
 	return ty
@@ -203,21 +201,33 @@ func binadeCeiling(ulp float64) float64 {
 // noBinade is the binade of zeros, infinities and NaN.
 const noBinade = 0
 
-// binadeOf numbers the binades of magnitudes, from 1 for the smallest.
-func (ty *tally) binadeOf(b uint64) int {
-	if !ty.t.IsFloat() {
-		if n := ty.t.Int(b); n < 0 {
-			return bits.Len64(uint64(-n))
+// numbering numbers the binades of a type's magnitudes, from 1 for the smallest.
+type numbering struct {
+	t             number.Type
+	inf, fraction uint64 // zero for an integer
+}
+
+func newNumbering(t number.Type) numbering {
+	if !t.IsFloat() {
+		return numbering{t: t}
+	}
+	return numbering{t: t, inf: t.Inf(), fraction: uint64(t.Precision() - 1)}
+}
+
+func (n *numbering) binadeOf(b uint64) int {
+	if n.inf == 0 {
+		if i := n.t.Int(b); i < 0 {
+			return bits.Len64(uint64(-i))
 		}
 		return bits.Len64(b)
 	}
-	switch field := b & ty.inf; field {
-	case ty.inf:
+	switch field := b & n.inf; field {
+	case n.inf:
 		return noBinade
 	case 0:
-		return bits.Len64(ty.t.Abs(b))
+		return bits.Len64(n.t.Abs(b))
 	default:
-		return int(field>>(ty.fraction&63) + ty.fraction)
+		return int(field>>(n.fraction&63) + n.fraction)
 	}
 }
 

@@ -38,9 +38,13 @@ type worker struct {
 	rows         [256]row
 	measurements [vector.Chunk]sweep.Measurement
 
-	tally   *tally
-	remarks remarks
-	patches []patch
+	borders *exact.Borders
+	regions regionSet // those that are tried
+
+	tally     *tally
+	precision *precision
+	remarks   remarks
+	patches   []patch
 }
 
 func openWorker(ctx context.Context, task *Task) (*worker, error) {
@@ -50,7 +54,9 @@ func openWorker(ctx context.Context, task *Task) (*worker, error) {
 	}
 	w := &worker{
 		task: task, t: task.Type, runner: runner, block: runner.Block(),
-		reference: exact.New(task.Reference), explainer: newExplainer(task), tally: newTally(task.Type),
+		reference: exact.New(task.Reference), explainer: newExplainer(task),
+		borders: exact.BordersOf(task.Type), regions: newRegionSet(task.Regions),
+		tally: newTally(task.Type), precision: newPrecision(task),
 	}
 	if task.Set.Exhaustive && !task.noEstimates {
 		w.estimator = sweep.New(task.Signature, task.path)
@@ -189,13 +195,14 @@ func gather[W kernel.Word](rows []row, b kernel.Block, arity, first int) {
 func (w *worker) countAll(ctx context.Context, judge func(i int, in *inputs.Point, v exact.Value) finding) error {
 	w.countOpen()
 	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
-		switch v := w.reference.Eval(*in); {
-		case !w.decided(v.State):
+		switch v, region := w.evaluate(in); {
+		case !w.decided(v.State, region):
 		case (got == v.Bits || v.Matches(got)) && !w.modesDiffer(i, got) && w.tally.setsNoRecord(in, v.ULP(got)):
 			w.tally.addCorrect(1)
+			w.measure(&finding{in: *in, got: got, want: v.Bits, class: correct}, v, region)
 		default:
 			f := judge(i, in, v)
-			w.add(&f, v)
+			w.add(&f, v, region)
 		}
 	})
 }
@@ -217,7 +224,7 @@ func (w *worker) survey(ctx context.Context) error {
 		if w.explainer == nil && !w.modesDiffer(i, got) {
 			return
 		}
-		if v := w.reference.Eval(*in); v.State == exact.Decided {
+		if v, _ := w.evaluate(in); v.State == exact.Decided {
 			if f := w.examine(i, in, v); f.got != got {
 				w.patches = append(w.patches, patch{index: w.task.Set.Index(*in), got: f.got})
 			}
@@ -233,24 +240,26 @@ func (w *worker) classify(i int, in *inputs.Point, v exact.Value) finding {
 // count counts the loop's result for element i by the exact reference.
 func (w *worker) count(i int) {
 	in := w.input(i)
-	if v := w.reference.Eval(in); w.decided(v.State) {
+	if v, region := w.evaluate(&in); w.decided(v.State, region) {
 		f := w.classify(i, &in, v)
-		w.add(&f, v)
+		w.add(&f, v, region)
 	}
 }
 
 // add counts a finding about the reference value v.
-func (w *worker) add(f *finding, v exact.Value) {
+func (w *worker) add(f *finding, v exact.Value, region exact.Region) {
 	if f.class == special {
 		w.measureOverflow(f)
 	}
 	w.tally.add(f, v)
+	w.measure(f, v, region)
 }
 
 // decided counts an input that is undecided.
-func (w *worker) decided(state exact.State) bool {
+func (w *worker) decided(state exact.State, region exact.Region) bool {
 	if state == exact.Undecided {
 		w.tally.undecided++
+		w.precision.measureUndecided(region)
 	}
 	return state == exact.Decided
 }

@@ -1,0 +1,224 @@
+package judge
+
+import (
+	"math"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+)
+
+// precision is one worker's share of a verdict.Precision. Unlike a tally, it
+// leaves out no input. Every figure is a sum or a record.
+type precision struct {
+	regions   [exact.Regions]regionErrors
+	budgets   []budget
+	histogram [len(bucketEnds)][standings]uint64
+	tiles     *errorMap
+	// negligible is the error in ULP up to which a correct result sets no record.
+	negligible float64
+}
+
+// sweptNegligible is a sweep's negligible error. Most errors of exp near zero are far smaller
+// than an estimate's own, and to rank them would take the reference for every input there.
+const sweptNegligible = 0x1p-11
+
+type regionErrors struct {
+	inputs, wrong, open, undecided       uint64
+	nonFinite, flushed, flushedNonFinite uint64
+
+	unflushedMaxima, flushedMaxima maxima
+	firstNonFinite, firstUnbounded record
+	overflow                       float64 // as a tally's, of the wrong infinities and NaNs alone
+}
+
+type maxima struct {
+	ulp, abs, rel record
+	steps         uint64
+	ulpLow        float64 // over results whose error is larger in OpenCL's unit
+}
+
+func newPrecision(task *Task) *precision {
+	p := &precision{tiles: newErrorMap(task.Signature)}
+	if task.swept() {
+		p.negligible = sweptNegligible
+	}
+	for _, b := range task.Budgets {
+		p.budgets = append(p.budgets, newBudget(b))
+	}
+	return p
+}
+
+func (m *maxima) merge(other *maxima) {
+	m.ulp.merge(&other.ulp)
+	m.abs.merge(&other.abs)
+	m.rel.merge(&other.rel)
+	m.steps, m.ulpLow = max(m.steps, other.steps), max(m.ulpLow, other.ulpLow)
+}
+
+func (r *regionErrors) merge(other *regionErrors) {
+	r.inputs += other.inputs
+	r.wrong += other.wrong
+	r.open += other.open
+	r.undecided += other.undecided
+	r.nonFinite += other.nonFinite
+	r.flushed += other.flushed
+	r.flushedNonFinite += other.flushedNonFinite
+	r.unflushedMaxima.merge(&other.unflushedMaxima)
+	r.flushedMaxima.merge(&other.flushedMaxima)
+	r.firstNonFinite.merge(&other.firstNonFinite)
+	r.firstUnbounded.merge(&other.firstUnbounded)
+	r.overflow = max(r.overflow, other.overflow)
+}
+
+func (p *precision) merge(other *precision) {
+	for i := range p.regions {
+		p.regions[i].merge(&other.regions[i])
+	}
+	for i := range p.budgets {
+		p.budgets[i].merge(&other.budgets[i])
+	}
+	for i := range p.histogram {
+		for s, n := range other.histogram[i] {
+			p.histogram[i][s] += n
+		}
+	}
+	p.tiles.merge(other.tiles)
+}
+
+// regionSet has a bit for each region.
+type regionSet uint8
+
+func (s regionSet) has(r exact.Region) bool { return s>>r&1 != 0 }
+
+// evaluate returns the reference at an input, and the input's region. An input
+// of a region that was not asked for is Outside.
+func (w *worker) evaluate(in *inputs.Point) (exact.Value, exact.Region) {
+	v := w.reference.Eval(*in)
+	region := w.borders.Input(in[:w.task.Arity], v)
+	if !w.regions.has(region) {
+		v.State = exact.Outside
+	}
+	return v, region
+}
+
+// isNonFinite reports whether a wrong result has no finite error.
+func (w *worker) isNonFinite(f *finding) bool {
+	return f.class != correct && w.t.IsFloat() && max(w.t.Abs(f.got), w.t.Abs(f.want)) >= w.t.Inf()
+}
+
+// measure counts a result with real bits.
+func (w *worker) measure(f *finding, v exact.Value, region exact.Region) {
+	p, s := w.precision, specimen{finding: *f}
+	r := &p.regions[region]
+	r.inputs++
+	if f.class != correct {
+		s.standing = wrong
+		r.wrong++
+	}
+	if f.class == flushed {
+		r.flushed++
+	}
+	var e exact.Error
+	if w.isNonFinite(f) {
+		e = w.countNonFinite(r, &s)
+	} else {
+		e = v.Error(f.got)
+		w.enter(r, &s, v, e)
+		p.histogram[bucketOf(level(e.ULP))][s.standing]++
+	}
+	for i := range p.budgets {
+		if b := &p.budgets[i]; b.regions.has(region) && b.judge(&s, e, &b.worst) {
+			b.over++
+		}
+	}
+}
+
+// infinite is the error of a result that has no finite one.
+var infinite = exact.Error{ULP: math.Inf(1), Abs: math.Inf(1), Rel: math.Inf(1)}
+
+func (w *worker) countNonFinite(r *regionErrors, s *specimen) exact.Error {
+	r.nonFinite++
+	w.precision.tiles.at(&s.in).nonFinite = true
+	if s.class == flushed {
+		r.flushedNonFinite++
+		r.firstNonFinite.offer(0, s)
+		return infinite
+	}
+	r.firstNonFinite.offer(1, s)
+	if !math.IsInf(r.overflow, 1) {
+		r.overflow = max(r.overflow, w.overflowULP(&s.finding))
+	}
+	return infinite
+}
+
+// enter offers a finite error to the records and to the map.
+func (w *worker) enter(r *regionErrors, s *specimen, v exact.Value, e exact.Error) {
+	p, m := w.precision, &r.unflushedMaxima
+	p.tiles.at(&s.in).add(e.ULP)
+	switch {
+	case s.class != correct:
+		if s.class == flushed {
+			m = &r.flushedMaxima
+		}
+		m.steps = max(m.steps, stepsBetween(w.t, s.got, s.want))
+		if v.IsPower() {
+			m.ulpLow = max(m.ulpLow, level(v.ULPLow(s.got)))
+		}
+	case e.ULP <= p.negligible:
+		// An underflow to zero has still lost all of the value.
+		e = exact.Error{Rel: math.Floor(e.Rel)}
+	}
+	m.ulp.offer(e.ULP, s)
+	m.abs.offer(e.Abs, s)
+	m.rel.offer(e.Rel, s)
+}
+
+// measureUndecided counts an input whose reference could not be rounded.
+func (p *precision) measureUndecided(region exact.Region) {
+	p.regions[region].inputs++
+	p.regions[region].undecided++
+	for i := range p.budgets {
+		if b := &p.budgets[i]; b.regions.has(region) {
+			b.open++
+		}
+	}
+}
+
+// measureOpen counts an open input by the ends of its range, which are
+// none if the reference is undecided.
+func (w *worker) measureOpen(o *kernel.Outcome, ends []specimen, v exact.Value, region exact.Region) {
+	p := w.precision
+	r := &p.regions[region]
+	r.inputs++
+	r.open++
+	errors := [3]exact.Error{infinite, infinite, infinite}
+	for i := range ends {
+		if !o.Unbounded && !w.isNonFinite(&ends[i].finding) {
+			errors[i] = v.Error(ends[i].got)
+		}
+	}
+	if i := slices.Index(errors[:len(ends)], infinite); i >= 0 {
+		r.firstUnbounded.offer(0, &ends[i])
+		p.tiles.at(&ends[i].in).nonFinite = true
+	} else if len(ends) > 0 {
+		for i := range ends {
+			w.enter(r, &ends[i], v, errors[i])
+		}
+		p.histogram[bucketOf(level(max(errors[0].ULP, errors[1].ULP)))][open]++
+	}
+	for i := range p.budgets {
+		b := &p.budgets[i]
+		if !b.regions.has(region) {
+			continue
+		}
+		mayMiss := o.Unbounded || len(ends) == 0
+		for i := range ends {
+			mayMiss = b.judge(&ends[i], errors[i], &b.worstOpen) || mayMiss
+		}
+		if mayMiss {
+			b.open++
+		}
+	}
+}
