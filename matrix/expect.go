@@ -1,20 +1,19 @@
 package matrix
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
-	"github.com/flagmatrix/flagmatrix/matrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
-// Check evaluates a report's expectations on its results, and records what each
-// selects and why it fails. Run calls it; call it again on merged shards.
+// Check evaluates a report's budget and expectations on its results, and records what
+// each selects and why it fails. Run calls it; call it again on merged shards.
 func Check(report *reports.Report) {
+	answerBudget(report)
 	all := indexProbes(report.Results)
 	for i := range report.Expectations {
 		e := &report.Expectations[i]
@@ -54,11 +53,12 @@ func holds(e *reports.Expectation, r *reports.Result) error {
 	if e.MinInputs > 0 {
 		checks = append(checks, enoughInputs(r.Measured, e.MinInputs))
 	}
-	if e.MaxULP != nil {
-		checks = append(checks, withinULP(r.Measured, *e.MaxULP, e.AllowFlush))
+	if b := budgetOf(e); limitCount(b) > 0 {
+		// max_ulp by itself has always refused a flush, and a zero of the wrong sign.
+		checks = append(checks, rule{Budget: b, strict: b.MaxAbs == nil && b.MaxRel == nil}.check(r))
 	}
 	if e.Spec != "" {
-		checks = append(checks, meetsSpec(r, e.Spec))
+		checks = append(checks, meetsSpec(r, e.Spec, verdict.Budget{Regions: e.Region}))
 	}
 	var reasons []string
 	for _, err := range checks {
@@ -87,7 +87,7 @@ func asStrings[T ~string](values []T) []string {
 	return names
 }
 
-var errNothingRan = errors.New("nothing ran, so nothing was measured")
+var errNothingRan = unsettledf("nothing ran, so nothing was measured")
 
 func enoughInputs(m *reports.Measured, least uint64) error {
 	switch {
@@ -97,82 +97,4 @@ func enoughInputs(m *reports.Measured, least uint64) error {
 		return fmt.Errorf("only %d inputs were tried, not %d", m.Inputs, least)
 	}
 	return nil
-}
-
-func withinULP(m *reports.Measured, limit float64, mayFlush bool) error {
-	if err := measurable(m, mayFlush); err != nil {
-		return err
-	}
-	return within(m, m.MaxULP, m.BoundULP, limit, "ULP")
-}
-
-// measurable fails if some inputs are wrong in a way that no error figure shows.
-func measurable(m *reports.Measured, mayFlush bool) error {
-	switch {
-	case m == nil:
-		return errNothingRan
-	case m.Special > 0:
-		return fmt.Errorf("%d inputs give the wrong NaN, infinity or sign of zero", m.Special)
-	case m.Flushed > 0 && !mayFlush:
-		return fmt.Errorf("%d inputs are flushed", m.Flushed)
-	case m.Undecided > 0:
-		return fmt.Errorf("the reference could not decide %d inputs", m.Undecided)
-	case m.Unbounded:
-		return errors.New("an approximate instruction allows any error")
-	}
-	return nil
-}
-
-// within compares the error of the real bits, and the bound on the open inputs.
-func within[T float64 | uint64](m *reports.Measured, worst, bound *T, limit float64, unit string) error {
-	switch {
-	case worst == nil && (bound == nil || m.Inputs > m.Open+m.Flushed):
-		return errors.New("the error was not measured")
-	case bound == nil && m.Open > 0:
-		return fmt.Errorf("%d inputs are open, with no bound on their error", m.Open)
-	case worst != nil && float64(*worst) > limit:
-		return fmt.Errorf("the error is %v %s, above %v", *worst, unit, limit)
-	case bound != nil && float64(*bound) > limit:
-		return fmt.Errorf("the approximate instructions allow %v %s, above %v", *bound, unit, limit)
-	}
-	return nil
-}
-
-func meetsSpec(r *reports.Result, name string) error {
-	s, err := spec.Find(name)
-	if err != nil {
-		return err
-	}
-	limit, ok := s.Limit(r.Probe)
-	if !ok {
-		return fmt.Errorf("the spec %s has no limit for %s", name, r.Probe)
-	}
-	if err := withinLimit(r, limit); err != nil {
-		return fmt.Errorf("outside the spec %s: %w", name, err)
-	}
-	return nil
-}
-
-func withinLimit(r *reports.Result, limit spec.Limit) error {
-	// Correct rounding meets every limit, whichever layer showed it.
-	if r.Verdict == verdict.Correct || r.Verdict == verdict.Flushes && limit.MayFlush && (r.Measured == nil || r.Undecided == 0) {
-		return nil
-	}
-	m := r.Measured
-	if m != nil && m.OverflowULP != nil && limit.MayOverflow {
-		// The special inputs are overflows, whose errors count as any other's.
-		counted := *m
-		counted.Special, counted.MaxULPLow = 0, new(max(*m.OverflowULP, *cmp.Or(m.MaxULPLow, m.OverflowULP)))
-		m = &counted
-	}
-	if err := measurable(m, limit.MayFlush); err != nil {
-		return err
-	}
-	switch {
-	case limit.CorrectlyRounded:
-		return fmt.Errorf("it needs correct rounding, and the verdict is %s", r.Verdict)
-	case limit.Unit == spec.Steps:
-		return within(m, m.MaxSteps, m.BoundSteps, limit.Max, "steps from the correctly rounded result")
-	}
-	return within(m, m.MaxULPLow, m.BoundULPLow, limit.Max, "ULP")
 }

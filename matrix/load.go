@@ -47,9 +47,9 @@ func read(name, dir string, r io.Reader) (*Matrix, error) {
 		return nil, err
 	}
 	root := file.Root()
-	root.Allow("probes", "inputs", "model", "profile", "toolchains", "expressions", "exclude", "expect")
+	root.Allow("probes", "inputs", "distribution", "model", "profile", "toolchains", "expressions", "exclude", "expect")
 
-	m := &Matrix{Probes: root.Strings("probes"), Inputs: root.Text("inputs")}
+	m := &Matrix{Probes: root.Strings("probes"), Inputs: root.Text("inputs"), Distribution: root.String("distribution")}
 	if err := probes.CheckSize(m.Inputs); err != nil {
 		root.Failf("inputs", "%v", err)
 	}

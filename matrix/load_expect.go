@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
-	"github.com/flagmatrix/flagmatrix/matrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/tomlfile"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
 var (
 	selectorKeys  = []string{"toolchain", "target", "probe", "with", "without"}
-	conditionKeys = []string{"status", "verdict", "promise", "basis", "min_inputs", "spec", "max_ulp"}
+	conditionKeys = []string{"status", "verdict", "promise", "basis", "min_inputs", "spec", "max_ulp", "max_abs", "max_rel"}
 )
 
 func readSelector(t tomlfile.Table, own *ownProbes) reports.Selector {
@@ -56,12 +56,13 @@ func readGlobs(t tomlfile.Table, key string) []string {
 }
 
 func readExpectation(t tomlfile.Table, own *ownProbes) reports.Expectation {
-	t.Allow(slices.Concat(selectorKeys, conditionKeys, []string{"allow_flush"})...)
+	t.Allow(slices.Concat(selectorKeys, conditionKeys, []string{"allow_flush", "region"})...)
 	e := reports.Expectation{
 		Line: t.Line(), Selector: readSelector(t, own),
 		Status: readChoices(t, "status", verdict.Statuses), Verdict: readChoices(t, "verdict", verdict.Verdicts),
 		Promise: readChoices(t, "promise", verdict.Promises), Basis: readChoices(t, "basis", verdict.Bases),
-		Spec: t.String("spec"), AllowFlush: t.Bool("allow_flush"),
+		Spec: t.String("spec"), AllowFlush: t.Bool("allow_flush"), Region: readChoices(t, "region", verdict.Regions),
+		MaxULP: readLimit(t, "max_ulp"), MaxAbs: readLimit(t, "max_abs"), MaxRel: readLimit(t, "max_rel"),
 	}
 	e.ProbePatterns = map[string][]string{}
 	for _, pattern := range t.Strings("probe") {
@@ -85,16 +86,25 @@ func readExpectation(t tomlfile.Table, own *ownProbes) reports.Expectation {
 		}
 		e.MinInputs = uint64(n)
 	}
-	if t.Has("max_ulp") {
-		limit := t.Float("max_ulp")
-		if !(limit >= 0 && limit <= math.MaxFloat64) {
-			t.Failf("max_ulp", "max_ulp needs a finite number from 0 up")
-		}
-		e.MaxULP = &limit
-	} else if t.Has("allow_flush") {
-		t.Failf("allow_flush", "allow_flush only applies to max_ulp; a spec has its own rule for subnormals")
+	limited := limitCount(budgetOf(&e)) > 0
+	if t.Has("allow_flush") && !limited {
+		t.Failf("allow_flush", "allow_flush only applies to max_ulp, max_abs and max_rel; a spec has its own rule for subnormals")
+	}
+	if t.Has("region") && !limited && !t.Has("spec") {
+		t.Failf("region", "region only applies to max_ulp, max_abs, max_rel and spec")
 	}
 	return e
+}
+
+func readLimit(t tomlfile.Table, key string) *float64 {
+	if !t.Has(key) {
+		return nil
+	}
+	limit := t.Float(key)
+	if err := checkLimit(key, &limit); err != nil {
+		t.Failf(key, "%v", err)
+	}
+	return &limit
 }
 
 func readChoices[T ~string](t tomlfile.Table, key string, allowed []T) []T {

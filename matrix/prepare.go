@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
 	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
@@ -21,8 +22,10 @@ type work struct {
 	Options
 	inputs probes.Inputs
 	model  gpuModel
-	cells  []*cell // of this shard
-	total  int     // results in all shards
+	// counted are the budgets that the judge must count input by input.
+	counted []verdict.Budget
+	cells   []*cell // of this shard
+	total   int     // results in all shards
 	// identity is the same for the shards of one run, on whatever machine.
 	identity string
 	finder   finder
@@ -38,8 +41,12 @@ func prepare(ctx context.Context, m *Matrix, o Options) (*work, error) {
 	case o.Shards != 0 && (o.Shard < 1 || o.Shard > o.Shards):
 		return nil, fmt.Errorf("there is no shard %d of %d: they count from 1", o.Shard, o.Shards)
 	}
+	var err error
+	if o.Regions, err = verdict.ParseRegions(o.Regions); err != nil {
+		return nil, err
+	}
 	w := &work{
-		Options: o,
+		Options: o, counted: countedBudgets(o.Budget, m.Expectations),
 		inputs: probes.Inputs{
 			Size: cmp.Or(strings.ToLower(m.Inputs), "standard"), Seed: o.Seed, At: o.At, Domain: o.Domain,
 			Regions: o.Regions, Distribution: m.Distribution,
@@ -50,7 +57,7 @@ func prepare(ctx context.Context, m *Matrix, o Options) (*work, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkObserved(o, selected); err != nil {
+	if err := cmp.Or(checkObserved(o, selected), checkBudget(o, selected)); err != nil {
 		return nil, err
 	}
 	if w.model, err = m.gpuModel(); err != nil {
@@ -162,6 +169,9 @@ func (m *Matrix) identity(inputs probes.Inputs, model gpuModel, o Options) strin
 	parts := []any{portable, inputs, o.Probes, o.Local, o.Emulate, o.Cost}
 	if o.Observed != "" {
 		parts = append(parts, o.Observed)
+	}
+	if o.Budget != nil {
+		parts = append(parts, o.Budget)
 	}
 	return string(cache.KeyOf(parts...)[:16])
 }

@@ -82,7 +82,7 @@ func Run(ctx context.Context, m *Matrix, o Options) (*reports.Report, error) {
 func (w *work) report(m *Matrix, results [][]*reports.Result) *reports.Report {
 	report := &reports.Report{
 		Schema: reports.Schema, Flagmatrix: buildinfo.Version(), Matrix: w.identity,
-		Seed: w.Seed, Inputs: w.inputs.Size, At: w.At, Domain: w.Domain,
+		Seed: w.Seed, Inputs: w.inputs.Size, At: w.At, Domain: w.Domain, Region: w.Regions, Budget: w.Budget,
 		Model: w.model.setting(), Profile: w.model.described(),
 		Expectations: withPatterns(m.Expectations), Results: []reports.Result{},
 	}

@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
@@ -111,13 +110,11 @@ func (e *Expectation) statement() string {
 	if e.MinInputs > 0 {
 		conditions = append(conditions, "at least "+count(e.MinInputs, "input"))
 	}
-	if e.MaxULP != nil {
-		conditions = append(conditions, "at most "+strconv.FormatFloat(*e.MaxULP, 'g', -1, 64)+" ULP")
-	}
+	conditions = append(conditions, labelled("at most ", limitsText(e.MaxULP, e.MaxAbs, e.MaxRel)))
 	if e.AllowFlush {
 		conditions = append(conditions, "flushing allowed")
 	}
-	return strings.TrimSpace(joinPresent(", ", conditions...) +
+	return strings.TrimSpace(joinPresent(", ", conditions...) + onRegions(e.Region) +
 		labelled(" for ", joinSome(e.Probe, "and", mostProbes)) + labelled(" under ", join(e.Toolchain, "and")) + labelled(" on ", join(e.Target, "and")) +
 		labelled(" with ", shellwords.Quote(e.With)) + labelled(" without ", shellwords.Quote(e.Without)))
 }

@@ -19,7 +19,8 @@ func Merge(shards []*Report) (*Report, error) {
 	first := shards[0]
 	whole := &Report{
 		Schema: Schema, Flagmatrix: first.Flagmatrix, Matrix: first.Matrix, Seed: first.Seed,
-		Inputs: first.Inputs, At: first.At, Domain: first.Domain, Model: first.Model, Profile: first.Profile,
+		Inputs: first.Inputs, At: first.At, Domain: first.Domain, Region: first.Region, Budget: first.Budget,
+		Model: first.Model, Profile: first.Profile,
 		Results: make([]Result, first.Shard.Total),
 	}
 	holder := make([]int, len(whole.Results))
@@ -92,8 +93,10 @@ func runsDiffer(a, b *Report) string {
 		return fmt.Sprintf("the number of shards (%d and %d)", a.Shard.Count, b.Shard.Count)
 	case a.Seed != b.Seed:
 		return fmt.Sprintf("the seed (%d and %d)", a.Seed, b.Seed)
-	case a.Inputs != b.Inputs || a.Domain != b.Domain || !slices.Equal(a.At, b.At):
+	case a.Inputs != b.Inputs || a.Domain != b.Domain || !slices.Equal(a.At, b.At) || !slices.Equal(a.Region, b.Region):
 		return "their inputs"
+	case a.Budget.String() != b.Budget.String():
+		return "their budget"
 	case a.Flagmatrix != b.Flagmatrix:
 		return fmt.Sprintf("the version of flagmatrix (%s and %s)", a.Flagmatrix, b.Flagmatrix)
 	case a.Matrix != b.Matrix || a.Shard.Total != b.Shard.Total:

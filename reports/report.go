@@ -234,6 +234,11 @@ type Expectation struct {
 	Spec       string    `json:"spec,omitempty"`
 	MaxULP     *float64  `json:"max_ulp,omitempty"`
 	AllowFlush bool      `json:"allow_flush,omitempty"`
+	// An input meets MaxULP, MaxAbs and MaxRel if it meets any one of them.
+	MaxAbs *float64 `json:"max_abs,omitempty"`
+	MaxRel *float64 `json:"max_rel,omitempty"`
+	// Region, if it names any, confines those three and Spec to its inputs.
+	Region []Region `json:"region,omitempty"`
 
 	// Selected indexes the report's results that it applies to.
 	Selected []int     `json:"selected"`

@@ -26,6 +26,8 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 func isOK(r reports.Result) bool { return r.Status == verdict.OK }
 
+func missesBudget(r reports.Result) bool { return r.Budget != nil && !r.Budget.Met }
+
 // runExit is the exit status of run, audit and merge.
 func runExit(report *reports.Report, strict bool, log io.Writer) exitCode {
 	// With more shards than cells, a shard may have nothing to do.
@@ -41,7 +43,8 @@ func runExit(report *reports.Report, strict bool, log io.Writer) exitCode {
 			return exitNo
 		}
 	}
-	if slices.ContainsFunc(report.Expectations, func(e reports.Expectation) bool { return len(e.Failures) > 0 }) {
+	if slices.ContainsFunc(report.Expectations, func(e reports.Expectation) bool { return len(e.Failures) > 0 }) ||
+		slices.ContainsFunc(report.Results, missesBudget) {
 		return exitNo
 	}
 	return observedExit(report)
@@ -67,7 +70,9 @@ func askExit(report *reports.Report) exitCode {
 		switch {
 		case !isOK(r):
 			return exitUsage
-		case r.Observation != nil: // that is the question, not the verdict
+		case missesBudget(r):
+			code = exitNo
+		case r.Observation != nil, r.Budget != nil: // that is the question, not the verdict
 		case r.Verdict == verdict.Unknown && code == exitOK:
 			code = exitUnknown
 		case r.Verdict != verdict.Unknown && r.Verdict != verdict.Correct:

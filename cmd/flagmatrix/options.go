@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -12,22 +13,27 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
 )
 
 // settings are the options of every command that builds kernels.
 type settings struct {
 	output
-	run        matrix.Options
-	inputs     string
-	model      string
-	profile    string
-	expression matrix.Expression
-	shard      string
-	dryRun     bool
-	strict     bool
+	run          matrix.Options
+	inputs       string
+	distribution string
+	regions      []string
+	budget       reports.Budget
+	model        string
+	profile      string
+	expression   matrix.Expression
+	shard        string
+	dryRun       bool
+	strict       bool
 }
 
 func (s *settings) register(cmd *cobra.Command) {
@@ -37,10 +43,18 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.StringVar(&s.inputs, "inputs", "", "the `SET` of inputs: quick, standard (the default), exhaustive or a number")
 	f.StringArrayVar(&s.run.At, "at", nil, "try only the operands `X[,Y[,Z]]`: bit patterns, hex floats or decimals; repeatable")
 	f.StringVar(&s.run.Domain, "domain", "", "try only operands in the closed ranges `x=LO:HI,y=LO:HI`")
+	f.StringSliceVar(&s.regions, "region", nil, "try only the inputs of the regions `A,B`: ordinary, extreme, subnormal or special")
+	f.StringVar(&s.distribution, "distribution", "", "draw the typical inputs from `D`: log-uniform (the default), uniform or normal:MEAN:SD")
 	f.Uint64Var(&s.run.Seed, "seed", 0, "seed the sampled inputs with `N`")
 	f.StringVar(&s.run.Observed, "observed", "", "with one --at: say whether the build can return `VALUE`")
 	f.StringVar(&s.model, "model", "", "the `USE` of the model of NVIDIA's GPUs: auto (the default), only for the GPU's own bits, or off")
 	f.StringVar(&s.profile, "profile", "", "add to that model the tables that flagmatrix record wrote to `FILE`")
+
+	f.Var(limit{&s.budget.MaxULP}, "max-ulp", "in place of correct rounding, allow an error of `N` ULP")
+	f.Var(limit{&s.budget.MaxAbs}, "max-abs", "allow the absolute error `E`; an input need meet only one of the limits")
+	f.Var(limit{&s.budget.MaxRel}, "max-rel", "allow the relative error `E`")
+	f.BoolVar(&s.budget.AllowFlush, "allow-flush", false, "allow subnormals to be flushed to zero")
+	f.StringVar(&s.budget.Spec, "spec", "", "allow the errors that the standard `NAME` does: "+strings.Join(spec.Names(), ", "))
 
 	f.StringVar(&s.expression.Code, "expr", "", "probe your own `CODE` of x, y and z; needs --type")
 	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: "+number.Choices())
@@ -60,6 +74,9 @@ func (s *settings) register(cmd *cobra.Command) {
 	registerStrict(cmd, &s.strict)
 
 	complete(cmd, "inputs", "quick", "standard", "exhaustive")
+	complete(cmd, "region", "ordinary", "extreme", "subnormal", "special")
+	complete(cmd, "distribution", "log-uniform", "uniform", "normal:0:1")
+	complete(cmd, "spec", spec.Names()...)
 	complete(cmd, "model", "auto", "only", "off")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", completeFiles("json")))
 	complete(cmd, "type", number.Names()...)
@@ -85,6 +102,12 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 		return errors.New("--observed needs a value, written as for --at")
 	case cmd.Flags().Changed("profile") && s.profile == "":
 		return errors.New("--profile needs a file that flagmatrix record wrote")
+	case cmd.Flags().Changed("region") && len(s.regions) == 0:
+		return errors.New("--region needs ordinary, extreme, subnormal or special")
+	case cmd.Flags().Changed("distribution") && s.distribution == "":
+		return errors.New("--distribution needs log-uniform, uniform or normal:MEAN:SD")
+	case cmd.Flags().Changed("spec") && s.budget.Spec == "":
+		return errors.New("--spec needs one of " + strings.Join(spec.Names(), ", "))
 	case e.Code == "" && e != matrix.Expression{}:
 		return errors.New("--type, --exact and --reference describe an --expr, and there is none")
 	case e.Code != "" && e.Type == "":
@@ -98,6 +121,12 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 			return fmt.Errorf("--shard %q: use I/N with I from 1 to N, such as 2/8", s.shard)
 		}
 	}
+	for _, name := range s.regions {
+		s.run.Regions = append(s.run.Regions, reports.Region(name))
+	}
+	if b := &s.budget; cmp.Or(b.MaxULP, b.MaxAbs, b.MaxRel) != nil || b.AllowFlush || b.Spec != "" {
+		b.Spec, s.run.Budget = strings.ToLower(b.Spec), b
+	}
 	s.run.Log = cmd.ErrOrStderr()
 	return s.output.check(sources...)
 }
@@ -105,11 +134,27 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 // apply puts the options that stand for keys of the file into m.
 func (s *settings) apply(m *matrix.Matrix) {
 	m.Inputs, m.Model, m.Profile = cmp.Or(s.inputs, m.Inputs), cmp.Or(s.model, m.Model), cmp.Or(s.profile, m.Profile)
+	m.Distribution = cmp.Or(s.distribution, m.Distribution)
 	if s.expression.Code != "" {
 		s.expression.Name = "expr"
 		m.Expressions = append(m.Expressions, s.expression)
 		s.run.Probes = append(s.run.Probes, "expr")
 	}
+}
+
+// limit is an error that is allowed. It stays nil unless it is given.
+type limit struct{ value **float64 }
+
+func (limit) String() string { return "" }
+func (limit) Type() string   { return "float" }
+
+func (l limit) Set(text string) error {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(v >= 0 && v <= math.MaxFloat64) {
+		return errors.New("use a finite number from 0 up, such as 2.5, 1e-6 or 0x1p-20")
+	}
+	*l.value = new(math.Abs(v)) // not -0
+	return nil
 }
 
 // duration also takes a bare number, as seconds.

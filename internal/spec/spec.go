@@ -73,11 +73,14 @@ var specs = sync.OnceValue(func() map[string]Spec {
 	return all
 })
 
+// Names lists the specs.
+func Names() []string { return slices.Sorted(maps.Keys(specs())) }
+
 // Find returns the spec of that name.
 func Find(name string) (Spec, error) {
 	s, ok := specs()[strings.ToLower(name)]
 	if !ok {
-		names := slices.Sorted(maps.Keys(specs()))
+		names := Names()
 		return s, fmt.Errorf("unknown spec %q (there are %s)%s", name, strings.Join(names, ", "), suggest.Hint(name, names))
 	}
 	return s, nil

@@ -1,0 +1,86 @@
+// Package words writes figures for people, the same way wherever a sentence is made.
+package words
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/number"
+)
+
+// ULP writes an error rounded up, so that 0.500000002 never reads as 0.5.
+func ULP(v float64) string {
+	if math.IsInf(v, 0) || math.IsNaN(v) {
+		return "unbounded"
+	}
+	// Start from the shortest decimal: the binary value of 0.1 is a little more.
+	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'e', -1, 64), "e")
+	exact, _ := new(big.Rat).SetString(mantissa + "e" + exponent)
+	switch {
+	case v < 10:
+		return roundUp(exact, 3)
+	case v < 1000:
+		return roundUp(exact, 1)
+	case v < 1e6:
+		return roundUp(exact, 0)
+	}
+	exact.SetString(mantissa)
+	power, _ := strconv.Atoi(exponent)
+	if mantissa = roundUp(exact, 2); mantissa == "10" {
+		mantissa, power = "1", power+1
+	}
+	return mantissa + "e" + strconv.Itoa(power)
+}
+
+func roundUp(v *big.Rat, decimals int) string {
+	scale := big.NewInt(int64(math.Pow10(decimals)))
+	units, rest := new(big.Int).QuoRem(new(big.Int).Mul(v.Num(), scale), v.Denom(), new(big.Int))
+	if rest.Sign() > 0 {
+		units.Add(units, big.NewInt(1))
+	}
+	s := new(big.Rat).SetFrac(units, scale).FloatString(decimals)
+	if decimals > 0 {
+		s = strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
+	}
+	return s
+}
+
+// Thousands writes 1048576 as 1,048,576.
+func Thousands[T int | uint64](n T) string {
+	s := strconv.FormatUint(uint64(max(n, 0)), 10)
+	for i := len(s) - 3; i > 0; i -= 3 {
+		s = s[:i] + "," + s[i:]
+	}
+	return s
+}
+
+// Count writes "1 input" or "2 inputs".
+func Count[T int | uint64](n T, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Thousands(n) + " " + noun
+}
+
+// Decimal gives the value of a bit pattern of type t. It returns
+// anything else, such as an integer, as it is.
+func Decimal(t number.Type, bits string) string {
+	digits, isHex := strings.CutPrefix(bits, "0x")
+	pattern, err := strconv.ParseUint(digits, 16, 64)
+	if !isHex || err != nil || !t.IsFloat() || len(digits) != 2*t.Size() {
+		return bits
+	}
+	v := t.Float64(pattern)
+	switch {
+	case math.IsInf(v, 1):
+		return "inf"
+	case math.IsInf(v, -1):
+		return "-inf"
+	case t == number.F32 || t == number.F64:
+		return strconv.FormatFloat(v, 'g', -1, t.Bits())
+	}
+	// strconv has no shortest form for other types. This many digits tell any two values apart.
+	return strconv.FormatFloat(v, 'g', 1+int(math.Ceil(float64(t.Precision())*math.Log10(2))), 64)
+}
