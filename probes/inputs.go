@@ -30,7 +30,9 @@ func (in Inputs) Check(p Probe) error {
 }
 
 func (in Inputs) set(p Probe) (*inputs.Set, error) {
-	request := inputs.Request{Size: in.Size, Seed: in.Seed, At: in.At, Domains: []string{in.Domain, p.Domain}}
+	request := inputs.Request{
+		Size: in.Size, Seed: in.Seed, At: in.At, Domains: []string{in.Domain, p.Domain}, Regions: in.Regions, Distribution: in.Distribution,
+	}
 	set, err := inputs.New(p.Signature, request)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.Name, err)

@@ -37,13 +37,19 @@ func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, option
 		return nil, err
 	}
 	tally, err := judge.Run(ctx, judge.Task{
-		Signature: p.Signature, Written: p.written(), Set: set, Runner: runner,
-		Jobs: options.Jobs, Progress: options.Progress, Budgets: options.Budgets,
+		Signature: p.Signature, Written: p.written(), Set: set, Regions: set.Regions(), Runner: runner,
+		Jobs: options.Jobs, Progress: options.Progress, Budgets: options.Budgets, Typical: options.Typical,
 	})
 	if errors.Is(err, ErrNoInputs) {
 		return nil, fmt.Errorf("%s: %w", p.Name, err)
 	}
-	return tally, err
+	if err != nil {
+		return nil, err
+	}
+	if note := set.Shortfall(tally.Inputs); note != "" {
+		tally.Notes = append(tally.Notes, note)
+	}
+	return tally, nil
 }
 
 // written is the kernel's code as a formula, or nil if it cannot be read as one.

@@ -59,6 +59,21 @@ func (s *Source) Between(low, high int) int {
 	return low + int(n)
 }
 
+// Fraction draws from above 0 to 1.
+func (s *Source) Fraction() float64 { return float64(s.Word()>>11+1) * 0x1p-53 }
+
+// Normal draws from the standard normal distribution, by the ratio of uniforms.
+// The logarithm only decides, so the value is the same on every machine.
+func (s *Source) Normal() float64 {
+	const width = 1.7155277699214136 // sqrt(8/e)
+	for {
+		u := s.Fraction()
+		if x := width * (float64(s.Fraction()) - 0.5) / u; x*x <= -4*math.Log(u) {
+			return x
+		}
+	}
+}
+
 // Wide draws a number of exactly n bits, n being at least 1.
 func (s *Source) Wide(n int) uint64 { return (s.Word() | 1<<63) >> ((64 - n) & 63) }
 

@@ -97,7 +97,7 @@ func (s space) narrow(text string) error {
 		if err != nil {
 			return err
 		}
-		s.ranges[i] = interval{max(s.ranges[i].low, v.low), min(s.ranges[i].high, v.high)}
+		s.ranges[i] = s.ranges[i].intersect(v)
 	}
 	return nil
 }

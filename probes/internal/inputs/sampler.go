@@ -121,6 +121,8 @@ func (m *sampler) bitOf(p *Point) uint64 {
 	return draw.Mix(p[0]+draw.Mix(p[1])+draw.Mix(^p[2])) & uint64(len(m.seen)*64-1)
 }
 
+func (m *sampler) has(bit uint64) bool { return m.seen[bit/64]>>(bit%64)&1 != 0 }
+
 // fresh sets a bit of the filter, and reports whether it was clear.
 func (m *sampler) fresh(bit uint64) bool {
 	word, mask := &m.seen[bit/64], uint64(1)<<(bit%64)

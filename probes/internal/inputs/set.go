@@ -11,6 +11,8 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 )
 
 // Point is the bit patterns of one input's operands. Those that a kernel lacks are zero.
@@ -32,12 +34,15 @@ type Request struct {
 	Seed    uint64
 	At      []string
 	Domains []string // an input must be in all of them
+	// Regions, if there are any, are the only ones to try.
+	Regions      []verdict.Region
+	Distribution string // of the typical sample
 }
 
 // Set is the inputs of one kernel. It depends only on the kernel's type, arity
 // and formula, and on the Request.
 type Set struct {
-	// Len is the number of inputs.
+	// Len is the number of inputs. A sample of some regions may end sooner.
 	Len uint64
 	// Exhaustive is set if they are all that the domain holds.
 	Exhaustive bool
@@ -48,6 +53,11 @@ type Set struct {
 	space  space
 	seed   uint64
 	points []Point // of --at
+
+	borders      *exact.Borders
+	regions      []verdict.Region // nil for all
+	distribution distribution
+	typical      int // the size of that sample
 }
 
 // New checks a request. It is cheap: no input is made until a Stream is read.
@@ -56,7 +66,10 @@ func New(sig kernel.Signature, r Request) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{sig: sig, seed: r.Seed, Len: asked.count}
+	s := &Set{sig: sig, seed: r.Seed, Len: asked.count, borders: exact.BordersOf(sig.Type), typical: int(min(asked.count/4, mostTypical))}
+	if s.distribution, err = parseDistribution(r.Distribution); err != nil {
+		return nil, err
+	}
 	if s.space, err = parseSpace(sig, r.Domains); err != nil {
 		return nil, err
 	}
@@ -70,6 +83,9 @@ func New(sig kernel.Signature, r Request) (*Set, error) {
 	case asked.exhaustive:
 		s.Len = tooManySample
 		s.Note = "there are more than 2^32 inputs, too many to try them all, so 2^24 were sampled"
+	}
+	if err := s.restrict(r.Regions); err != nil {
+		return nil, err
 	}
 	return s, nil
 }
@@ -101,7 +117,7 @@ func (s *Set) Sample() *Set {
 	if s.Len <= Standard {
 		return s
 	}
-	return &Set{Len: Standard, sig: s.sig, space: s.space, seed: s.seed}
+	return &Set{Len: Standard, sig: s.sig, space: s.space, seed: s.seed, borders: s.borders, regions: s.regions}
 }
 
 // Index is the place of an input in an exhaustive set, as Batch.First counts.

@@ -28,9 +28,10 @@ type Run struct {
 type Stream struct {
 	set *Set
 
-	mu      sync.Mutex
-	taken   uint64
-	sampler *sampler
+	mu    sync.Mutex
+	taken uint64
+	// sample returns the next n inputs, or fewer if it has run out.
+	sample func(n int) []Point
 }
 
 // Stream starts at the set's beginning.
@@ -73,16 +74,29 @@ func (st *Stream) take(block kernel.Block, batch *Batch) bool {
 
 	switch {
 	case s.points != nil:
-		s.store(block, 0, s.points[batch.First:][:batch.Len])
+		s.Store(block, 0, s.points[batch.First:][:batch.Len])
 	case !s.Exhaustive:
-		if st.sampler == nil {
-			st.sampler = newSampler(s)
-		}
-		for offset := 0; offset < batch.Len; offset += group {
-			s.store(block, offset, st.sampler.next(min(group, batch.Len-offset)))
+		st.draw(block, batch)
+	}
+	return batch.Len > 0
+}
+
+// draw fills a batch of a sample. It ends the stream early if the set's regions have no more inputs.
+func (st *Stream) draw(block kernel.Block, batch *Batch) {
+	s := st.set
+	if st.sample == nil && s.regions != nil {
+		st.sample = newSeeker(s).next
+	} else if st.sample == nil {
+		st.sample = newSampler(s).next
+	}
+	for offset := 0; offset < batch.Len; offset += group {
+		n := min(group, batch.Len-offset)
+		points := st.sample(n)
+		s.Store(block, offset, points)
+		if len(points) < n {
+			batch.Len, st.taken = offset+len(points), s.Blocks()
 		}
 	}
-	return true
 }
 
 // scatter permutes the numbers below n, so that a sweep meets every part of its
@@ -93,7 +107,8 @@ func scatter(i, n uint64) uint64 {
 	return bits.Rem64(high, low, n)
 }
 
-func (s *Set) store(block kernel.Block, offset int, points []Point) {
+// Store writes inputs to a block, from an element on.
+func (s *Set) Store(block kernel.Block, offset int, points []Point) {
 	for operand := range s.sig.Arity {
 		switch s.sig.Type.Size() {
 		case 2:

@@ -36,6 +36,8 @@ type Task struct {
 	// Regions are those to try, or none for all. Other inputs are skipped, as those outside the domain are.
 	Regions []verdict.Region
 	Budgets []verdict.Budget
+	// Typical, if not nil, decides whether the typical sample is tried. It is told whether any input was open.
+	Typical func(open bool) bool
 	// Jobs is the most workers to open. Zero means one for each processor.
 	Jobs int
 	// Progress, if not nil, is called after each block, never by two goroutines at once.
@@ -86,6 +88,10 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	})
 	p := &pool{task: &task}
 	err := p.judge(ctx)
+	var rates *typical
+	if err == nil {
+		rates, err = p.typical(ctx)
+	}
 	if closed := p.close(); err == nil {
 		err = closed
 	}
@@ -124,6 +130,7 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if task.Set.Note != "" {
 		result.Notes = append(result.Notes, task.Set.Note)
 	}
+	rates.addTo(result)
 	return result, nil
 }
 
