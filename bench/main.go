@@ -22,7 +22,7 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"sweep", sweep}, {"figures", figures}, {"catalogue", catalogue},
-	{"emulate", emulate}, {"sycl", sycl}, {"scale", scale}, {"size", size}, {"kernels", kernels},
+	{"emulate", emulate}, {"precision", precision}, {"sycl", sycl}, {"scale", scale}, {"size", size}, {"kernels", kernels},
 }
 
 func main() {

@@ -71,7 +71,11 @@ func commandLine(pid string) string {
 
 // flagmatrix runs a command with the cache as it stands.
 func (b *bench) flagmatrix(command string, args ...string) (usage, []reports.Result) {
-	u := b.execute(append([]string{b.path("flagmatrix"), command, "--format", "json", "--install"}, args...)...)
+	return b.command(b.path("flagmatrix"), command, args...)
+}
+
+func (b *bench) command(program, command string, args ...string) (usage, []reports.Result) {
+	u := b.execute(append([]string{program, command, "--format", "json", "--install"}, args...)...)
 	results := must(reports.Read(strings.NewReader(u.output))).Results
 	for _, r := range results {
 		if r.Status != "ok" && r.Status != "unsupported" {
