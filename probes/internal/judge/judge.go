@@ -113,9 +113,7 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if result.Inputs == 0 {
 		return nil, task.noInputs()
 	}
-	if !task.swept() || task.noEstimates || p.idle[0].estimator == nil {
-		result.Precision = precision.result(task.Signature)
-	}
+	result.Precision = precision.result(task.Signature)
 	result.Exhaustive = task.Set.Exhaustive
 	result.Notes = observed.notes(task.Signature, task.swept())
 	result.Caveats = p.caveats()

@@ -153,6 +153,19 @@ func (w *worker) countNonFinite(r *regionErrors, s *specimen) exact.Error {
 	return infinite
 }
 
+// addNonFinite counts n wrong NaNs or infinities that are not flushed, and set no record.
+func (p *precision) addNonFinite(region exact.Region, n uint64) {
+	r := &p.regions[region]
+	r.inputs += n
+	r.wrong += n
+	r.nonFinite += n
+	for i := range p.budgets {
+		if b := &p.budgets[i]; b.regions.has(region) {
+			b.over += n
+		}
+	}
+}
+
 // enter offers a finite error to the records and to the map.
 func (w *worker) enter(r *regionErrors, s *specimen, v exact.Value, e exact.Error) {
 	p, m := w.precision, &r.unflushedMaxima

@@ -15,7 +15,7 @@ import (
 
 // A sweep's figures are those of the exact reference. An estimate counts an input
 // only where it proves the input's class and histogram bucket, and that the input
-// sets no new maximum. Every other input goes to the reference.
+// sets no new maximum, and that it meets or misses each budget. Every other input goes to the reference.
 
 // patch is an input of a sweep, by its place in the set, whose result one at a
 // time is worse than in the loop.
@@ -40,6 +40,9 @@ func (w *worker) sweep(ctx context.Context, patches []patch) error {
 	}
 	for _, run := range w.batch.Runs {
 		for p := range w.estimator.Pieces(run) {
+			if p.Kind != sweep.Unknown && !w.regions.has(p.Region) {
+				continue
+			}
 			switch p.Kind {
 			case sweep.Constant:
 				w.countConstant(p)
@@ -122,55 +125,78 @@ func (w *worker) allAre(offset, n int, want uint64) bool {
 	return vector.Within(w.task.path, kernel.View[uint32](w.block, kernel.ResultPlane)[offset:][:n], uint32(mask), uint32(low), uint32(high))
 }
 
+// addCorrect counts n correct results of a piece, which set no record and miss no budget.
+func (w *worker) addCorrect(p *sweep.Piece, n int) {
+	w.tally.addCorrect(n)
+	w.precision.regions[p.Region].inputs += uint64(n)
+	w.precision.histogram[0][right] += uint64(n)
+}
+
+// correctLimit is the largest error up to which addCorrect will do for a piece's results, from element i on.
+func (w *worker) correctLimit(p *sweep.Piece, i int) float64 {
+	limits, in := w.limits(right, p.Region, w.at(p, i)), w.ruler.scale(p.Least, p.Greatest)
+	return min(limits.of(right, in), w.precision.allowance(right, p.Region, in))
+}
+
 func (w *worker) countConstant(p *sweep.Piece) {
-	t, ty, i := w.t, w.tally, 0
-	for ; i < p.Len && ty.limit(correct, w.at(p, i)) < p.Error; i++ {
+	t, i := w.t, 0
+	for ; i < p.Len && w.correctLimit(p, i) < p.Error; i++ {
 		w.count(p.Offset + i)
 	}
 	if w.allAre(p.Offset+i, p.Len-i, p.Want) {
-		ty.addCorrect(p.Len - i)
+		w.addCorrect(p, p.Len-i)
 		return
 	}
 	// With no subnormal operand to flush, anything but the NaN or infinity due is special.
 	wantsNaN, onlySpecial := t.IsNaN(p.Want), t.Abs(p.Want) >= t.Inf() && !w.hasSubnormal(p.Start)
-	hasLower := false // a lower input has been counted in full, so this one cannot be the worst
+	settled := false // a lower input has been counted in full, and another such can change nothing but the counts
+	var matches, specials int
 	for ; i < p.Len; i++ {
 		switch got := w.result(p.Offset + i); {
 		case got == p.Want || wantsNaN && t.IsNaN(got):
-			ty.addCorrect(1)
-		case onlySpecial && hasLower && ty.beyondOverflow():
-			ty.counts[special]++
+			matches++
+		case settled:
+			specials++
 		default:
 			w.count(p.Offset + i)
-			hasLower = true
+			settled = onlySpecial && w.tally.beyondOverflow() && math.IsInf(w.precision.regions[p.Region].overflow, 1)
 		}
 	}
+	w.addCorrect(p, matches)
+	w.tally.counts[special] += uint64(specials)
+	w.precision.addNonFinite(p.Region, uint64(specials))
 }
 
 func (w *worker) countEstimated(p *sweep.Piece) {
+	// Limits only grow, so that of an earlier piece holds for one that continues it.
+	if !p.Continues {
+		w.screenLimit = w.correctLimit(p, 0)
+	}
 	var flags vector.Flags
 	var flagged []sweep.Measurement
-	limit := w.tally.limit(correct, p.Start)
 	if w.t == number.F16 { // only f16 and f32 have estimates
 		results := kernel.View[uint16](w.block, kernel.ResultPlane)[p.Offset:][:p.Len]
-		w.task.path.Screen16(&flags, results, p.Values(), p.Radius, limit)
+		w.task.path.Screen16(&flags, results, p.Values(), p.Radius, w.screenLimit)
 		if flags != (vector.Flags{}) {
 			flagged = sweep.Measure(w.t, p, results, &flags, &w.measurements)
 		}
 	} else {
 		results := kernel.View[uint32](w.block, kernel.ResultPlane)[p.Offset:][:p.Len]
-		if !p.Clears(results, limit) {
-			w.task.path.Screen32(&flags, results, p.Values(), p.Radius, limit)
+		if p.Clears(results, w.screenLimit) {
+			w.addCorrect(p, p.Len)
+			return
 		}
+		w.task.path.Screen32(&flags, results, p.Values(), p.Radius, w.screenLimit)
 		if flags != (vector.Flags{}) {
 			flagged = sweep.Measure(w.t, p, results, &flags, &w.measurements)
 		}
 	}
-	w.tally.addCorrect(p.Len - len(flagged))
+	w.addCorrect(p, p.Len-len(flagged))
 	for len(flagged) > 0 {
 		if flagged = w.countMeasured(p, flagged); len(flagged) > 0 {
-			w.count(p.Offset + int(flagged[0].Index))
-			flagged = flagged[1:]
+			i := int(flagged[0].Index)
+			w.count(p.Offset + i)
+			w.screenLimit, flagged = w.correctLimit(p, i), flagged[1:]
 		}
 	}
 }
@@ -178,25 +204,60 @@ func (w *worker) countEstimated(p *sweep.Piece) {
 // countMeasured counts results up to the first that needs the exact reference,
 // and returns the rest.
 func (w *worker) countMeasured(p *sweep.Piece, flagged []sweep.Measurement) []sweep.Measurement {
-	ty, start := w.tally, w.at(p, int(flagged[0].Index))
-	correctLimit, wrongLimit := ty.limit(correct, start), ty.limit(misrounded, start)
-	if w.hasSubnormal(start) { // a wrong result may be a flushed one
-		wrongLimit = -1
+	if flagged[0].Steps == sweep.InDoubt {
+		return flagged
+	}
+	ty, region, start := w.tally, &w.precision.regions[p.Region], w.at(p, int(flagged[0].Index))
+	whole, steps := w.ruler.scale(p.Least, p.Greatest), min(ty.steps, region.unflushedMaxima.steps)
+	var limits [standings]limits
+	var plain [standings]float64 // the errors up to which no exact value of the piece needs a closer look
+	for _, s := range [...]standing{right, wrong} {
+		limits[s] = w.limits(s, p.Region, start)
+		plain[s] = min(limits[s].of(s, whole), w.precision.allowance(s, p.Region, whole))
 	}
 	for i := range flagged {
 		switch m := &flagged[i]; {
-		case m.Steps == 0 && m.High <= correctLimit:
-			ty.addCorrect(1)
-		case m.Steps <= 0 || m.High > wrongLimit || uint64(m.Steps) > ty.steps:
+		case m.Steps == 0:
+			if m.High > plain[right] && !w.settle(p, m, right, &limits[right], &start) {
+				return flagged[i:]
+			}
+			w.addCorrect(p, 1)
+		case m.Steps == sweep.InDoubt || uint64(m.Steps) > steps:
 			return flagged[i:]
 		default:
 			bucket := bucketOf(level(m.High))
-			if bucket != bucketOf(level(m.Low)) {
+			if bucket != bucketOf(level(m.Low)) || m.High > plain[wrong] && !w.settle(p, m, wrong, &limits[wrong], &start) {
 				return flagged[i:]
 			}
 			ty.counts[misrounded]++
 			ty.histogram[bucket]++
+			region.inputs++
+			region.wrong++
+			w.precision.histogram[bucket][wrong]++
 		}
 	}
 	return nil
+}
+
+// settle looks at a result's own magnitude. It reports whether that shows the result to set no
+// record, and to meet or miss each budget, and if so counts the misses.
+func (w *worker) settle(p *sweep.Piece, m *sweep.Measurement, s standing, l *limits, start *inputs.Point) bool {
+	magnitude := math.Abs(p.Values()[m.Index])
+	in := w.ruler.scale(magnitude-p.Radius, magnitude+p.Radius)
+	if m.High > l.of(s, in) {
+		return false
+	}
+	budgets := w.precision.budgets
+	mayMiss := func(b *budget) bool { return b.regions.has(p.Region) && m.High > b.allowance(s, in) }
+	for i := range budgets {
+		if b := &budgets[i]; mayMiss(b) && !b.surelyMisses(s, start, m.Low, m.High, in, 2*p.Radius*in.perUnit) {
+			return false
+		}
+	}
+	for i := range budgets {
+		if mayMiss(&budgets[i]) {
+			budgets[i].over++
+		}
+	}
+	return true
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 	"github.com/flagmatrix/flagmatrix/probes/internal/sweep"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
@@ -72,18 +73,35 @@ func compareWays(t *testing.T, sig kernel.Signature, domain string) {
 	}
 	task := taskOf(t, faulty(sig, flawless), all(domain))
 	task.alwaysSweep, task.Written = true, nil
+	task.Budgets = someBudgets(sig.Type)
 	right := remembered(t, sig, task.Set)
 	for name, fault := range faults(sig.Type) {
 		task.Runner = newKernel(sig, func(in inputs.Point) uint64 { return fault(in, right(in)) })
 		task.noEstimates = true
-		want := show(t, run(t, task))
+		want := run(t, task)
 		task.noEstimates = false
+		// A budget sends more results to the reference, so one path goes without.
 		for pathName, path := range paths {
-			task.path = path
-			if got := show(t, run(t, task)); got != want {
+			task, want := task, *want
+			if task.path = path; (path == vector.Best) == (len(name+domain)%2 == 0) {
+				task.Budgets, want.Precision = nil, new(*want.Precision)
+				want.Precision.Budgets = nil
+			}
+			if got, want := show(t, run(t, task)), show(t, want); got != want {
 				t.Errorf("%s, fault %s, %s path:\n got %s\nwant %s", domain, name, pathName, got, want)
 			}
 		}
+	}
+}
+
+// someBudgets have limits that the faults' errors lie on both sides of.
+func someBudgets(t number.Type) []verdict.Budget {
+	step := number.Pow2(1 - t.Precision())
+	return []verdict.Budget{
+		{MaxULP: new(1.5), AllowFlush: true},
+		{MaxULP: new(0.5), MaxAbs: new(step)},
+		{MaxAbs: new(step / 64), MaxRel: new(0.4 * step), Regions: []verdict.Region{verdict.Ordinary, verdict.Subnormal}},
+		{AllowFlush: true, Regions: []verdict.Region{verdict.Extreme, verdict.Special}},
 	}
 }
 
@@ -96,12 +114,12 @@ func around(b uint64, reach int64) string {
 func TestEstimatesChangeNoFigureOfOneF32(t *testing.T) {
 	t.Parallel()
 	delicate := map[string][]float64{
-		"sqrt(x)":              {4, 0x1p-126},
+		"sqrt(x)":              {4, 0x1p-126, 0x1p64},
 		"rsqrt(x)":             {4, 0x1p-126},
-		"1/x":                  {0x1p-128, 0x1p126, -math.MaxFloat32},
+		"1/x":                  {0x1p-128, 0x1p126, 0x1p63, 0x1p-64, -math.MaxFloat32},
 		"x/13":                 {169, 13 * 0x1p-126},
 		"cbrt(x)":              {-27},
-		"exp(x)":               {88.72284, -87.33655, -103.97208, -112.3, 600, 0x1p-25},
+		"exp(x)":               {44.361419, 88.72284, -87.33655, -103.97208, -112.3, 600, 0x1p-25},
 		"exp2(x)":              {128, -126, -150, 10},
 		"log(x)":               {math.E, 0x1p-140},
 		"log2(x)":              {4},
@@ -109,6 +127,8 @@ func TestEstimatesChangeNoFigureOfOneF32(t *testing.T) {
 		"cos(x)":               {-math.Pi / 2, 1e10, 0x1p-12},
 		"tanh(x)":              {9.01, -20, 0x1p-12},
 		"1/(1 + exp(-x))":      {-100, -600, 17},
+		"0x1p64f * exp(x)":     {},
+		"x*0":                  {},
 		"x*x - 2":              {math.Sqrt2, 0x1p64},
 		"pow(x, 3) + fabs(x)":  {-2},
 		"pow(x, x) * sin(2*x)": {math.Pi},

@@ -36,6 +36,8 @@ type worker struct {
 	open    []kernel.Outcome
 
 	rows         [256]row
+	ruler        ruler   // set with the estimator
+	screenLimit  float64 // a correctLimit of the piece at hand
 	measurements [vector.Chunk]sweep.Measurement
 
 	borders *exact.Borders
@@ -59,7 +61,9 @@ func openWorker(ctx context.Context, task *Task) (*worker, error) {
 		tally: newTally(task.Type), precision: newPrecision(task),
 	}
 	if task.Set.Exhaustive && !task.noEstimates {
-		w.estimator = sweep.New(task.Signature, task.path)
+		if w.estimator = sweep.New(task.Signature, task.path); w.estimator != nil {
+			w.ruler = newRuler(w.t)
+		}
 	}
 	return w, nil
 }

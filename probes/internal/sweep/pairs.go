@@ -3,6 +3,7 @@ package sweep
 import (
 	"math"
 	"slices"
+	"sort"
 	"sync"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
@@ -47,7 +48,7 @@ func (e *Estimator) pairs(root *formula.Node) func(inputs.Run) bool {
 		xBits, yBits := run.Start[0], run.Start[1]
 		switch {
 		case t.IsNaN(xBits) || t.IsNaN(yBits):
-			return e.constant(run, t.NaN())
+			return e.special(run, t.NaN())
 		case t.IsZero(xBits) || t.IsZero(yBits) || t.IsInf(xBits) || t.IsInf(yBits):
 			return e.unknown(run)
 		}
@@ -66,6 +67,40 @@ func (e *Estimator) pairs(root *formula.Node) func(inputs.Run) bool {
 			largest := math.Abs(p.values[0])
 			p.Radius = padded(t, 0x1p-51*largest, largest)
 		}
-		return e.emit(p)
+		return e.byZone(p)
 	}
+}
+
+// byZone yields a piece in parts that each have one zone and one sign. Its values must only rise, or only fall.
+func (e *Estimator) byZone(rest Piece) bool {
+	type place struct {
+		negative  bool
+		low, high zone
+	}
+	placeOf := func(i int) place {
+		magnitude := math.Abs(rest.values[i])
+		return place{rest.values[i] < 0, e.zones.at(magnitude - rest.Radius), e.zones.at(magnitude + rest.Radius)}
+	}
+	for rest.Len > 0 {
+		at, n := placeOf(0), rest.Len
+		if placeOf(n-1) != at {
+			n = sort.Search(n, func(i int) bool { return placeOf(i) != at })
+		}
+		p, more := rest, false
+		p.Run, rest.Run = e.split(rest.Run, n)
+		p.values, rest.values = rest.values[:n], rest.values[n:]
+		switch first, last := math.Abs(p.values[0]), math.Abs(p.values[n-1]); {
+		case at.low != at.high || at.low == inDoubt:
+			more = e.unknown(p.Run)
+		case at.low == overflowing:
+			more = e.special(p.Run, e.t.Round(math.Copysign(math.Inf(1), p.values[0])))
+		default:
+			p.Region, p.Least, p.Greatest = e.region(&p.Run, at.low), min(first, last)-p.Radius, max(first, last)+p.Radius
+			more = e.emit(p)
+		}
+		if !more {
+			return false
+		}
+	}
+	return true
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 	"github.com/flagmatrix/flagmatrix/probes/internal/taylor"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
@@ -30,6 +31,13 @@ const (
 type Piece struct {
 	inputs.Run
 	Kind Kind
+
+	// Unless it is Unknown, its inputs are all in Region. Least and Greatest bound the
+	// magnitudes of the exact values. Both are 1 where Want is exact, or not finite.
+	Region          exact.Region
+	Least, Greatest float64
+	// Continues says that these three and the operands' binades are those of the piece before.
+	Continues bool
 
 	Want  uint64
 	Error float64 // the most that Want is from an exact value, in ULP
@@ -58,13 +66,15 @@ func (p *Piece) Values() []float64 {
 
 // Estimator estimates one formula, on one goroutine.
 type Estimator struct {
-	t      number.Type
-	last   int // the operand that varies
-	path   vector.Path
-	piece  Piece
-	fitted taylor.Polynomial
-	values [vector.Chunk]float64
-	yield  func(*Piece) bool
+	t       number.Type
+	last    int // the operand that varies
+	path    vector.Path
+	borders *exact.Borders
+	zones   zones
+	piece   Piece
+	fitted  taylor.Polynomial
+	values  [vector.Chunk]float64
+	yield   func(*Piece) bool
 
 	// stretch yields the pieces of a run that lies within one binade.
 	stretch func(inputs.Run) bool
@@ -87,6 +97,8 @@ func New(sig kernel.Signature, path vector.Path) *Estimator {
 	if e.stretch == nil {
 		return nil
 	}
+	e.borders = exact.BordersOf(e.t)
+	e.zones = newZones(e.t, e.borders)
 	return e
 }
 
@@ -152,15 +164,21 @@ func (e *Estimator) emit(p Piece) bool {
 
 func (e *Estimator) unknown(run inputs.Run) bool { return e.emit(Piece{Run: run}) }
 
-func (e *Estimator) constant(run inputs.Run, want uint64) bool {
-	return e.emit(Piece{Run: run, Kind: Constant, Want: want})
+// special yields a piece whose results are all want, with no error, and whose inputs are special.
+func (e *Estimator) special(run inputs.Run, want uint64) bool {
+	return e.emit(Piece{Run: run, Kind: Constant, Want: want, Region: exact.Special, Least: 1, Greatest: 1})
+}
+
+// region is that of a run whose exact values are in one zone.
+func (e *Estimator) region(run *inputs.Run, z zone) exact.Region {
+	return max(e.borders.Operands(run.Start[:e.last+1]), regionOfZone[z])
 }
 
 func (e *Estimator) isNaN(run inputs.Run) bool {
 	if e.t.IsNaN(run.Start[0]) {
-		return e.constant(run, e.t.Round(1))
+		return e.special(run, e.t.Round(1))
 	}
-	return e.constant(run, 0)
+	return e.special(run, 0)
 }
 
 // spacing is at least the ULP of any value of t up to magnitude.

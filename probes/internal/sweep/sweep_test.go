@@ -54,14 +54,18 @@ func TestEstimatesEncloseTheExactValue(t *testing.T) {
 				}
 				for _, i := range []int{0, random.IntN(p.Len), p.Len - 1} {
 					x := p.Start[0] + uint64(i)
+					v := reference.Eval(inputs.Point{x})
+					if region := exact.BordersOf(f32).Input([]uint64{x}, v); region != p.Region {
+						t.Fatalf("%s at %#x is %s, not %s", code, x, region.Name(), p.Region.Name())
+					}
 					if p.Kind == Constant {
-						if v := reference.Eval(inputs.Point{x}); !v.Matches(p.Want) || v.ULP(p.Want) > p.Error {
+						if !v.Matches(p.Want) || v.ULP(p.Want) > p.Error {
 							t.Fatalf("%s at %#x is %#x, not %#x", code, x, v.Bits, p.Want)
 						}
 						continue
 					}
 					want := math.Float64frombits(wide.Eval(inputs.Point{math.Float64bits(f32.Float64(x))}).Bits)
-					if !(math.Abs(p.Values()[i]-want) <= p.Radius) {
+					if !(math.Abs(p.Values()[i]-want) <= p.Radius) || math.Abs(want) < p.Least || math.Abs(want) > p.Greatest*(1+0x1p-52) {
 						t.Fatalf("%s at %#x is %x, not %x give or take %x", code, x, want, p.Values()[i], p.Radius)
 					}
 				}

@@ -57,19 +57,30 @@ func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 		}
 		m = fit(m)
 
-		if want, ulp, ok := roundsTo(m, t); ok {
-			return e.emit(Piece{Run: run, Kind: Constant, Want: want, Error: ulp})
+		want, ulp, isConstant := roundsTo(m, t)
+		if isConstant && t.Abs(want) >= t.Inf() {
+			return e.special(run, want)
 		}
-		if m.Kind == taylor.Finite && m.Radius <= tolerance*spacing(t, m.Greatest()) && m.Greatest() < 0x1p140 {
+		least, greatest := m.Least(), m.Greatest()
+		if m.Sign != 0 {
+			least = max(least, math.SmallestNonzeroFloat64)
+		}
+		switch z := e.zones.of(least, greatest); {
+		case m.Kind != taylor.Finite || z == inDoubt || z == overflowing:
+		case isConstant:
+			return e.emit(Piece{Run: run, Kind: Constant, Want: want, Error: ulp, Region: e.region(&run, z), Least: least, Greatest: greatest})
+		case m.Radius <= tolerance*spacing(t, greatest):
 			e.fitted = m.C
-			p := Piece{
-				Kind: Estimated, Radius: padded(t, m.Radius+4*taylor.Slack*m.Greatest(), m.Greatest()),
-				polynomial: &e.fitted, step: 1 / half, path: e.path, divisor: divisor,
+			p := &e.piece
+			*p = Piece{
+				Kind: Estimated, Radius: padded(t, m.Radius+4*taylor.Slack*greatest, greatest),
+				Region: e.region(&run, z), Least: least, Greatest: greatest,
+				step: 1 / half, path: e.path, divisor: divisor,
 			}
 			for at := 0; run.Len > 0; at += vector.Chunk {
 				p.Run, run = e.split(run, vector.Chunk)
-				p.values, p.first = e.values[:p.Len], float64(at)/half-1
-				if !e.emit(p) {
+				p.values, p.polynomial, p.first, p.Continues = e.values[:p.Len], &e.fitted, float64(at)/half-1, at > 0
+				if !e.yield(p) {
 					return false
 				}
 			}
@@ -134,6 +145,10 @@ type rotation struct {
 // from the tables, and 64 from the start of its block.
 const rotationRadius = 0x1p-44
 
+// leastSine bounds the sine and cosine of any f32 from 1 up. The nearest to a
+// multiple of pi/2 is 16367173 * 2^72, at a distance of 2^-29.2.
+const leastSine = 0x1p-30
+
 func (r *rotation) point(x float64) complex128 {
 	return complex(r.functions.at(formula.Cos, x, 0), r.functions.at(formula.Sin, x, 0))
 }
@@ -165,7 +180,10 @@ func (r *rotation) stretch(e *Estimator, run inputs.Run) bool {
 		r.tabulate(step)
 	}
 	z := r.point(e.t.Float64(run.Start[0]))
-	p := Piece{Kind: Estimated, Radius: padded(e.t, rotationRadius, 1)}
+	p := Piece{
+		Kind: Estimated, Radius: padded(e.t, rotationRadius, 1),
+		Region: e.region(&run, middling), Least: leastSine, Greatest: math.Nextafter(1, 0),
+	}
 	for ; run.Len > 0; z *= r.stride {
 		p.Run, run = e.split(run, vector.Chunk)
 		p.values = e.values[:p.Len]
@@ -177,6 +195,7 @@ func (r *rotation) stretch(e *Estimator, run inputs.Run) bool {
 		if !e.emit(p) {
 			return false
 		}
+		p.Continues = true
 	}
 	return true
 }
