@@ -33,6 +33,7 @@ func Check(report *reports.Report) {
 			e.Failures = append(e.Failures, unselected(e, report.Results)...)
 		}
 	}
+	report.FindCheapest()
 }
 
 // holds never passes for want of evidence: a result without an answer meets

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strconv"
@@ -46,10 +47,8 @@ func surest(errs ...error) error {
 // part is the figures of some of a result's inputs.
 type part struct {
 	*verdict.Errors
-	region           verdict.Region // empty in a report from before there were regions
-	typ              number.Type
-	FlushedNonFinite uint64
-	OverflowULP      *float64
+	region verdict.Region // empty in a report from before there were regions
+	typ    number.Type
 }
 
 // check never passes for want of evidence. Its error is a clause.
@@ -67,7 +66,7 @@ func (u rule) check(r *reports.Result) error {
 		errs = append(errs, u.checkCounts(p), u.checkFigure(p))
 	}
 	if p := r.Precision; u.strict && p != nil && r.Measured != nil && (len(u.Regions) == 0 || slices.Contains(u.Regions, verdict.Special)) &&
-		r.OverflowULP == nil && r.Special > p.All.NonFinite {
+		r.OverflowULP == nil && r.Special > p.All.NonFinite-p.All.FlushedNonFinite {
 		errs = append(errs, errors.New("some special inputs give a zero of the wrong sign"))
 	}
 	return surest(errs...)
@@ -86,7 +85,7 @@ func partsOf(r *reports.Result, regions []verdict.Region) ([]part, error) {
 	var parts []part
 	for _, region := range verdict.Regions {
 		if e := r.Precision.In(region); e != nil && (len(regions) == 0 || slices.Contains(regions, region)) {
-			parts = append(parts, part{e, region, typ, 0, cmp.Or(r.Measured, &reports.Measured{}).OverflowULP})
+			parts = append(parts, part{e, region, typ})
 		}
 	}
 	if parts == nil {
@@ -101,9 +100,10 @@ func olderParts(m *reports.Measured, typ number.Type) []part {
 	if m.Inputs > m.Open || m.Open == 0 {
 		closed := &verdict.Errors{
 			Inputs: m.Inputs - m.Open, Wrong: m.Misrounded + m.Flushed + m.Special, NonFinite: m.Special, Flushed: m.Flushed,
-			Undecided: m.Undecided, Maxima: verdict.Maxima{MaxULP: m.MaxULP, MaxSteps: m.MaxSteps, MaxULPLow: m.MaxULPLow},
+			Undecided: m.Undecided, OverflowULP: m.OverflowULP,
+			Maxima: verdict.Maxima{MaxULP: m.MaxULP, MaxSteps: m.MaxSteps, MaxULPLow: m.MaxULPLow},
 		}
-		parts = append(parts, part{Errors: closed, typ: typ, OverflowULP: m.OverflowULP})
+		parts = append(parts, part{Errors: closed, typ: typ})
 	}
 	if m.Open > 0 {
 		open := &verdict.Errors{
@@ -202,6 +202,8 @@ func (u rule) figure(m *verdict.Maxima) (*float64, *verdict.Example, string) {
 // amount writes a figure so that it reads as above the limit.
 func (u rule) amount(figure, limit float64) string {
 	switch {
+	case figure == math.MaxFloat64:
+		return "beyond any figure"
 	case u.unit == spec.Steps:
 		return words.Count(uint64(figure), "step") + " from the correctly rounded result"
 	case u.MaxULP != nil:

@@ -2,6 +2,8 @@ package matrix
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,7 +23,11 @@ import (
 const maxFileSize = 16 << 20
 
 // Load reads a matrix file. Its error lists the mistakes, each with its line.
-func Load(path string) (*Matrix, error) {
+func Load(path string) (*Matrix, error) { return LoadWithCatalogue(path, 0) }
+
+// LoadWithCatalogue replaces the file's catalogue, unless given 0. That cannot wait
+// until it is loaded, since its selectors' globs have become names by then.
+func LoadWithCatalogue(path string, catalogue int) (*Matrix, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -31,10 +37,10 @@ func Load(path string) (*Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	return read(path, dir, file)
+	return read(path, dir, file, catalogue)
 }
 
-func read(name, dir string, r io.Reader) (*Matrix, error) {
+func read(name, dir string, r io.Reader, catalogue int) (*Matrix, error) {
 	text, err := textfile.Read(r, maxFileSize)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -47,12 +53,16 @@ func read(name, dir string, r io.Reader) (*Matrix, error) {
 		return nil, err
 	}
 	root := file.Root()
-	root.Allow("probes", "inputs", "distribution", "model", "profile", "toolchains", "expressions", "exclude", "expect")
+	root.Allow("title", "catalogue", "probes", "inputs", "distribution", "model", "profile", "toolchains", "expressions", "exclude", "expect")
 
-	m := &Matrix{Probes: root.Strings("probes"), Inputs: root.Text("inputs"), Distribution: root.String("distribution")}
+	m := &Matrix{Title: root.String("title"), Probes: root.Strings("probes"), Inputs: root.Text("inputs"), Distribution: root.String("distribution")}
 	if err := probes.CheckSize(m.Inputs); err != nil {
 		root.Failf("inputs", "%v", err)
 	}
+	if err := checkDistribution(m.Distribution); err != nil {
+		root.Failf("distribution", "%v", err)
+	}
+	m.Catalogue = cmp.Or(catalogue, readCatalogue(root))
 	m.readModel(root, dir)
 	own := m.readExpressions(root.Table("expressions"))
 	for _, pattern := range m.Probes {
@@ -75,6 +85,24 @@ func read(name, dir string, r io.Reader) (*Matrix, error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+// checkDistribution asks a probe that takes any operands, and leaves its name out of the error.
+func checkDistribution(text string) error {
+	add, _ := probes.Select([]string{"add.f64"}, nil) // it is in every catalogue
+	return errors.Unwrap(probes.Inputs{Distribution: text}.Check(add[0]))
+}
+
+func readCatalogue(root tomlfile.Table) int {
+	if !root.Has("catalogue") {
+		return 0
+	}
+	n, err := strconv.Atoi(root.Text("catalogue"))
+	if err != nil || n < 1 || n > probes.LatestCatalogue {
+		root.Failf("catalogue", "catalogue needs a whole number from 1 to %d", probes.LatestCatalogue)
+		return 0
+	}
+	return n
 }
 
 func (m *Matrix) readToolchains(root tomlfile.Table, dir string) {
@@ -202,7 +230,7 @@ func readEnv(t tomlfile.Table) map[string]string {
 }
 
 func (m *Matrix) readExpressions(all tomlfile.Table) *ownProbes {
-	own := &ownProbes{byName: map[string][]probes.Probe{}}
+	own := &ownProbes{catalogue: m.Catalogue, byName: map[string][]probes.Probe{}}
 	for _, name := range all.Keys() {
 		t := all.Table(name)
 		t.Allow("type", "code", "exact", "reference", "domain")

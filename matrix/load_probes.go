@@ -12,9 +12,10 @@ const maxHints = 20
 // ownProbes are a file's expressions, indexed so that a pattern that names one
 // costs the same however many there are.
 type ownProbes struct {
-	all      []probes.Probe
-	byName   map[string][]probes.Probe // in lower case, without the type
-	mistakes int
+	all       []probes.Probe
+	byName    map[string][]probes.Probe // in lower case, without the type
+	mistakes  int
+	catalogue int
 }
 
 func (o *ownProbes) add(name string, p probes.Probe) {
@@ -22,16 +23,16 @@ func (o *ownProbes) add(name string, p probes.Probe) {
 	o.all, o.byName[name] = append(o.all, p), append(o.byName[name], p)
 }
 
-// choose is probes.Select for one pattern.
+// choose is probes.SelectFrom for one pattern.
 func (o *ownProbes) choose(pattern string) ([]probes.Probe, error) {
 	name, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(pattern)), ".")
 	if isGlob(name) {
-		return probes.Select([]string{pattern}, o.all)
+		return probes.SelectFrom(o.catalogue, []string{pattern}, o.all)
 	}
-	selected, err := probes.Select([]string{pattern}, o.byName[name])
+	selected, err := probes.SelectFrom(o.catalogue, []string{pattern}, o.byName[name])
 	if err != nil && o.mistakes < maxHints {
 		o.mistakes++
-		return probes.Select([]string{pattern}, o.all)
+		return probes.SelectFrom(o.catalogue, []string{pattern}, o.all)
 	}
 	return selected, err
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/configs"
 )
 
-func parse(text string) (*Matrix, error) { return read("m.toml", "/dir", strings.NewReader(text)) }
+func parse(text string) (*Matrix, error) { return read("m.toml", "/dir", strings.NewReader(text), 0) }
 
 // describeCells writes each cell on a line, without asking any compiler.
 func describeCells(t *testing.T, m *Matrix) string {
@@ -106,7 +106,7 @@ func TestMistakesHaveTheirLine(t *testing.T) {
 		head + "versions = [\"1\", \"2\"]":                                                     "m.toml:4: no string here has {version}",
 		head + "conda = [\"gcc={version}\"]":                                                   "m.toml:4: {version} needs a versions key",
 		head + "[toolchains.cc.axes]\nmath = []":                                               "m.toml:5: the axis math has no choices",
-		head + "[expressions.e]\ntype = \"f32\"\ncode = \"erf(x)\"":                            "m.toml:6: ",
+		head + "[expressions.e]\ntype = \"f32\"\ncode = \"tgamma(x)\"":                         "m.toml:6: ",
 		head + "[expressions.e]\ncode = \"x\"\ntype = \"f33\"":                                 "m.toml:6: ",
 		head + "[expressions.e]\ntype = \"f32\"\ncode = \"x\"\ndomain = { x = [2, 1] }":        "m.toml:7: ",
 		head + "[[exclude]]\n":                                                                 "m.toml:4: an [[exclude]] with no selector",
@@ -194,7 +194,7 @@ func readyTexts(tb testing.TB) map[string][]byte {
 
 func TestReadyMatricesLoad(t *testing.T) {
 	for path, text := range readyTexts(t) {
-		if _, err := read(path, "", bytes.NewReader(text)); err != nil {
+		if _, err := read(path, "", bytes.NewReader(text), 0); err != nil {
 			t.Error(err)
 		}
 	}

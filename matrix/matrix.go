@@ -20,6 +20,8 @@ import (
 
 // Matrix is a matrix file as data. docs/matrix.md describes each key.
 type Matrix struct {
+	// Title is the question that the matrix asks.
+	Title        string   `json:",omitempty"`
 	Probes       []string // names or globs
 	Inputs       string   // quick, standard, exhaustive or a number
 	Toolchains   []Toolchain
@@ -30,6 +32,8 @@ type Matrix struct {
 	Model string `json:",omitempty"`
 	// Profile is the path of a file that flagmatrix record wrote.
 	Profile string `json:",omitempty"`
+	// Catalogue is the one that globs select from. Zero means 1.
+	Catalogue int `json:",omitempty"`
 	// Distribution is that of the typical sample: log-uniform, uniform or normal:MEAN:SD.
 	Distribution string `json:",omitempty"`
 }

@@ -95,7 +95,7 @@ func (m *Matrix) selectProbes(instead []string, inputs probes.Inputs) ([]probes.
 	if len(patterns) == 0 {
 		return nil, errors.New(`no probes: name some, as in probes = ["sqrt.f32"] or --probes sqrt.f32`)
 	}
-	selected, err := probes.Select(patterns, own)
+	selected, err := probes.SelectFrom(m.Catalogue, patterns, own)
 	if err != nil {
 		return nil, err
 	}
@@ -157,6 +157,7 @@ func (w *work) assign(ctx context.Context, cells []*cell, selected []probes.Prob
 
 func (m *Matrix) identity(inputs probes.Inputs, model gpuModel, o Options) string {
 	portable := *m
+	portable.Title = "" // it changes no result
 	portable.Model, portable.Profile = model.setting(), model.checksum()
 	portable.Toolchains = slices.Clone(m.Toolchains)
 	for i := range portable.Toolchains {

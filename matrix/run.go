@@ -81,7 +81,7 @@ func Run(ctx context.Context, m *Matrix, o Options) (*reports.Report, error) {
 // report gathers the cells' results, of which an interrupt leaves some nil.
 func (w *work) report(m *Matrix, results [][]*reports.Result) *reports.Report {
 	report := &reports.Report{
-		Schema: reports.Schema, Flagmatrix: buildinfo.Version(), Matrix: w.identity,
+		Schema: reports.Schema, Flagmatrix: buildinfo.Version(), Title: m.Title, Matrix: w.identity,
 		Seed: w.Seed, Inputs: w.inputs.Size, At: w.At, Domain: w.Domain, Region: w.Regions, Budget: w.Budget,
 		Model: w.model.setting(), Profile: w.model.described(),
 		Expectations: withPatterns(m.Expectations), Results: []reports.Result{},

@@ -48,7 +48,7 @@ func checkResult(r *Result) *invalid {
 		oneOf("status", verdict.Statuses, r.Status), oneOf("verdict", verdict.Verdicts, r.Verdict),
 		oneOf("basis", verdict.Bases, r.Basis), oneOf("promise", verdict.Promises, r.Promise), oneOf("observed", verdict.Observations, r.Observed),
 		checkFlags("flags", r.Flags), checkFlags("compile_flags", r.CompileFlags), checkFlags("link_flags", r.LinkFlags),
-		checkFigures(r.Measured))
+		checkFigures(r.Measured), checkPrecision(r.Precision))
 	if r.Layers != nil {
 		bad = cmp.Or(bad, oneOf("layers.driver", verdict.Verdicts, r.Layers.Driver), oneOf("layers.code", verdict.Verdicts, r.Layers.Code))
 	}
@@ -91,21 +91,32 @@ func checkFigures(m *Measured) *invalid {
 	if m == nil {
 		return nil
 	}
-	for i, figure := range []*float64{m.MaxULP, m.BoundULP, m.MaxULPLow, m.BoundULPLow, m.OverflowULP} {
-		if figure != nil && *figure < 0 {
-			field := []string{"max_ulp", "bound_ulp", "max_ulp_opencl", "bound_ulp_opencl", "overflow_ulp_opencl"}[i]
-			return invalidf(field, "%s is negative", field)
-		}
+	return cmp.Or(notNegative("max_ulp", m.MaxULP), notNegative("bound_ulp", m.BoundULP), notNegative("max_ulp_opencl", m.MaxULPLow),
+		notNegative("bound_ulp_opencl", m.BoundULPLow), notNegative("overflow_ulp_opencl", m.OverflowULP))
+}
+
+func notNegative(field string, figure *float64) *invalid {
+	if figure != nil && *figure < 0 {
+		return invalidf(field, "%s is negative", field)
 	}
 	return nil
 }
 
 func checkReport(r *Report) *invalid {
+	if bad := namedIn("region", verdict.Regions, r.Region...); bad != nil {
+		return bad
+	}
+	if r.Budget != nil {
+		if bad := checkBudget("budget.", r.Budget.Budget); bad != nil {
+			return bad
+		}
+	}
 	for i, e := range r.Expectations {
 		path := fmt.Sprintf("expectations.%d.", i)
 		if bad := cmp.Or(
 			oneOf(path+"status", verdict.Statuses, e.Status...), oneOf(path+"verdict", verdict.Verdicts, e.Verdict...),
-			oneOf(path+"promise", verdict.Promises, e.Promise...), oneOf(path+"basis", verdict.Bases, e.Basis...)); bad != nil {
+			oneOf(path+"promise", verdict.Promises, e.Promise...), oneOf(path+"basis", verdict.Bases, e.Basis...),
+			checkBudget(path, verdict.Budget{MaxULP: e.MaxULP, MaxAbs: e.MaxAbs, MaxRel: e.MaxRel, Regions: e.Region})); bad != nil {
 			return bad
 		}
 		indexes := slices.Clone(e.Selected)

@@ -58,14 +58,22 @@ func compare(a, b *Result) []difference {
 		return d
 	}
 
+	ranking := verdict.Rank(a.Precision, b.Precision)
+	// Both words say only that it is not correctly rounded. The precision says how far.
+	byPrecision := a.Precision != nil && b.Precision != nil && a.inexact() && b.inexact()
 	if a.Verdict != b.Verdict {
 		// A fault that has come to light is no improvement on not knowing.
-		worse := rank(verdict.Verdicts, b.Verdict) > rank(verdict.Verdicts, a.Verdict) || a.Verdict == verdict.Unknown && b.Verdict != verdict.Correct
-		d.add(worseIf(worse), "verdict", string(a.Verdict), string(b.Verdict))
+		kind := worseIf(rank(verdict.Verdicts, b.Verdict) > rank(verdict.Verdicts, a.Verdict) || a.Verdict == verdict.Unknown && b.Verdict != verdict.Correct)
+		if byPrecision {
+			kind = OtherChange
+		}
+		d.add(kind, "verdict", string(a.Verdict), string(b.Verdict))
 	}
+	d.ranked(a, b, ranking)
+	d.budget(a.Budget, b.Budget)
 	if old, now := cmp.Or(a.Promise, verdict.Unknown), cmp.Or(b.Promise, verdict.Unknown); old != now {
 		kind := worseIf(rank(verdict.Promises, now) > rank(verdict.Promises, old))
-		if old == verdict.Unknown && now == verdict.Approximate {
+		if old == verdict.Unknown && now == verdict.Approximate || old == verdict.Approximate && now == verdict.Unknown && ranking.Standing == verdict.Better {
 			kind = OtherChange
 		}
 		d.add(kind, "promise", string(old), string(now))
@@ -74,8 +82,10 @@ func compare(a, b *Result) []difference {
 		d.add(worseIf(rank(verdict.Bases, b.Basis) > rank(verdict.Bases, a.Basis)), "basis", cmp.Or(string(a.Basis), "none"), cmp.Or(string(b.Basis), "none"))
 	}
 	switch {
+	case a.Measured != nil && b.Measured != nil && a.Precision != nil && b.Precision != nil:
+		d.unranked(a, b, ranking)
 	case a.Measured != nil && b.Measured != nil:
-		d.errors(a, b)
+		d.errors(a, b, 0)
 		d.counts(a.Measured, b.Measured)
 	case a.Measured != nil && a.Basis == b.Basis && a.ran():
 		d.add(Regression, "figures", "measured", "not measured")
@@ -90,7 +100,18 @@ func compare(a, b *Result) []difference {
 	return d
 }
 
-func (d *differences) errors(a, b *Result) {
+func (r *Result) inexact() bool {
+	return r.Verdict == verdict.Approximate || r.Verdict == verdict.Misrounds
+}
+
+func (d *differences) budget(old, now *BudgetAnswer) {
+	if old != nil && now != nil && old.Met != now.Met {
+		word := map[bool]string{true: "met", false: "not met"}
+		d.add(worseIf(old.Met), "budget", word[old.Met], word[now.Met])
+	}
+}
+
+func (d *differences) errors(a, b *Result, slack float64) {
 	m, n := a.Measured, b.Measured
 	// Right results have errors up to half an ULP, and which of them is largest
 	// depends only on which inputs count.
@@ -99,19 +120,23 @@ func (d *differences) errors(a, b *Result) {
 	switch {
 	case bothRight && !sameInputs:
 	case m.MaxULP != nil && n.MaxULP != nil:
-		d.error("max error", *m.MaxULP, *n.MaxULP)
+		d.error("max error", *m.MaxULP, *n.MaxULP, slack)
 	case m.MaxULP != nil && sameInputs:
 		d.add(Regression, "max error", errorText(*m.MaxULP), "not measured")
 	case n.MaxULP != nil && n.Misrounded > 0:
 		d.add(Regression, "max error", "not measured", errorText(*n.MaxULP))
 	}
+	d.bounds(a, b, value(m.MaxULP))
+}
 
+// bounds compares what the open inputs allow. A new bound counts only above the error that was measured.
+func (d *differences) bounds(a, b *Result, measured float64) {
 	switch old, now := a.bound(), b.bound(); {
 	case old > 0 && now > 0:
-		d.error("error bound", old, now)
-	case now > value(m.MaxULP):
+		d.error("error bound", old, now, 0)
+	case now > measured:
 		d.add(Regression, "error bound", "none", errorText(now))
-	case old > 0 && n.Open > 0 && b.Verdict == verdict.Approximate:
+	case old > 0 && b.Open > 0 && b.Verdict == verdict.Approximate:
 		d.add(Regression, "error bound", errorText(old), "not measured")
 	}
 }
@@ -135,13 +160,14 @@ func (r *Result) bound() float64 {
 }
 
 func errorText(v float64) string {
-	if math.IsInf(v, 0) {
+	if v >= math.MaxFloat64 {
 		return "unbounded"
 	}
 	return ulp(v) + " ULP"
 }
 
-func (d *differences) error(what string, old, now float64) {
+// error takes a change of at most slack for neither better nor worse.
+func (d *differences) error(what string, old, now, slack float64) {
 	if old == now {
 		return
 	}
@@ -149,7 +175,11 @@ func (d *differences) error(what string, old, now float64) {
 	if from == to {
 		from, to = strconv.FormatFloat(old, 'g', -1, 64)+" ULP", strconv.FormatFloat(now, 'g', -1, 64)+" ULP"
 	}
-	d.add(worseIf(now > old), what, from, to)
+	kind := worseIf(now > old)
+	if math.Abs(now-old) <= slack {
+		kind = OtherChange
+	}
+	d.add(kind, what, from, to)
 }
 
 func (d *differences) counts(m, n *Measured) {
@@ -159,10 +189,14 @@ func (d *differences) counts(m, n *Measured) {
 	if m.Flushed != n.Flushed {
 		d.add(worseIf(n.Flushed > m.Flushed), "flushed inputs", thousands(m.Flushed), thousands(n.Flushed))
 	}
-	if n.Undecided > m.Undecided {
-		d.add(Regression, "undecided inputs", thousands(m.Undecided), thousands(n.Undecided))
-	}
+	d.undecided(m, n)
 	if m.Misrounded != n.Misrounded {
 		d.add(OtherChange, "misrounded inputs", thousands(m.Misrounded), thousands(n.Misrounded))
+	}
+}
+
+func (d *differences) undecided(m, n *Measured) {
+	if n.Undecided > m.Undecided {
+		d.add(Regression, "undecided inputs", thousands(m.Undecided), thousands(n.Undecided))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
 )
 
@@ -30,6 +31,20 @@ func csvFields(r *Result, partial bool) [][2]string {
 		}
 		return strconv.FormatFloat(*v, 'g', -1, 64)
 	}
+	p := cmp.Or(r.Precision, &Precision{})
+	figure := func(e *Errors, pick func(*Errors) string) string {
+		if r.Precision == nil || e == nil {
+			return ""
+		}
+		return pick(e)
+	}
+	maxULP := func(e *Errors) string { return real(e.MaxULP) }
+	typical := cmp.Or(p.Typical, &verdict.Typical{})
+	budget := cmp.Or(r.Budget, &BudgetAnswer{})
+	var edges []string
+	for _, edge := range p.Edges {
+		edges = append(edges, edge.Text)
+	}
 	return [][2]string{
 		{"toolchain", r.Toolchain}, {"version", r.Version}, {"target", r.Target}, {"flags", shellwords.Quote(r.Flags)},
 		{"probe", r.Probe}, {"status", string(r.Status)}, {"verdict", string(r.Verdict)},
@@ -48,6 +63,22 @@ func csvFields(r *Result, partial bool) [][2]string {
 		{"files", shellwords.Quote(r.Files)}, {"message", r.Message}, {"notes", strings.Join(r.Notes, " ")},
 		{"partial", strconv.FormatBool(partial)}, {"caveats", strings.Join(r.Caveats, "; ")},
 		{"modelled", truth(r.modelled())}, {"observed", string(r.Observed)},
+		{"precision_source", string(p.Source)},
+		{"ordinary_max_ulp", figure(p.Ordinary, maxULP)}, {"extreme_max_ulp", figure(p.Extreme, maxULP)},
+		{"subnormal_max_ulp", figure(p.Subnormal, maxULP)}, {"special_max_ulp", figure(p.Special, maxULP)},
+		{"ordinary_max_abs", figure(p.Ordinary, func(e *Errors) string { return real(e.MaxAbs) })},
+		{"ordinary_max_rel", figure(p.Ordinary, func(e *Errors) string { return real(e.MaxRel) })},
+		{"all_max_ulp", figure(&p.All, maxULP)},
+		{"all_wrong", figure(&p.All, func(e *Errors) string { return strconv.FormatUint(e.Wrong, 10) })},
+		{"all_non_finite", figure(&p.All, func(e *Errors) string { return strconv.FormatUint(e.NonFinite, 10) })},
+		{"all_open", figure(&p.All, func(e *Errors) string { return strconv.FormatUint(e.Open, 10) })},
+		{"all_unbounded", figure(&p.All, func(e *Errors) string { return strconv.FormatBool(e.Unbounded) })},
+		{"typical_distribution", typical.Distribution},
+		{"typical_inputs", when(p.Typical != nil, strconv.FormatUint(typical.Inputs, 10))},
+		{"typical_wrong", when(p.Typical != nil, strconv.FormatUint(typical.Wrong, 10))},
+		{"typical_p50_ulp", when(p.Typical != nil, real(&typical.P50ULP))}, {"typical_p99_ulp", when(p.Typical != nil, real(&typical.P99ULP))},
+		{"liberties", strings.Join(asStrings(p.Liberties), " ")}, {"edges", strings.Join(edges, "; ")},
+		{"budget_met", when(r.Budget != nil, strconv.FormatBool(budget.Met))}, {"budget_reason", budget.Reason},
 	}
 }
 

@@ -25,7 +25,7 @@ func decode[T any](text []byte, v *T) *invalid {
 			return &invalid{message: err.Error()}
 		}
 		// The path names embedded structs, which the JSON does not have.
-		field := strings.NewReplacer("Measured.", "", "Selector.", "").Replace(mismatch.Field)
+		field := strings.NewReplacer("Measured.", "", "Selector.", "", "Maxima.", "", "Budget.", "").Replace(mismatch.Field)
 		want := cmp.Or(kindNames[mismatch.Type.Kind()], mismatch.Type.String())
 		converted := convertField(text, field, want)
 		if bytes.Equal(converted, text) {

@@ -43,6 +43,8 @@ type Change struct {
 	Reasons []string   `json:"reasons"`
 	Old     *Result    `json:"old"`
 	New     *Result    `json:"new"`
+	// deciding counts the first Reasons, those of its Kind.
+	deciding int
 }
 
 // Regressed reports whether there is a regression.
@@ -52,7 +54,8 @@ func (c *Changes) Regressed() bool {
 
 // Diff compares two whole reports. It matches results by toolchain name, target,
 // flags and probe, and ignores a name's @version where that leaves one match.
-// Two audits are also compared file by file. It refuses a partial report, a shard,
+// Two answers of ask are compared whatever their flags, and two audits also file by file.
+// It refuses a partial report, a shard,
 // reports whose inputs differ, a model against an envelope, and reports that have no answer to compare.
 func Diff(older, newer *Report) (*Changes, error) {
 	if err := cmp.Or(older.whole("old"), newer.whole("new")); err != nil {
@@ -61,10 +64,14 @@ func Diff(older, newer *Report) (*Changes, error) {
 	if len(older.Results) == 0 {
 		return nil, errors.New("the old report has no results to compare with")
 	}
+	older, newer, settingNotes := alike(older, newer)
 	olds := distinct(older.Results)
 	m, err := match(olds, distinct(newer.Results))
 	if err != nil {
 		return nil, err
+	}
+	if older.Summary != "" && newer.Summary != "" {
+		m.pairCommands()
 	}
 	c := &Changes{Changes: []Change{}}
 	oldFiles, newFiles := readAudits(older.Results, newer.Results)
@@ -86,6 +93,9 @@ func Diff(older, newer *Report) (*Changes, error) {
 			notes.add(note)
 		}
 	}
+	for _, note := range m.replacements() {
+		notes.add(note)
+	}
 	for pair, files := range moved.all {
 		c.addMove(pair, files)
 		for _, caveat := range absent(pair.to.Caveats, pair.from.Caveats) {
@@ -94,7 +104,7 @@ func Diff(older, newer *Report) (*Changes, error) {
 		compared = append(compared, pair)
 	}
 	c.addNew(newer, m, peers(olds), oldFiles, newFiles)
-	c.Compared, c.Notes = len(compared), slices.Concat([]string{}, notes.keys, fileNotes(oldFiles, newFiles, moved))
+	c.Compared, c.Notes = len(compared), slices.Concat([]string{}, settingNotes, notes.keys, fileNotes(oldFiles, newFiles, moved))
 	slices.SortStableFunc(c.Changes, func(a, b Change) int { return rank(changeKinds, a.Kind) - rank(changeKinds, b.Kind) })
 	if err := c.checkEvidence(older, newer, compared); err != nil {
 		return nil, err
@@ -123,7 +133,7 @@ func (c *Changes) checkEvidence(older, newer *Report, compared []move) error {
 	for _, pair := range compared {
 		a, b := pair.from, pair.to
 		if why := incomparable(older, newer, a, b); why != "" {
-			return fmt.Errorf("the reports' inputs differ too much to compare: %s; run both with the same --inputs, --seed, --at and --domain", why)
+			return fmt.Errorf("the reports' inputs differ too much to compare: %s; run both with the same --inputs, --seed, --at, --domain and --region", why)
 		}
 		if why := unlikeModels(older, newer, a, b); why != "" {
 			return fmt.Errorf("the reports cannot be compared: %s; run both with the same --model", why)
@@ -164,6 +174,9 @@ func (c *Changes) add(a, b *Result, differences []difference) {
 	change := Change{Kind: differences[0].kind, Old: withoutBulk(a), New: withoutBulk(b)}
 	for _, d := range differences {
 		change.Reasons = append(change.Reasons, d.reason)
+		if d.kind == change.Kind {
+			change.deciding++
+		}
 	}
 	c.Changes = append(c.Changes, change)
 }
@@ -177,6 +190,10 @@ func withoutBulk(r *Result) *Result {
 	if r.Measured != nil {
 		m := *r.Measured
 		m.Histogram, m.Binades, r.Measured = nil, nil, &m
+	}
+	if r.Precision != nil {
+		p := *r.Precision
+		p.Histogram, p.Map, r.Precision = nil, nil, &p
 	}
 	return r
 }
@@ -198,6 +215,8 @@ func incomparable(older, newer *Report, a, b *Result) string {
 		return versus("--at", joinSome(older.At, "and", 4), joinSome(newer.At, "and", 4))
 	case older.Domain != newer.Domain:
 		return versus("--domain", older.Domain, newer.Domain)
+	case !sameSet(asStrings(older.Region), asStrings(newer.Region)):
+		return versus("--region", strings.Join(asStrings(older.Region), ","), strings.Join(asStrings(newer.Region), ","))
 	case max(m.Inputs, n.Inputs)-min(m.Inputs, n.Inputs) > max(m.Inputs, n.Inputs)/10 && !byBasis:
 		return fmt.Sprintf("%s had %s, and now has %s", a.name(), count(m.Inputs, "input"), thousands(n.Inputs))
 	case older.Seed != newer.Seed && older.recordsSeed() && newer.recordsSeed() && len(older.At) == 0 && (!m.Exhaustive || !n.Exhaustive):
@@ -220,7 +239,10 @@ func circumstances(a, b *Result) []string {
 		notes = append(notes, fmt.Sprintf("The device changed for %s: from %s to %s. Changes may come from it, not from the toolchain.",
 			where, cmp.Or(a.Device, "none"), cmp.Or(b.Device, "none")))
 	}
-	notes = append(notes, modelChange(a, b, where)...)
+	notes = slices.Concat(notes, modelChange(a, b, where), precisionNotes(a, b, where))
+	if old, now := a.question().flags, b.question().flags; old != now {
+		notes = append(notes, fmt.Sprintf("The flags changed for %s: from %s to %s.", where, cmp.Or(old, "none"), cmp.Or(now, "none")))
+	}
 	for _, caveat := range absent(b.Caveats, a.Caveats) {
 		notes = append(notes, newCaveat(where, caveat))
 	}

@@ -29,12 +29,35 @@ func (c *Changes) headline() string {
 		return "No changes in " + count(c.Compared, "result") + but + "."
 	}
 	kinds := c.byKind().values
-	regressions := "No regressions"
+	tally := []string{"No regressions"}
 	if n := len(kinds[Regression]); n > 0 {
-		regressions = count(n, "regression")
+		tally[0] = count(n, "regression")
 	}
-	return fmt.Sprintf("%s, %s and %s, with %s compared%s.", regressions,
-		count(len(kinds[Improvement]), "improvement"), count(len(kinds[OtherChange]), "other change"), count(c.Compared, "result"), but)
+	if n := len(kinds[Improvement]); n > 0 {
+		tally = append(tally, count(n, "improvement"))
+	}
+	if n := len(kinds[OtherChange]); n > 0 {
+		tally = append(tally, count(n, "other change"))
+	}
+	return fmt.Sprintf("%s, with %s compared%s.", strings.Join(tally, ", "), count(c.Compared, "result"), but)
+}
+
+// lead tells the first change, unless it is neither better nor worse.
+func (c *Changes) lead() string {
+	if len(c.Changes) == 0 || c.Changes[0].Kind == OtherChange {
+		return ""
+	}
+	first := c.Changes[0]
+	var reasons []string
+	for _, reason := range first.Reasons[:min(2, max(first.deciding, 1), len(first.Reasons))] {
+		reasons = append(reasons, strings.NewReplacer(": ", " from ", " -> ", " to ").Replace(reason))
+		if !strings.Contains(reason, " -> ") {
+			reasons[len(reasons)-1] = reason
+		}
+	}
+	r := first.result()
+	how := map[ChangeKind]string{Regression: "is worse", Improvement: "is better"}[first.Kind]
+	return fullStop(fmt.Sprintf("%s under %s%s %s: %s", r.Probe, r.Toolchain, labelled(" on ", r.Target), how, shorten(strings.Join(reasons, "; "), 400)))
 }
 
 func (c Change) result() *Result { return cmp.Or(c.New, c.Old, &Result{}) }
@@ -57,7 +80,7 @@ func briefOrAbsent(r *Result) string {
 
 func writeDiffText(w *bufio.Writer, c *Changes, style Style) error {
 	t := &terminal{w: w, colour: style.Colour}
-	t.hang("", c.headline(), plain.Bold)
+	t.hang("", joinPresent(" ", c.headline(), c.lead()), plain.Bold)
 	t.bullets("Notes", c.Notes)
 	for kind, changes := range c.byKind().all {
 		t.heading(changeHeadings[kind])
@@ -89,7 +112,7 @@ func writeDiffJSON(w *bufio.Writer, c *Changes, _ Style) error {
 
 func writeDiffMarkdown(w *bufio.Writer, c *Changes, _ Style) error {
 	d := md.NewDocument()
-	d.Add("lines of the answer", "", 1, "**"+c.headline()+"**\n\n")
+	d.Add("lines of the answer", "", 1, "**"+c.headline()+"**"+labelled(" ", md.Prose(c.lead()))+"\n\n")
 	d.Add("notes", "", 0.2, markdownBullets(c.Notes)...)
 	for kind, changes := range c.byKind().all {
 		rows := make([]string, len(changes))

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 // writeJSON encodes one result at a time, so that a large report is never held twice.
@@ -52,6 +54,10 @@ func writeJSON(w *bufio.Writer, r *Report, _ Style) error {
 func withLists(r Result) *Result {
 	r.Flags, r.Instructions = orEmpty(r.Flags), orEmpty(r.Instructions)
 	r.Driver, r.Notes = orEmpty(r.Driver), orEmpty(r.Notes)
+	if p := r.Precision; p != nil && p.Liberties == nil {
+		own := *p
+		own.Liberties, r.Precision = []verdict.Liberty{}, &own
+	}
 	return &r
 }
 

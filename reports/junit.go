@@ -85,10 +85,16 @@ func writeJUnit(w *bufio.Writer, r *Report, _ Style) error {
 			judged[index] = true
 		}
 	}
-	var rest []junitCase
+	var budgeted, rest []junitCase
+	for i := range r.Results {
+		if result := &r.Results[i]; result.Budget != nil {
+			budgeted, judged[i] = append(budgeted, r.junitBudget(result)), true
+		}
+	}
+	suites.add(cmp.Or(r.Budget.String(), "budget"), budgeted)
 	for i := range r.Results {
 		if result := &r.Results[i]; !judged[i] && (result.Status != verdict.OK || len(r.Expectations) == 0) {
-			rest = append(rest, junitUnjudged(result))
+			rest = append(rest, r.junitUnjudged(result))
 		}
 	}
 	suites.add("has a result", rest)
@@ -127,7 +133,7 @@ func (r *Report) junitExpectation(e *Expectation) []junitCase {
 	for result, messages := range failures.all {
 		test := junitCase{Name: "selects a result"}
 		if result != nil {
-			test = junitCase{Name: result.markedName(), Output: Sentence(*result)}
+			test = junitCase{Name: result.markedName(), Output: r.Sentence(*result)}
 		}
 		if len(messages) > 0 {
 			test.Failure, test.Output = junitSaying(strings.Join(messages, "; "), test.Output), ""
@@ -143,17 +149,24 @@ func (r *Report) junitExpectation(e *Expectation) []junitCase {
 	return []junitCase{{Name: "selects a result", Failure: junitSaying(selectsNothing, "")}}
 }
 
+func (r *Report) junitBudget(result *Result) junitCase {
+	if result.Budget.Met {
+		return junitCase{Name: result.markedName(), Output: r.Sentence(*result)}
+	}
+	return junitCase{Name: result.markedName(), Failure: junitSaying(result.Budget.Reason, r.Sentence(*result))}
+}
+
 // junitUnjudged is the case of a result that no expectation selects.
-func junitUnjudged(r *Result) junitCase {
-	test := junitCase{Name: r.markedName()}
-	first, _, _ := strings.Cut(r.Message, "\n")
-	message := junitSaying(string(r.Status)+": "+cmp.Or(first, r.statusClause()), r.Message)
+func (r *Report) junitUnjudged(result *Result) junitCase {
+	test := junitCase{Name: result.markedName()}
+	first, _, _ := strings.Cut(result.Message, "\n")
+	message := junitSaying(string(result.Status)+": "+cmp.Or(first, result.statusClause()), result.Message)
 	switch {
-	case r.Status == verdict.OK && r.Verdict == verdict.Unknown:
-		test.Skipped = junitSaying(Sentence(*r), "")
-	case r.Status == verdict.OK:
-		test.Output = Sentence(*r)
-	case r.Status == verdict.Rejected, r.Status == verdict.Unsupported && r.Version != "": // with no version, it is no compiler
+	case result.Status == verdict.OK && result.Verdict == verdict.Unknown:
+		test.Skipped = junitSaying(r.Sentence(*result), "")
+	case result.Status == verdict.OK:
+		test.Output = r.Sentence(*result)
+	case result.Status == verdict.Rejected, result.Status == verdict.Unsupported && result.Version != "": // with no version, it is no compiler
 		test.Skipped = message
 	default:
 		test.Error = message

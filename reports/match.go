@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 // identity is what makes two results answers to the same question.
@@ -65,6 +66,39 @@ func match(older, newer []*Result) (*matching, error) {
 		}
 	}
 	return m, nil
+}
+
+// pairCommands pairs what is left of two answers to ask: each has one command line, so there
+// is no cell to lose, and the change of flags is the point of the comparison.
+func (m *matching) pairCommands() {
+	m.pair((*Result).anyFlags, func(a, b *Result) bool { return a.Precision != nil && b.Precision != nil })
+}
+
+func (r *Result) anyFlags() identity {
+	id := r.question().anyVersion()
+	id.flags = ""
+	return id
+}
+
+// replacements rank a result that is gone against the one new result that differs from it only in flags.
+func (m *matching) replacements() []string {
+	var notes []string
+	news := index(m.newer, (*Result).anyFlags)
+	for key, olds := range index(m.older, (*Result).anyFlags).all {
+		if len(olds) != 1 || len(news.values[key]) != 1 || len(olds[0].Files) > 0 {
+			continue
+		}
+		a, b := olds[0], news.values[key][0]
+		var d differences
+		ranking := verdict.Rank(a.Precision, b.Precision)
+		if d.ranked(a, b, ranking); len(d) > 0 {
+			notes = append(notes, fmt.Sprintf("Results are matched by their flags. Against the one that is gone, the precision of %s is %s: %s.",
+				b.name(), ranking.Standing, d[0].reason))
+		}
+	}
+	return firstFew(notes, 8, func(rest int) string {
+		return "The flags of " + count(rest, "more result") + " changed, with their precision."
+	})
 }
 
 // settledTarget is empty where the build broke before its target was known.

@@ -18,7 +18,7 @@ func Merge(shards []*Report) (*Report, error) {
 	shards = slices.SortedFunc(slices.Values(shards), func(a, b *Report) int { return a.Shard.Index - b.Shard.Index })
 	first := shards[0]
 	whole := &Report{
-		Schema: Schema, Flagmatrix: first.Flagmatrix, Matrix: first.Matrix, Seed: first.Seed,
+		Schema: Schema, Flagmatrix: first.Flagmatrix, Title: first.Title, Matrix: first.Matrix, Seed: first.Seed,
 		Inputs: first.Inputs, At: first.At, Domain: first.Domain, Region: first.Region, Budget: first.Budget,
 		Model: first.Model, Profile: first.Profile,
 		Results: make([]Result, first.Shard.Total),

@@ -55,6 +55,8 @@ const (
 type Report struct {
 	Schema     int    `json:"schema"`
 	Flagmatrix string `json:"flagmatrix,omitempty"` // the version that wrote it
+	// Title is the question that the matrix asks.
+	Title string `json:"title,omitempty"`
 	// Matrix identifies the expanded matrix and its settings. Shards of one run share it.
 	Matrix string `json:"matrix,omitempty"`
 	Shard  *Shard `json:"shard,omitempty"`

@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flagmatrix/flagmatrix/configs"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
+	"github.com/flagmatrix/flagmatrix/probes"
 )
 
 func initCommand() *cobra.Command {
@@ -61,7 +63,7 @@ func writeMatrix(cmd *cobra.Command, source string) error {
 	} else if err != nil {
 		return err
 	}
-	_, err = file.Write(text)
+	_, err = file.WriteString(withCatalogue(string(text)))
 	if err = errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(name))
 	}
@@ -71,4 +73,13 @@ func writeMatrix(cmd *cobra.Command, source string) error {
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Next: flagmatrix run %s%s\n", name, install, name)
 	return nil
+}
+
+// withCatalogue gives a new matrix every probe that there is today, after its opening comment.
+func withCatalogue(text string) string {
+	if strings.Contains("\n"+text, "\ncatalogue = ") {
+		return text
+	}
+	comment := regexp.MustCompile(`\A(#.*\n)*`).FindString(text)
+	return fmt.Sprintf("%scatalogue = %d\n%s", comment, probes.LatestCatalogue, text[len(comment):])
 }

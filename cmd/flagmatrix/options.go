@@ -26,6 +26,7 @@ type settings struct {
 	run          matrix.Options
 	inputs       string
 	distribution string
+	catalogue    int
 	regions      []string
 	budget       reports.Budget
 	model        string
@@ -40,6 +41,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	s.output.register(cmd)
 	f := cmd.Flags()
 	f.StringSliceVar(&s.run.Probes, "probes", nil, "the probes, as `A,B`; globs are allowed")
+	f.IntVar(&s.catalogue, "catalogue", 0, "let globs select from catalogue `N`: 1, the default, or 2, which has every probe")
 	f.StringVar(&s.inputs, "inputs", "", "the `SET` of inputs: quick, standard (the default), exhaustive or a number")
 	f.StringArrayVar(&s.run.At, "at", nil, "try only the operands `X[,Y[,Z]]`: bit patterns, hex floats or decimals; repeatable")
 	f.StringVar(&s.run.Domain, "domain", "", "try only operands in the closed ranges `x=LO:HI,y=LO:HI`")
@@ -74,6 +76,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	registerStrict(cmd, &s.strict)
 
 	complete(cmd, "inputs", "quick", "standard", "exhaustive")
+	complete(cmd, "catalogue", "1", "2")
 	complete(cmd, "region", "ordinary", "extreme", "subnormal", "special")
 	complete(cmd, "distribution", "log-uniform", "uniform", "normal:0:1")
 	complete(cmd, "spec", spec.Names()...)
@@ -98,6 +101,8 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 	switch {
 	case cmd.Flags().Changed("jobs") && s.run.Jobs < 1:
 		return errors.New("--jobs needs a number from 1 up")
+	case cmd.Flags().Changed("catalogue") && (s.catalogue < 1 || s.catalogue > probes.LatestCatalogue):
+		return fmt.Errorf("--catalogue needs a number from 1 to %d", probes.LatestCatalogue)
 	case cmd.Flags().Changed("observed") && s.run.Observed == "":
 		return errors.New("--observed needs a value, written as for --at")
 	case cmd.Flags().Changed("profile") && s.profile == "":
@@ -134,7 +139,7 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 // apply puts the options that stand for keys of the file into m.
 func (s *settings) apply(m *matrix.Matrix) {
 	m.Inputs, m.Model, m.Profile = cmp.Or(s.inputs, m.Inputs), cmp.Or(s.model, m.Model), cmp.Or(s.profile, m.Profile)
-	m.Distribution = cmp.Or(s.distribution, m.Distribution)
+	m.Catalogue, m.Distribution = cmp.Or(s.catalogue, m.Catalogue), cmp.Or(s.distribution, m.Distribution)
 	if s.expression.Code != "" {
 		s.expression.Name = "expr"
 		m.Expressions = append(m.Expressions, s.expression)
@@ -185,7 +190,7 @@ func completeFiles(extension string) cobra.CompletionFunc {
 
 func probeNames() []string {
 	var names []string
-	for _, p := range probes.Catalogue() {
+	for _, p := range probes.All() {
 		names = append(names, p.Name)
 	}
 	return names

@@ -36,7 +36,7 @@ A matrix file runs programs, as a Makefile does: run only those that you trust.`
 			if len(args) == 0 {
 				m, err = matrix.Builtin(cmd.Context())
 			} else {
-				m, err = matrix.Load(args[0])
+				m, err = matrix.LoadWithCatalogue(args[0], s.catalogue)
 			}
 			if err != nil {
 				return err

@@ -3,8 +3,10 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
@@ -27,7 +29,7 @@ func strictFailures(report *reports.Report) []reports.Result {
 			answeredCells[cellOf(r)], answeredProbes[r.Probe] = true, true
 		}
 	}
-	catalogue, whole := probeNames(), report.Shard == nil || report.Shard.Count == 1
+	whole := report.Shard == nil || report.Shard.Count == 1
 	var failures []reports.Result
 	for i, r := range report.Results {
 		fails := false
@@ -38,11 +40,18 @@ func strictFailures(report *reports.Report) []reports.Result {
 		case verdict.Rejected:
 			fails = !named[i]
 		case verdict.Unsupported:
-			fails = !named[i] && (!answeredCells[cellOf(r)] || whole && !answeredProbes[r.Probe] && !slices.Contains(catalogue, r.Probe))
+			fails = !named[i] && (!answeredCells[cellOf(r)] || whole && !answeredProbes[r.Probe] && !isBuiltin(r))
 		}
 		if fails {
 			failures = append(failures, r)
 		}
 	}
 	return failures
+}
+
+// isBuiltin looks at the reference too, since an expression may hide a newer probe of its name.
+func isBuiltin(r reports.Result) bool {
+	return slices.ContainsFunc(probes.All(), func(p probes.Probe) bool {
+		return p.Name == r.Probe && (p.Since() == 1 || strings.HasPrefix(r.Reference, p.Exact))
+	})
 }

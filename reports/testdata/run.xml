@@ -2,10 +2,10 @@
 <testsuites name="flagmatrix" tests="5" failures="1" errors="1" skipped="0">
   <testsuite name="line 12: verdict correct for sqrt.f32 on sm_80 with -fno-fast-math" tests="2" failures="1" errors="0" skipped="0">
     <testcase classname="line 12: verdict correct for sqrt.f32 on sm_80 with -fno-fast-math" name="sqrt.f32, icpx on sm_80, -fno-fast-math">
-      <failure message="the verdict is approximate, not correct">No: sqrt.f32 is approximate, and may be up to 2.001 ULP off on the 16,384 inputs tried (a bound, not a measurement), with the emitted code emulated in software: sqrt.approx decides the result.</failure>
+      <failure message="the verdict is approximate, not correct">No: sqrt.f32 is approximate, and may be up to 2.001 ULP off on 16,384 sampled inputs (a bound, not a measurement), with the emitted code emulated in software: sqrt.approx decides the result.</failure>
     </testcase>
     <testcase classname="line 12: verdict correct for sqrt.f32 on sm_80 with -fno-fast-math" name="sqrt.f32, icpx on sm_80, -fno-fast-math -fsycl-fp32-prec-sqrt">
-      <system-out>Yes: sqrt.f32 is correctly rounded on the 16,384 inputs tried, with the emitted code emulated in software: sqrt.rn decides the result.</system-out>
+      <system-out>Yes: sqrt.f32 is correctly rounded on 16,384 sampled inputs, with the emitted code emulated in software: sqrt.rn decides the result.</system-out>
     </testcase>
   </testsuite>
   <testsuite name="line 18: status rejected with -fbogus" tests="2" failures="0" errors="0" skipped="0">
