@@ -167,5 +167,6 @@ type Outcome struct {
 	// Open counts the inputs that may miss it: their range allows that, or the reference is undecided.
 	Open uint64 `json:"open,omitempty"`
 	// Worst is the input that is farthest over, or else an open one.
-	Worst *Example `json:"worst,omitempty"`
+	Worst       *Example `json:"worst,omitempty"`
+	WorstRegion Region   `json:"worst_region,omitempty"`
 }

@@ -35,10 +35,19 @@ type Value struct {
 // grid is the numbers that a result is chosen from.
 type grid struct {
 	typ   number.Type
-	power bool  // the exact value is a power of two, with a smaller gap below it
-	tiny  bool  // the exact value is not zero, but too near it for an offset
+	power bool // the exact value is a power of two, with a smaller gap below it
+	zero  zeroKind
 	unit  int16 // the binade that holds the exact value has a spacing of 2^unit
 }
+
+// zeroKind says what a zero in Bits stands for, if it has no offset.
+type zeroKind uint8
+
+const (
+	plainZero  zeroKind = iota
+	nearZero            // a value that is too near zero for an offset
+	eitherZero          // C allows a zero of either sign
+)
 
 // position is where the exact value lies.
 type position struct {
@@ -107,7 +116,7 @@ func overflowed(t number.Type, negative bool) Value {
 
 func underflowed(t number.Type, negative bool) Value {
 	v := rounded(t, negative, t.MinExp(), 0, 0)
-	v.tiny = true
+	v.zero = nearZero
 	return v
 }
 
@@ -116,7 +125,9 @@ func same(t number.Type, a, b uint64) bool {
 }
 
 // Matches reports whether got is the correctly rounded result.
-func (v Value) Matches(got uint64) bool { return same(v.typ, v.Bits, got) }
+func (v Value) Matches(got uint64) bool {
+	return same(v.typ, v.Bits, got) || v.zero == eitherZero && v.typ.IsZero(got)
+}
 
 // ULP is |got - exact| over the spacing of the binade that holds the exact
 // value, and for integers the plain difference. It is within 2^-22 of the truth,
@@ -169,7 +180,7 @@ func (v Value) Error(got uint64) Error {
 	}
 	t, e := v.typ, Error{ULP: v.ULP(got)}
 	switch {
-	case e.ULP == 0 && !v.tiny:
+	case e.ULP == 0 && v.zero != nearZero:
 		return e
 	case !t.IsFloat():
 		e.Abs, e.Rel = e.ULP, e.ULP/math.Abs(t.Float64(v.Bits))
@@ -204,7 +215,7 @@ func (v Value) IsPower() bool { return v.settle().power }
 // isZero reports whether the exact value of a result that rounds to zero is zero itself.
 func (v Value) isZero() bool {
 	v = v.settle()
-	return v.offset == 0 && !v.tiny
+	return v.offset == 0 && v.zero != nearZero
 }
 
 // belowNormal reports whether the exact magnitude is below the smallest normal.

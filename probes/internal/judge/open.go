@@ -41,7 +41,7 @@ func (w *worker) countOpen() {
 		b.fusing, b.estimate = b.fusing || o.Fusing, b.estimate || !o.OnlyFusing
 		ends := buffer[:0]
 		allow := func(got uint64) {
-			ends = append(ends, specimen{finding: w.judge(in, v, got), standing: open, low: o.Low, high: o.High})
+			ends = append(ends, specimen{finding: w.judge(in, v, got), standing: open, region: region, low: o.Low, high: o.High})
 			one := w.allowed(&ends[len(ends)-1].finding, v)
 			one.low, one.high = o.Low, o.High
 			b.merge(&one)

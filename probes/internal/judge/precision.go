@@ -110,7 +110,7 @@ func (w *worker) isNonFinite(f *finding) bool {
 
 // measure counts a result with real bits.
 func (w *worker) measure(f *finding, v exact.Value, region exact.Region) {
-	p, s := w.precision, specimen{finding: *f}
+	p, s := w.precision, specimen{finding: *f, region: region}
 	r := &p.regions[region]
 	r.inputs++
 	if f.class != correct {

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -122,9 +123,9 @@ func (p *precision) bars(maxULP *float64) []verdict.Bar {
 }
 
 func (p *precision) outcome(b *budget, sig kernel.Signature) verdict.Outcome {
-	o := verdict.Outcome{Budget: b.Budget, Over: b.over, Open: b.open, Worst: b.worst.example(sig)}
-	if o.Worst == nil {
-		o.Worst = b.worstOpen.example(sig)
+	o := verdict.Outcome{Budget: b.Budget, Over: b.over, Open: b.open}
+	if worst := cmp.Or(b.worst, b.worstOpen); worst.set {
+		o.Worst, o.WorstRegion = worst.example(sig), worst.region.Name()
 	}
 	for region := range exact.Region(exact.Regions) {
 		if b.regions.has(region) {

@@ -3,6 +3,7 @@ package judge
 import (
 	"math"
 
+	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 )
 
@@ -21,6 +22,7 @@ const standings = int(wrong) + 1
 type specimen struct {
 	finding
 	standing  standing
+	region    exact.Region
 	low, high uint64 // the range of an open input
 }
 
