@@ -122,6 +122,7 @@ func record(result *reports.Result, e verdict.Evidence) {
 			OverflowULP: t.OverflowULP, Worst: t.Worst, WorstOpen: t.WorstOpen, Histogram: t.Histogram, Binades: t.Binades,
 		}
 		result.Precision = t.Precision
+		result.Precision.Liberties = d.Liberties
 		result.Notes, result.Caveats = append(result.Notes, t.Notes...), slices.Concat(result.Caveats, t.Caveats)
 	}
 	result.Notes = slices.DeleteFunc(result.Notes, func(note string) bool { return note == "" })

@@ -82,6 +82,7 @@ func (m *measurement) measure(ctx context.Context, run execution) (*verdict.Tall
 	}
 
 	tally := *first
+	tally.Conduct = precise.Conduct
 	if precise.Precision == nil {
 		return &tally, nil
 	}

@@ -37,7 +37,7 @@ func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, option
 		return nil, err
 	}
 	tally, err := judge.Run(ctx, judge.Task{
-		Signature: p.Signature, Written: p.written(), Set: set, Regions: set.Regions(), Runner: runner,
+		Signature: p.Signature, Written: p.written(), Promoted: p.promoted(), Set: set, Regions: set.Regions(), Runner: runner,
 		Jobs: options.Jobs, Progress: options.Progress, Budgets: options.Budgets, Typical: options.Typical,
 	})
 	if errors.Is(err, ErrNoInputs) {
@@ -58,6 +58,15 @@ func (p Probe) written() *formula.Node {
 		return p.Reference.Root
 	}
 	reading, err := expr.Parse(p.Code, expr.Options{Type: p.Type, Stepwise: true})
+	if err != nil {
+		return nil
+	}
+	return reading.Root
+}
+
+// promoted is a user's code as C reads it, or nil.
+func (p Probe) promoted() *formula.Node {
+	reading, err := expr.Parse(p.Code, expr.Options{Type: p.Type, Stepwise: true, PlainC: true})
 	if err != nil {
 		return nil
 	}

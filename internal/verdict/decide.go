@@ -13,6 +13,8 @@ type Decision struct {
 	Disagreement string
 	// Note explains an unknown verdict, or one that the figures seem to belie.
 	Note string
+	// Liberties are what the code and the run show that the build does. They are nil if nothing ran.
+	Liberties []Liberty
 }
 
 // Decide turns evidence into a verdict. The deepest layer decides: a run, then
@@ -25,6 +27,7 @@ func Decide(e Evidence) Decision {
 	switch {
 	case e.Run != nil:
 		d.Verdict, d.Basis, d.Note = e.byRun()
+		d.Liberties = e.liberties()
 	case e.Code != nil:
 		d.Verdict, d.Basis = d.Code, Code
 		if e.Code.Provisional && d.Code != Approximate {

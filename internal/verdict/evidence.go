@@ -58,6 +58,7 @@ type Reading struct {
 	// compiles, or a call of a library that was not read. It can promise correct
 	// rounding, but only a run can show it.
 	Provisional bool
+	Computed    Computed
 	// Instructions are the floating-point mnemonics, each once, in order of appearance.
 	Instructions []string
 	// Count is the number of all instructions.
@@ -109,6 +110,7 @@ type Tally struct {
 	Binades   []Binade
 	// Precision covers the open, flushed and special inputs too.
 	Precision *Precision
+	Conduct   Conduct `json:"-"`
 	// Notes say what explains the results: fused, as written, vector body only.
 	Notes []string
 	// Caveats are those of Notes that say what an emulated result assumes.

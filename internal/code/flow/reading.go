@@ -67,7 +67,7 @@ func (g *Graph) Reading(code Code) verdict.Reading {
 		exact = exact || f.flow == verdict.FlowExact || f.flow == verdict.FlowFlushes
 		r.Provisional, sequence = r.Provisional || f.provisional, max(sequence, f.sequence)
 	}
-	r.Flow, r.Reason = worst.flow, worst.reason
+	r.Flow, r.Reason, r.Computed = worst.flow, worst.reason, c.computed()
 	if r.Flow == verdict.FlowExact || r.Flow == verdict.FlowFlushes || r.Flow == verdict.FlowMisroundsTies {
 		r.Sequence = sequence
 	}

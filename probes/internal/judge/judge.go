@@ -31,8 +31,10 @@ type Task struct {
 	// Written is the kernel's code as a formula, or nil if that is not known. It
 	// serves only to explain wrong results.
 	Written *formula.Node
-	Set     *inputs.Set
-	Runner  kernel.Runner
+	// Promoted, if not nil, is that code as C reads it, where sqrt(x) works in double.
+	Promoted *formula.Node
+	Set      *inputs.Set
+	Runner   kernel.Runner
 	// Regions are those to try, or none for all. Other inputs are skipped, as those outside the domain are.
 	Regions []verdict.Region
 	Budgets []verdict.Budget
@@ -92,6 +94,11 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if err == nil {
 		rates, err = p.typical(ctx)
 	}
+	caveats := p.caveats() // before inputs that are not counted add any
+	var described description
+	if err == nil {
+		described, err = p.describe(ctx)
+	}
 	if closed := p.close(); err == nil {
 		err = closed
 	}
@@ -114,9 +121,10 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 		return nil, task.noInputs()
 	}
 	result.Precision = precision.result(task.Signature)
+	result.Precision.Edges, result.Conduct = described.edges, described.conduct
 	result.Exhaustive = task.Set.Exhaustive
 	result.Notes = observed.notes(task.Signature, task.swept())
-	result.Caveats = p.caveats()
+	result.Caveats = caveats
 	result.Notes = append(result.Notes, result.Caveats...)
 	if result.Undecided > 0 {
 		result.Notes = append(result.Notes,
@@ -152,7 +160,7 @@ func (p *pool) judge(ctx context.Context) error {
 
 	// A sample gives the notes, and the inputs that fare worse one at a time.
 	// The sweep then counts those by that result.
-	if hasSingle(p.task.Runner) || newExplainer(p.task) != nil {
+	if p.task.surveyed() {
 		if err := p.pass(ctx, set.Sample(), func(ctx context.Context, w *worker) error { return w.survey(ctx) }); err != nil {
 			return err
 		}
@@ -167,6 +175,9 @@ func (p *pool) judge(ctx context.Context) error {
 		return w.sweep(ctx, patches)
 	})
 }
+
+// surveyed reports whether a sweep needs a sample first.
+func (t *Task) surveyed() bool { return hasSingle(t.Runner) || newExplainer(t) != nil }
 
 func hasSingle(r kernel.Runner) bool { return slices.Contains(r.Modes(), kernel.Single) }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
+	"github.com/flagmatrix/flagmatrix/probes/internal/liberty"
 )
 
 // mostFusings limits the ways of fusing a formula that are tried.
@@ -26,7 +27,7 @@ func newExplainer(task *Task) *explainer {
 		return nil
 	}
 	var e explainer
-	if !task.Reference.Stepwise && roundings(task.Written) > 1 {
+	if !task.Reference.Stepwise && liberty.Roundings(task.Written) > 1 {
 		e.asWritten = exact.New(formula.Reference{Root: task.Written, Stepwise: true})
 	}
 	for _, root := range fusings(task.Written)[1:] {
@@ -36,23 +37,6 @@ func newExplainer(task *Task) *explainer {
 		return nil
 	}
 	return &e
-}
-
-// roundings counts the steps of a formula that may round.
-func roundings(n *formula.Node) int {
-	count := 1
-	switch {
-	case slices.Contains([]formula.Op{formula.Operand, formula.Neg, formula.Abs}, n.Op):
-		count = 0
-	case n.Op == formula.Literal:
-		if f, isFloat64 := n.Value.Float64(); !n.Type.IsFloat() || isFloat64 && n.Type.Float64(n.Type.Round(f)) == f {
-			count = 0
-		}
-	}
-	for _, arg := range n.Args {
-		count += roundings(arg)
-	}
-	return count
 }
 
 // fusings lists n itself, then its forms with products fused into the sums that use them.

@@ -53,6 +53,7 @@ func (w *worker) countOpen() {
 				allow(w.t.NaN())
 			}
 		}
+		w.noteOpen(o, ends)
 		w.measureOpen(o, ends, v, region)
 	}
 }

@@ -46,6 +46,7 @@ type worker struct {
 	tally     *tally
 	precision *precision
 	remarks   remarks
+	clues     *clues
 	patches   []patch
 }
 
@@ -58,7 +59,7 @@ func openWorker(ctx context.Context, task *Task) (*worker, error) {
 		task: task, t: task.Type, runner: runner, block: runner.Block(),
 		reference: exact.New(task.Reference), explainer: newExplainer(task),
 		borders: exact.BordersOf(task.Type), regions: newRegionSet(task.Regions),
-		tally: newTally(task.Type), precision: newPrecision(task),
+		tally: newTally(task.Type), precision: newPrecision(task), clues: newClues(task.Signature),
 	}
 	if task.Set.Exhaustive && !task.noEstimates {
 		if w.estimator = sweep.New(task.Signature, task.path); w.estimator != nil {
@@ -144,6 +145,7 @@ func (w *worker) examine(i int, in *inputs.Point, v exact.Value) finding {
 	if w.explainer != nil && f.class <= misrounded {
 		w.remarks.explain(w.explainer, *in, f.got)
 	}
+	w.noteWrong(&f)
 	return f
 }
 
@@ -225,9 +227,6 @@ func (w *worker) survey(ctx context.Context) error {
 		return err
 	}
 	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
-		if w.explainer == nil && !w.modesDiffer(i, got) {
-			return
-		}
 		if v, _ := w.evaluate(in); v.State == exact.Decided {
 			if f := w.examine(i, in, v); f.got != got {
 				w.patches = append(w.patches, patch{index: w.task.Set.Index(*in), got: f.got})
