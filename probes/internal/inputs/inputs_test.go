@@ -36,14 +36,15 @@ func points(tb testing.TB, sig kernel.Signature, r Request) (*Set, []Point) {
 	}
 	all, block := make([]Point, set.Len), kernel.NewBlock()
 	var batch Batch
-	for stream := set.Stream(); stream.Next(block, &batch); {
+	n := 0
+	for stream := set.Stream(); stream.Next(block, &batch); n += batch.Len {
 		for i := range batch.Len {
 			for operand := range sig.Arity {
 				all[batch.First+uint64(i)][operand] = block.Get(sig.Type, operand, i)
 			}
 		}
 	}
-	return set, all
+	return set, all[:n]
 }
 
 func distinct(all []Point) int {
