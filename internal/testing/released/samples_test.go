@@ -25,6 +25,8 @@ type recorder struct {
 	probe probes.Probe
 	block kernel.Block
 	hash  hash.Hash
+	// done is set when the main sample has been tried. What follows it is not promised.
+	done *bool
 }
 
 func (r recorder) Modes() []kernel.Mode                        { return []kernel.Mode{kernel.Loop} }
@@ -40,13 +42,19 @@ func (r recorder) Run(_ context.Context, n int, _ kernel.Mode) ([]kernel.Outcome
 			operands = binary.LittleEndian.AppendUint64(operands, r.block.Get(r.probe.Type, plane, i))
 		}
 	}
+	if *r.done {
+		return nil, nil
+	}
 	_, err := r.hash.Write(operands)
 	return nil, err
 }
 
 func digest(t *testing.T, p probes.Probe, in probes.Inputs) string {
-	r := recorder{p, kernel.NewBlock(), sha256.New()}
-	_, err := probes.Judge(t.Context(), p, in, r, probes.JudgeOptions{Jobs: 1})
+	r := recorder{p, kernel.NewBlock(), sha256.New(), new(false)}
+	_, err := probes.Judge(t.Context(), p, in, r, probes.JudgeOptions{Jobs: 1, Typical: func(bool) bool {
+		*r.done = true
+		return true
+	}})
 	check(t, err)
 	return fmt.Sprintf("%.6x", r.hash.Sum(nil))
 }

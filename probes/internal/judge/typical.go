@@ -20,7 +20,7 @@ import (
 // typical is what the typical sample showed. A nil one adds nothing.
 type typical struct {
 	figures *verdict.Typical // or nil
-	note    string
+	notes   []string         // some may be empty
 }
 
 // trial is the worst result that one input of the sample has, or may have.
@@ -43,16 +43,16 @@ func (p *pool) typical(ctx context.Context) (*typical, error) {
 	w := p.idle[0]
 	sample, err := p.task.Set.Typical(ctx, w.reference)
 	if err != nil || len(sample.Points) == 0 {
-		return &typical{note: sample.Note}, err
+		return &typical{notes: []string{sample.Note}}, err
 	}
 	trials, err := w.try(ctx, sample)
 	if errors.As(err, new(*kernel.NotEmulatedError)) {
-		return &typical{note: fmt.Sprintf("there is no typical sample, since it was not emulated: %v", err)}, nil
+		return &typical{notes: []string{fmt.Sprintf("there is no typical sample, since it was not emulated: %v", err)}}, nil
 	} else if err != nil {
 		return nil, err
 	}
 
-	t := &typical{figures: summarise(sample.Distribution, trials), note: sample.Note}
+	t := &typical{figures: summarise(sample.Distribution, trials), notes: []string{sample.Note}}
 	if p.task.Set.Exhaustive {
 		return t, nil
 	}
@@ -60,7 +60,8 @@ func (p *pool) typical(ctx context.Context) (*typical, error) {
 	if len(missed) == 0 {
 		return t, nil
 	}
-	t.note = fmt.Sprintf("the typical sample found an error that the other inputs did not, so %d of its inputs joined them", len(missed))
+	t.notes = append(t.notes,
+		fmt.Sprintf("the typical sample found an error that the other inputs did not, so %d of its inputs joined them", len(missed)))
 	w.load(missed)
 	return t, w.judgeInFull(ctx)
 }
@@ -173,9 +174,7 @@ func (t *typical) addTo(result *verdict.Tally) {
 	if t == nil {
 		return
 	}
-	if t.note != "" {
-		result.Notes = append(result.Notes, t.note)
-	}
+	result.Notes = append(result.Notes, slices.DeleteFunc(t.notes, func(note string) bool { return note == "" })...)
 	if t.figures == nil || result.Precision == nil || result.Precision.Ordinary == nil {
 		return
 	}
