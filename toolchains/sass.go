@@ -52,7 +52,7 @@ func (b *compilation) sass(ctx context.Context, sig kernel.Signature) (*SASS, er
 	if err != nil {
 		return nil, err
 	}
-	result := &SASS{Listing: built.Listing, Count: built.Count, Incomplete: built.Incomplete}
+	result := &SASS{Listing: built.Marked(), Count: built.Count, Incomplete: built.Incomplete}
 	if code.MayFuse(sig) && !b.layout.lto {
 		unfused, err := b.machineCode(ctx, m, name, "--fmad=false")
 		if err != nil {

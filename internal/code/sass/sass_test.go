@@ -122,7 +122,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if k, err := d.Kernel("k"); err == nil && (k.Count >= len(k.Listing) || Fusing(k, k) != "") {
+		if k, err := d.Kernel("k"); err == nil && (k.Count >= len(k.Marked()) || Fusing(k, k) != "") {
 			t.Errorf("got %+v", k)
 		}
 	})
