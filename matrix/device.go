@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/flagmatrix/flagmatrix/internal/target"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/machine"
 	"github.com/flagmatrix/flagmatrix/probes"
 )
 
@@ -34,7 +35,25 @@ func (c *cellRun) openDevice(ctx context.Context, p *program) (device *probes.De
 			break
 		}
 	}
+	if absent := (*probes.NoDeviceError)(nil); errors.As(err, &absent) && absent.Unseen {
+		absent.Reason = whyUnseen(absent.Reason, machine.HasGPU(c.plan.Target), len(options.Launcher) > 0)
+	}
 	return device, err
+}
+
+const noGPU = "no GPU here"
+
+// whyUnseen tells a machine that has no GPU, which is no fault, from one whose GPU the program cannot see.
+func whyUnseen(reason string, present, launched bool) string {
+	switch {
+	case launched && reason == noGPU:
+		return "no GPU behind the launcher"
+	case !launched && !present:
+		return noGPU
+	case reason == noGPU:
+		return "this machine has a GPU, but the run time does not see it: it is hidden, or its driver or adapter is absent"
+	}
+	return reason
 }
 
 func isBusy(err error) bool {

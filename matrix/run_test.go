@@ -278,7 +278,7 @@ func TestReproducerShowsTheSameBits(t *testing.T) {
 	}
 	checkNote(t, report.Results[0], scripts[0])
 	out, err := exec.Command("sh", scripts[0]).CombinedOutput()
-	worst := report.Results[0].Worst
+	worst := report.Results[0].Precision.Ordinary.Worst
 	if exit := (*exec.ExitError)(nil); !errors.As(err, &exit) || exit.ExitCode() != 1 ||
 		!strings.Contains(string(out), worst.Got) || !strings.Contains(string(out), worst.Want) {
 		t.Errorf("for %+v it ends with %v and prints\n%s", worst, err, out)

@@ -18,6 +18,8 @@ type ReproOptions struct {
 	// Platform and BuildOptions are OpenCL's, and are written into the source.
 	Platform     string
 	BuildOptions []string
+	// More are examples to run after the first.
+	More []verdict.Example
 }
 
 // Reproducer returns a small stand-alone program, all of it in Main, that runs
@@ -28,16 +30,13 @@ func Reproducer(name kernel.Language, p Probe, example verdict.Example, options 
 	if !ok {
 		return kernel.Source{}, fmt.Errorf("%s has no function for %s", name, p.Name)
 	}
-	if len(example.Inputs) != p.Arity {
-		return kernel.Source{}, fmt.Errorf("%s takes %d operands, and the example has %d", p.Name, p.Arity, len(example.Inputs))
-	}
-	var values []uint64
-	for _, text := range append([]string{example.Got, example.Want}, example.Inputs...) {
-		bits, err := parseFormatted(p.Type, text)
+	var inputs []harness.Input
+	for _, e := range append([]verdict.Example{example}, options.More...) {
+		input, err := p.reproInput(e)
 		if err != nil {
-			return kernel.Source{}, fmt.Errorf("the example of %s has %q, which is no %s as reports write it", p.Name, text, p.Type)
+			return kernel.Source{}, err
 		}
-		values = append(values, bits)
+		inputs = append(inputs, input)
 	}
 	title := fmt.Sprintf("%s, against %s rounded once", p.Name, p.Exact)
 	if p.Reference.Stepwise {
@@ -46,9 +45,24 @@ func Reproducer(name kernel.Language, p Probe, example verdict.Example, options 
 		title = fmt.Sprintf("%s, against %s computed exactly", p.Name, p.Exact)
 	}
 	return kernel.Source{Main: harness.Reproducer(language.Of(name), harness.Case{
-		Kernel: k, Title: title, Got: values[0], Want: values[1], Operands: values[2:],
+		Kernel: k, Title: title, Inputs: inputs,
 		Target: options.Target, Platform: options.Platform, BuildOptions: options.BuildOptions,
 	})}, nil
+}
+
+func (p Probe) reproInput(example verdict.Example) (harness.Input, error) {
+	if len(example.Inputs) != p.Arity {
+		return harness.Input{}, fmt.Errorf("%s takes %d operands, and the example has %d", p.Name, p.Arity, len(example.Inputs))
+	}
+	var values []uint64
+	for _, text := range append([]string{example.Got, example.Want}, example.Inputs...) {
+		bits, err := parseFormatted(p.Type, text)
+		if err != nil {
+			return harness.Input{}, fmt.Errorf("the example of %s has %q, which is no %s as reports write it", p.Name, text, p.Type)
+		}
+		values = append(values, bits)
+	}
+	return harness.Input{Got: values[0], Want: values[1], Operands: values[2:], Open: example.Low != ""}, nil
 }
 
 // parseFormatted is the inverse of number.Type.Format.

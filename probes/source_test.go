@@ -187,6 +187,10 @@ func TestTheHarnessTakesTheBestGPUThatIsFree(t *testing.T) {
 		{"sm_80", "MOCK_CUDA_TAKEN=12", "busy"},
 		{"sm_80", "MOCK_CUDA_FULL=cudaMalloc", "busy"},
 		{"sm_80", "MOCK_CUDA_FULL=cudaFuncGetAttributes", "busy"},
+		{"sm_80", "MOCK_CUDA_GPUS=", "no GPU here"},
+		{"sm_80", "MOCK_CUDA_DRIVER=0", "no GPU here"},
+		{"sm_80", "MOCK_CUDA_DRIVER=11080", "the GPU's driver, for version 11.8, is too old for this toolkit"},
+		{"sm_80", "MOCK_CUDA_FAIL=cudaGetDeviceCount", "the GPU's driver fails: unknown error (cudaErrorUnknown)"},
 		{"sm_88 sm_89", "MOCK_CUDA_TAKEN=", "the GPUs are sm_86 and sm_80, not sm_88"},
 		{"sm_80:xnack+", "MOCK_CUDA_TAKEN=", "the GPUs are sm_86 and sm_80, not sm_80:xnack+"},
 	} {
@@ -242,7 +246,7 @@ func TestSYCLCatalogue(t *testing.T) {
 
 	program.Target = "gfx000"
 	_, err := Connect(context.Background(), program, DeviceOptions{})
-	if wantErrorText(t, err, "no gfx000 device, only cpu"); !errors.As(err, new(*NoDeviceError)) {
+	if wantErrorText(t, err, "no GPU here"); !errors.As(err, new(*NoDeviceError)) {
 		t.Errorf("got %T, want no device", err)
 	}
 }

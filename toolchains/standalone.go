@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
-	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 // flagVariables add flags behind the command line's back.
@@ -17,53 +16,64 @@ var flagVariables = []string{
 }
 
 func (p *compileLink) standalone(dir string, source kernel.Source, launcher []string) map[string]string {
-	t := p.toolchain
-	l, enter := layout{dir: "."}, `cd "$(dirname "$0")"`
-	if p.usesRelativePaths() {
-		l, enter = layout{dir: dir}, "cd "+shellwords.Quote([]string{t.dir})
+	return p.folder(dir, source, launcher, nil, p.toolchain.namesOwnFile(p.allUnits()))
+}
+
+// standalone hands the program any build options that hold a path, which its source cannot keep portable.
+func (p *openCL) standalone(dir string, source kernel.Source, launcher []string) map[string]string {
+	var arguments []string
+	if strings.Contains(strings.Join(p.options, ""), "/") {
+		arguments = p.options
 	}
-	lines := []string{"#!/bin/sh", "set -e", enter}
+	return p.frontEnd.(*compileLink).folder(dir, source, launcher, arguments, p.toolchain.namesOwnFile(Units(p.options)))
+}
+
+// folder is the source and its run.sh, whose commands start in the toolchain's folder if inProject is set.
+func (p *compileLink) folder(dir string, source kernel.Source, launcher, arguments []string, inProject bool) map[string]string {
+	t := p.toolchain
+	s := newRunScript(t, dir)
+	l, origin := layout{dir: "."}, layout{dir: "."}
+	if inProject {
+		l, origin = layout{dir: dir}, layout{dir: "$ORIGIN"} // the loader's name for the program's folder
+		s.add("cd " + s.quote(t.dir))
+	}
 	for _, name := range distinct(slices.Concat(t.unset, flagVariables)) {
 		if _, set := t.env[name]; !set && len(t.unset) > 0 && name != everyVariable {
-			lines = append(lines, "unset "+shellwords.Quote([]string{name}))
+			s.add("unset " + s.quote(name))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.env)) {
 		if value, inherited := os.LookupEnv(name); !inherited || value != t.env[name] || slices.Contains(flagVariables, name) {
-			lines = append(lines, "export "+shellwords.Quote([]string{name + "=" + t.env[name]}))
+			s.add("export " + s.quote(name+"="+t.env[name]))
 		}
 	}
-	prepend := func(name, folder string) string {
-		return "export " + name + "=" + shellwords.Quote([]string{folder}) + `"${` + name + `:+:$` + name + `}"`
+	prepend := func(name, folder string) {
+		s.add("export " + name + "=" + s.quote(folder) + `"${` + name + `:+:$` + name + `}"`)
 	}
 	if t.prefix != "" {
-		lines = append(lines, prepend("PATH", filepath.Join(t.prefix, "bin")))
+		prepend("PATH", filepath.Join(t.prefix, "bin"))
 	}
-	lines = append(lines,
-		shellwords.Quote(p.compileCommand(l, p.compileUnits(), l.path(objectFile), "-c")),
-		shellwords.Quote(p.linkCommand(l.path(objectFile), p.linked(l))))
+	s.add(s.quote(p.compileCommand(l, p.compileUnits(), l.path(objectFile), "-c")...))
+	s.add(s.quote(p.linkCommand(l.path(objectFile), p.linked(l))...))
 	if host := p.hostCommand(l); host != nil {
-		lines = append(lines, shellwords.Quote(host))
+		s.add(s.quote(host...))
 	}
 	if t.prefix != "" {
-		lines = append(lines, prepend("LD_LIBRARY_PATH", filepath.Join(t.prefix, "lib")))
+		prepend("LD_LIBRARY_PATH", filepath.Join(t.prefix, "lib"))
 		if vendors := t.vendorsFolder(); strings.HasPrefix(vendors, t.prefix) {
-			lines = append(lines, "export "+shellwords.Quote([]string{
-				"OCL_ICD_VENDORS=" + vendors, "OCL_ICD_FILENAMES=" + strings.Join(platformLibraries(vendors), ":"),
-			}))
+			s.add("export " + s.quote("OCL_ICD_VENDORS="+vendors, "OCL_ICD_FILENAMES="+strings.Join(platformLibraries(vendors), ":")))
 		}
 	}
-	lines = append(lines, p.lostLibraryLines(l)...)
-	lines = append(lines, shellwords.Quote(append(slices.Clone(launcher), l.dir+"/"+programFile)), "")
+	p.findLostLibraries(s, l)
 
-	files := p.sources(l, source.Main)
-	files["run.sh"] = strings.Join(lines, "\n")
+	files := p.sources(origin, source.Main)
+	files["run.sh"] = s.finish(slices.Concat(launcher, []string{l.dir + "/" + programFile}, arguments))
 	return files
 }
 
-// lostLibraryLines have the loader search the link's folders if the program cannot
+// findLostLibraries has the loader search the link's folders if the program cannot
 // start otherwise, as searchPath does for a probe.
-func (p *compileLink) lostLibraryLines(l layout) []string {
+func (p *compileLink) findLostLibraries(s *runScript, l layout) {
 	_, libraries := linkInputs(linkArguments(p.allUnits(), p.toolchain.env), p.toolchain.dir)
 	var folders []string
 	for _, path := range libraries {
@@ -71,20 +81,16 @@ func (p *compileLink) lostLibraryLines(l layout) []string {
 			folders = append(folders, folder)
 		}
 	}
-	if len(folders) == 0 {
-		return nil
-	}
-	return []string{
-		"if ldd " + shellwords.Quote([]string{l.dir + "/" + filepath.Base(p.linked(l))}) + " 2>&1 | grep -q '=> not found'; then",
-		`  export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}"` + shellwords.Quote([]string{strings.Join(distinct(folders), ":")}),
-		"fi",
+	if len(folders) > 0 {
+		s.add("if ldd "+s.quote(l.dir+"/"+filepath.Base(p.linked(l)))+" 2>&1 | grep -q '=> not found'; then",
+			`  export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}"`+s.quote(strings.Join(distinct(folders), ":")), "fi")
 	}
 }
 
-// usesRelativePaths reports whether the flags or the variables only work from the toolchain's folder.
-func (p *compileLink) usesRelativePaths() bool {
-	lists := slices.Collect(maps.Values(p.toolchain.ownEnv))
-	for _, unit := range slices.Concat(p.allUnits(), Units(linkArguments(p.allUnits(), nil))) {
+// namesOwnFile reports whether the flags or the variables only work from the toolchain's folder.
+func (t *Toolchain) namesOwnFile(units []Unit) bool {
+	lists := slices.Collect(maps.Values(t.ownEnv))
+	for _, unit := range slices.Concat(units, Units(linkArguments(units, nil))) {
 		_, value := unit.option()
 		lists = append(lists, value, unit.Words[0])
 	}
@@ -92,7 +98,7 @@ func (p *compileLink) usesRelativePaths() bool {
 		if path == "" || filepath.IsAbs(path) {
 			return false
 		}
-		_, err := os.Stat(filepath.Join(p.toolchain.dir, path))
+		_, err := os.Stat(filepath.Join(t.dir, path))
 		return err == nil
 	})
 }

@@ -63,6 +63,7 @@ type Toolchain struct {
 	unset   []string
 	ownEnv  map[string]string // Spec.Env alone
 	prefix  string            // of the conda environment, if any
+	conda   []string          // the packages of that environment
 	timeout time.Duration
 	banner  string // what --version printed
 	// bare is the driver's view of a link with no flags. It shows the host's
@@ -88,6 +89,7 @@ func Find(ctx context.Context, spec Spec, options Options) (*Toolchain, error) {
 		env: spec.compilerVariables(), runEnv: spec.probeVariables(), unset: spec.Unset, ownEnv: spec.Env,
 	}
 	if len(spec.Conda) > 0 && !options.Local {
+		t.conda = spec.Conda
 		if t.prefix, err = condaPrefix(ctx, spec.Conda, options); err != nil {
 			return nil, err
 		}

@@ -90,7 +90,7 @@ func (c *Client) absentDevice(err error) error {
 		return &NoDeviceError{Reason: "this machine lacks the program's dynamic loader"}
 	case died && !c.onHost() && strings.Contains(exit.output, "error while loading shared libraries"):
 		_, library, _ := strings.Cut(exit.output, "error while loading shared libraries")
-		return &NoDeviceError{Reason: "the run time is not installed" + library}
+		return &NoDeviceError{Reason: "the run time is not installed" + library, Unseen: true}
 	case died && strings.Contains(exit.output, "hipErrorNoBinaryForGpu"): // HIP 5 aborts
 		return &NoDeviceError{Reason: "the GPU is not " + c.program.Target + exit.output}
 	}

@@ -14,11 +14,16 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
+// noGPU is the Reason where the run time sees no GPU at all.
+const noGPU = "no GPU here"
+
 // NoDeviceError says that the target's device is not there to run on.
 type NoDeviceError struct {
 	Reason string
 	// Busy is set if the device is there, but is taken or has no memory to spare.
 	Busy bool
+	// Unseen is set if the program finds no GPU of any kind, or has no run time to look with.
+	Unseen bool
 }
 
 func (e *NoDeviceError) Error() string { return e.Reason }
@@ -40,7 +45,7 @@ func refusal(reply frame) error {
 	message := string(reply.payload)
 	switch reply.kind {
 	case replyNoDevice:
-		return &NoDeviceError{Reason: oneLine(message)}
+		return &NoDeviceError{Reason: oneLine(message), Unseen: oneLine(message) == noGPU}
 	case replyBusy:
 		return &NoDeviceError{Reason: "the device is busy or out of memory: " + oneLine(message), Busy: true}
 	case replyUnsupported:

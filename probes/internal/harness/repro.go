@@ -9,26 +9,33 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
-// Case is one input of a kernel, and where it ran.
+// Case is some inputs of a kernel, and where it ran.
 type Case struct {
 	Kernel Kernel
 	// Title says what is computed, such as "div.f32, x/y".
-	Title     string
-	Operands  []uint64
-	Got, Want uint64
+	Title  string
+	Inputs []Input
 
 	Target, Platform string
 	BuildOptions     []string
+}
+
+// Input is the operands of one call, with the result that was seen and the right one.
+type Input struct {
+	Operands  []uint64
+	Got, Want uint64
+	// Open is set if Got was not seen, and is only allowed.
+	Open bool
 }
 
 // reproView is what the templates see of a Case. Its strings are C text.
 type reproView struct {
 	unit
 	K                   kernelView
-	Title, Seen         string
+	Title               string
 	Bits, Format        string // the integer type that holds a value, and its printf conversion
-	Operands            []string
-	Want                string
+	Arity               int
+	Inputs              []inputView
 	Magnitude, Infinity string // a mask and a pattern; empty for integers
 	Text                string // the kernel; for OpenCL the program, as a string literal
 	Plane               int
@@ -36,8 +43,10 @@ type reproView struct {
 	Platform, Options   string
 }
 
+type inputView struct{ Operands, Seen, Want string }
+
 // Reproducer returns a stand-alone program that runs the harness's own kernel on
-// one input, prints the bits, and exits 1 if they are not the wanted ones.
+// each input, prints the bits, and exits 1 if they are not the wanted ones.
 func Reproducer(l *language.Row, c Case) string {
 	t := c.Kernel.Type
 	u := newUnit(l, []Kernel{c.Kernel})
@@ -48,12 +57,20 @@ func Reproducer(l *language.Row, c Case) string {
 	}
 	view := reproView{
 		unit: u, K: k, Text: u.execute("kernel", k), Plane: kernel.Plane, OnCPU: c.Target == "cpu",
-		Title: strings.NewReplacer("*/", "* /", "/*", "/ *").Replace(oneLine(c.Title)), Seen: t.Format(c.Got),
-		Bits: fmt.Sprintf("int%d_t", t.Bits()), Format: fmt.Sprintf(`%%" PRId%d "`, t.Bits()), Want: cLiteral(t, c.Want),
+		Title: strings.NewReplacer("*/", "* /", "/*", "/ *").Replace(oneLine(c.Title)),
+		Bits:  fmt.Sprintf("int%d_t", t.Bits()), Format: fmt.Sprintf(`%%" PRId%d "`, t.Bits()), Arity: len(c.Inputs[0].Operands),
 		Platform: cString(strings.ToLower(c.Platform)), Options: cString(joinOptions(c.BuildOptions)),
 	}
-	for _, bits := range c.Operands {
-		view.Operands = append(view.Operands, cLiteral(t, bits))
+	for _, input := range c.Inputs {
+		var operands []string
+		for _, bits := range input.Operands {
+			operands = append(operands, cLiteral(t, bits))
+		}
+		seen := t.Format(input.Got) + " was the result"
+		if input.Open {
+			seen = t.Format(input.Got) + " is allowed"
+		}
+		view.Inputs = append(view.Inputs, inputView{strings.Join(operands, ", "), seen, cLiteral(t, input.Want)})
 	}
 	if t.IsFloat() {
 		view.Bits, view.Format = "u"+view.Bits, fmt.Sprintf(`0x%%0%d" PRIx%d "`, t.Bits()/4, t.Bits())

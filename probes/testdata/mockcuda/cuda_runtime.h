@@ -2,6 +2,7 @@
 // its error paths be tested with no GPU. It runs kernels on the CPU.
 //
 //   MOCK_CUDA_GPUS       their capabilities; by default "86 90"
+//   MOCK_CUDA_DRIVER     the driver's version, or 0 for none; below 12000 it is too old
 //   MOCK_CUDA_FAIL       a call that fails
 //   MOCK_CUDA_FULL       a call that runs out of memory
 //   MOCK_CUDA_TAKEN      the indices of the GPUs that another program has to itself
@@ -19,13 +20,15 @@
 
 static const char *mock(const char *name, const char *otherwise) { return getenv(name) ? getenv(name) : otherwise; }
 
+static int mockDriver() { return atoi(mock("MOCK_CUDA_DRIVER", "12040")); }
+
 static int mockCapability(int index) {
   char *rest = (char *)mock("MOCK_CUDA_GPUS", "86 90");
   while (index-- > 0) strtol(rest, &rest, 10);
   return atoi(rest);
 }
 
-enum cudaError_t { cudaSuccess, cudaErrorUnknown, cudaErrorMemoryAllocation, cudaErrorDevicesUnavailable };
+enum cudaError_t { cudaSuccess, cudaErrorUnknown, cudaErrorMemoryAllocation, cudaErrorDevicesUnavailable, cudaErrorInsufficientDriver, cudaErrorNoDevice };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost };
 struct cudaDeviceProp { char name[256]; int major, minor; };
 struct cudaFuncAttributes {};
@@ -38,11 +41,12 @@ static dim3 blockIdx, blockDim, threadIdx;
 static const char *const mockErrors[][2] = {
   {"cudaSuccess", "no error"}, {"cudaErrorUnknown", "unknown error"},
   {"cudaErrorMemoryAllocation", "out of memory"}, {"cudaErrorDevicesUnavailable", "busy or unavailable"},
+  {"cudaErrorInsufficientDriver", "the driver is too old"}, {"cudaErrorNoDevice", "no device"},
 };
 
 static const char *cudaGetErrorName(cudaError_t error) { return mockErrors[error][0]; }
 static const char *cudaGetErrorString(cudaError_t error) { return mockErrors[error][1]; }
-static cudaError_t cudaDriverGetVersion(int *version) { MOCK_MAY_FAIL; *version = 12040; return cudaSuccess; }
+static cudaError_t cudaDriverGetVersion(int *version) { MOCK_MAY_FAIL; *version = mockDriver(); return cudaSuccess; }
 static cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, const void *) { MOCK_MAY_FAIL; return cudaSuccess; }
 static cudaError_t cudaDeviceSynchronize() { MOCK_MAY_FAIL; return cudaSuccess; }
 static cudaError_t cudaMalloc(void **memory, size_t size) { MOCK_MAY_FAIL; *memory = malloc(size); return cudaSuccess; }
@@ -50,8 +54,9 @@ static cudaError_t cudaMemset(void *to, int byte, size_t size) { MOCK_MAY_FAIL; 
 
 static cudaError_t cudaGetDeviceCount(int *count) {
   MOCK_MAY_FAIL;
+  if (mockDriver() < 12000) return cudaErrorInsufficientDriver;
   for (*count = 0; mockCapability(*count) > 0;) ++*count;
-  return cudaSuccess;
+  return *count > 0 ? cudaSuccess : cudaErrorNoDevice;
 }
 
 static cudaError_t cudaSetDevice(int index) {

@@ -75,13 +75,28 @@ static int fmh_use_device(int index, const fmh_properties *device) {
   return FMH_OK;
 }
 
+/* fmh_count_failed tells a machine with no GPU from a fault. Where there is no driver
+   at all, CUDA calls it too old, and gives its version as 0. */
+static int fmh_count_failed(FMH_API(Error_t) error) {
+  char text[80];
+  int driver = 0;
+  const char *name = FMH_API(GetErrorName)(error);
+  int too_old = name && strstr(name, "InsufficientDriver");
+  if (too_old && FMH_API(DriverGetVersion)(&driver) != FMH_API(Success)) driver = 0;
+  if ((too_old && driver == 0) || (name && (strstr(name, "NoDevice") || strstr(name, "InvalidDevice") || strstr(name, "StubLibrary"))))
+    return fmh_refuse(FMH_NO_DEVICE, FMH_NO_GPU, NULL);
+  if (!too_old) return fmh_call_failed(FMH_NO_DEVICE, "the GPU's driver fails", error);
+  snprintf(text, sizeof text, "the GPU's driver, for version %d.%d, is too old for this toolkit", driver / 1000, driver % 1000 / 10);
+  return fmh_refuse(FMH_NO_DEVICE, text, NULL);
+}
+
 static int fmh_open(const struct fmh_setup *setup) {
   fmh_properties device;
   char target[128], architecture[64], others[256] = "";
   int count = 0, status = FMH_OK;
   FMH_API(Error_t) counted = FMH_API(GetDeviceCount)(&count);
-  if (counted != FMH_API(Success)) return fmh_call_failed(FMH_NO_DEVICE, "no usable GPU and driver", counted);
-  if (count == 0) return fmh_refuse(FMH_NO_DEVICE, "there is no GPU", NULL);
+  if (counted != FMH_API(Success)) return fmh_count_failed(counted);
+  if (count == 0) return fmh_refuse(FMH_NO_DEVICE, FMH_NO_GPU, NULL);
   const char *list = setup->target;
   while (fmh_next_target(&list, target, sizeof target)) {
     for (int index = 0; index < count; index++) {

@@ -85,7 +85,8 @@ static int fmh_choose(const struct fmh_setup *setup, cl_platform_id *chosen) {
   int status = FMH_BUSY;
   fmh_on_gpu = strcmp(setup->target, "gpu") == 0;
   if (!fmh_on_gpu && strcmp(setup->target, "cpu") != 0) return fmh_refuse(FMH_NO_DEVICE, "OpenCL runs on cpu or gpu, not on this target", setup->target);
-  if (clGetPlatformIDs(FMH_MOST, platforms, &count) != CL_SUCCESS || count == 0) return fmh_refuse(FMH_NO_DEVICE, "no OpenCL platform is installed", NULL);
+  if (clGetPlatformIDs(FMH_MOST, platforms, &count) != CL_SUCCESS || count == 0)
+    return fmh_refuse(FMH_NO_DEVICE, fmh_on_gpu ? FMH_NO_GPU : "no OpenCL platform is installed", NULL);
   if (count > FMH_MOST) count = FMH_MOST;
   for (i = 0; i < count; i++) {
     *chosen = platforms[i];
@@ -95,6 +96,7 @@ static int fmh_choose(const struct fmh_setup *setup, cl_platform_id *chosen) {
     for (j = 0; j < found && j < FMH_MOST && status == FMH_BUSY; j++) status = fmh_use_device(devices[j]);
     return status;
   }
+  if (fmh_on_gpu && !*setup->platform) return fmh_refuse(FMH_NO_DEVICE, FMH_NO_GPU, NULL);
   fmh_refuse(FMH_NO_DEVICE, "no OpenCL platform ", NULL);
   if (*setup->platform) {
     fmh_put_text("named like \"");

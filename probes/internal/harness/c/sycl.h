@@ -58,12 +58,14 @@ static int fmh_open(const struct fmh_setup *setup) {
   std::string first, others;
   char target[128];
   int status = FMH_OK;
+  bool has_gpu = false;
   try {
     for (const char *list = setup->target; fmh_next_target(&list, target, sizeof target);) {
       if (first.empty()) first = target;
       others.clear();
       for (const sycl::device &device : sycl::device::get_devices()) {
         std::string architecture = fmh_architecture(device);
+        has_gpu = has_gpu || device.is_gpu();
         if (!architecture.empty()) others += (others.empty() ? ", only " : ", ") + architecture;
         if (!fmh_is_target(target, architecture.c_str())) continue;
         int tried = fmh_try_device(device);
@@ -75,6 +77,7 @@ static int fmh_open(const struct fmh_setup *setup) {
     return fmh_refuse(fmh_status_of(error, FMH_NO_DEVICE), "SYCL", error.what());
   }
   if (status != FMH_OK) return status;
+  if (first != "cpu" && !has_gpu) return fmh_refuse(FMH_NO_DEVICE, FMH_NO_GPU, NULL);
   std::string message = "the SYCL run time has no " + first + " device" + others;
   return fmh_refuse(FMH_NO_DEVICE, (message + ": the device, its driver or its adapter is absent").c_str(), NULL);
 }

@@ -31,6 +31,8 @@
 
 enum { FMH_OPEN = 1, FMH_LOOP, FMH_SINGLE, FMH_TIME, FMH_BINARY };
 enum { FMH_OK = 16, FMH_FAILED, FMH_NO_DEVICE, FMH_UNSUPPORTED, FMH_BAD_OPTIONS, FMH_BAD_SOURCE, FMH_BUSY, FMH_STARTED };
+/* The whole of a refusal where the run time sees no GPU at all. noGPU in errors.go is the same text. */
+#define FMH_NO_GPU "no GPU here"
 enum { FMH_RAW, FMH_DIFFERENCES };
 
 /* What a backend is asked to open. */
