@@ -26,10 +26,13 @@ type operation struct {
 	exact string
 	// function is not nil if the reference is one call of it.
 	function *function.Function
+	// through is the type of a round trip, which each language spells in its own way.
+	through number.Type
 }
 
 var (
 	allFloats  = []number.Type{number.F16, number.F32, number.F64}
+	withBFloat = append(allFloats[:3:3], number.BF16)
 	wideFloats = []number.Type{number.F32, number.F64}
 	integers   = []number.Type{number.I32, number.I64}
 )
@@ -37,10 +40,10 @@ var (
 // operations is the catalogue, in the order that reports keep. A function needs
 // no line here: if its row has types, it comes after these.
 var operations = withOtherFunctions([]operation{
-	{name: "add", about: "addition", types: allFloats, exact: "x+y", code: "x + y"},
-	{name: "sub", about: "subtraction", types: allFloats, exact: "x-y", code: "x - y"},
-	{name: "mul", about: "multiplication", types: allFloats, exact: "x*y", code: "x * y"},
-	{name: "div", about: "division", types: allFloats, exact: "x/y", code: "x / y"},
+	{name: "add", about: "addition", types: withBFloat, exact: "x+y", code: "x + y"},
+	{name: "sub", about: "subtraction", types: withBFloat, exact: "x-y", code: "x - y"},
+	{name: "mul", about: "multiplication", types: withBFloat, exact: "x*y", code: "x * y"},
+	{name: "div", about: "division", types: withBFloat, exact: "x/y", code: "x / y"},
 	{name: "recip", about: "reciprocal, written as a division", types: allFloats, exact: "1/x", code: "$1 / x"},
 	callOf(formula.Sqrt), callOf(formula.Rsqrt), callOf(formula.FMA),
 	{name: "std_sqrt", about: "square root, spelt std::sqrt", types: wideFloats, exact: "sqrt(x)", code: "${std::sqrt}(x)"},
@@ -65,6 +68,7 @@ var operations = withOtherFunctions([]operation{
 		name: "floor_div", about: "floor of the quotient in double", types: integers,
 		exact: "floor(x/y)", code: "(T)$floor((double)x / (double)y)",
 	},
+	roundTrip(number.F16, "half"), roundTrip(number.BF16, "bfloat16"),
 })
 
 // callOf is the operation that calls a function on the operands.
@@ -76,6 +80,14 @@ func callOf(op formula.Op) operation {
 		o.code, o.stepwise = o.code+" ? $1 : $0", true
 	}
 	return o
+}
+
+func roundTrip(through number.Type, name string) operation {
+	code := "(float)(" + name + ")x"
+	return operation{
+		name: "via_" + through.String(), about: "conversion to " + through.String() + " and back", types: []number.Type{number.F32},
+		exact: code, code: code, stepwise: true, through: through,
+	}
 }
 
 func withOtherFunctions(listed []operation) []operation {

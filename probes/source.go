@@ -52,6 +52,10 @@ func (p Probe) Spelling(name kernel.Language) (code string, ok bool) {
 	if l == nil || l.Types[p.Type] == "" {
 		return "", false
 	}
+	if o.through != 0 {
+		code = l.RoundTrip(o.through)
+		return code, code != ""
+	}
 	if !float.IsFloat() {
 		float = number.F64
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/code/sass"
 	"github.com/flagmatrix/flagmatrix/internal/code/sfu"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
@@ -80,6 +81,8 @@ func (b *compilation) examine(ctx context.Context, m module, decoded *ptx.Module
 	for _, f := range forms {
 		var err error
 		switch {
+		case f.Type == number.BF16:
+			notes = append(notes, f.Opcode+" stays a range, since the model lacks the unit's bf16 forms")
 		case model(f.Instruction) == nil:
 			notes = append(notes, f.Opcode+" stays a range, since its table must be measured: flagmatrix record does that beside a GPU")
 		case unread == nil:

@@ -14,12 +14,12 @@ type Function struct {
 	Generic bool
 	// NotInLibC marks one that the C libraries in use lack, such as rsqrt.
 	NotInLibC bool
-	// Half is CUDA's name for __half, where that is not Name after an h.
+	// Half is CUDA's name for the 16-bit types, where that is not Name after an h.
 	Half string
 }
 
 // Intrinsics are the functions that stand for a type's operators.
-type Intrinsics struct{ Add, Sub, Mul, Div, FromFloat string }
+type Intrinsics struct{ Add, Sub, Mul, Div, FromFloat, ToFloat string }
 
 // floatSuffixes end C's constants and function names, for the types that have them.
 var floatSuffixes = map[number.Type]string{number.F32: "f", number.F64: ""}
@@ -48,7 +48,7 @@ func libDevice(f Function, t number.Type) string {
 		return f.Name
 	case has:
 		return f.Name + suffix
-	case t != number.F16:
+	case t.Bits() != 16:
 		return ""
 	case f.Half != "":
 		return f.Half
@@ -56,9 +56,26 @@ func libDevice(f Function, t number.Type) string {
 	return "h" + f.Name
 }
 
-// overloaded names the functions of a language that has one name for all types.
-func overloaded(prefix string) func(Function, number.Type) string {
-	return func(f Function, _ number.Type) string { return prefix + f.Name }
+// libSYCL has one name for all types, but bfloat16 is an extension.
+func libSYCL(f Function, t number.Type) string {
+	if t == number.BF16 {
+		return "sycl::ext::oneapi::experimental::" + f.Name
+	}
+	return "sycl::" + f.Name
+}
+
+// RoundTrip spells the conversion of a float x to a narrower type and back, or is empty if there is no such type.
+func (r *Row) RoundTrip(through number.Type) string {
+	name := r.Types[through]
+	switch in := r.Intrinsics[through]; {
+	case name == "":
+		return ""
+	case in.ToFloat != "":
+		return in.ToFloat + "(" + in.FromFloat + "(x))"
+	case r.Harness == Host && through == number.F16:
+		name = "_Float16" // the row's name is the harness's own
+	}
+	return "(float)(" + name + ")x"
 }
 
 // Constant spells a whole number in a floating type, which the kernel calls T.

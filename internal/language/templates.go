@@ -12,6 +12,22 @@ const cHeaders = `#include <float.h>
 
 const cxxHeaders = "#include <cmath>\n" + cHeaders
 
+const cudaHeaders = `#include <cuda_runtime.h>
+{{if .Half}}#include <cuda_fp16.h>
+{{end}}{{if .BFloat}}#include <cuda_bf16.h>
+{{end}}` + cxxHeaders
+
+// Before ROCm 5.7, HIP's bfloat16 had another name and header.
+const hipHeaders = `#include <hip/hip_runtime.h>
+{{if .Half}}#include <hip/hip_fp16.h>
+{{end}}{{if .BFloat}}#if __has_include(<hip/hip_bf16.h>)
+#include <hip/hip_bf16.h>
+#else
+#include <hip/hip_bfloat16.h>
+typedef hip_bfloat16 __hip_bfloat16;
+#endif
+{{end}}` + cxxHeaders
+
 const openCLHeaders = `#ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif

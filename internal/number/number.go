@@ -1,5 +1,5 @@
 // Package number describes the types that a probe computes in: the IEEE 754
-// binary formats and two integers. A value travels as its bit pattern, in the
+// binary formats, bfloat16 and two integers. A value travels as its bit pattern, in the
 // low bits of a uint64 whose other bits are zero.
 package number
 
@@ -21,6 +21,7 @@ const (
 	F64
 	I32
 	I64
+	BF16
 )
 
 // format is all that is particular to one type. A float of less than 32 bits
@@ -34,11 +35,12 @@ type format struct {
 }
 
 var formats = [...]format{
-	F16: {"f16", 16, 11, 15, []string{"half", "fp16", "float16", "_float16", "binary16"}},
-	F32: {"f32", 32, 24, 127, []string{"float", "fp32", "float32", "single", "binary32"}},
-	F64: {"f64", 64, 53, 1023, []string{"double", "fp64", "float64", "binary64"}},
-	I32: {"i32", 32, 0, 0, []string{"int", "int32", "int32_t"}},
-	I64: {"i64", 64, 0, 0, []string{"int64", "int64_t"}},
+	F16:  {"f16", 16, 11, 15, []string{"half", "fp16", "float16", "_float16", "binary16"}},
+	F32:  {"f32", 32, 24, 127, []string{"float", "fp32", "float32", "single", "binary32"}},
+	F64:  {"f64", 64, 53, 1023, []string{"double", "fp64", "float64", "binary64"}},
+	I32:  {"i32", 32, 0, 0, []string{"int", "int32", "int32_t"}},
+	I64:  {"i64", 64, 0, 0, []string{"int64", "int64_t"}},
+	BF16: {"bf16", 16, 8, 127, []string{"bfloat16", "__bf16", "__nv_bfloat16"}},
 }
 
 // ParseType reads a type's name or one of its common spellings, in any case.

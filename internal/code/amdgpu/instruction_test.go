@@ -115,6 +115,8 @@ var instructionCases = []struct {
 	{"SDWA", "gfx906", "v_mov_b32 v4, -1 / v_add_u32_sdwa v4, sext(v1), v1 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1 src1_sel:BYTE_0",
 		nil, [3]uint64{0xfe05}, 0x0003ffff},
 	{"dual reads first", "gfx1100", "v_dual_mov_b32 v1, v2 :: v_dual_subrev_f32 v4, v1, v2", nil, [3]uint64{one, two}, one},
+	{"two bfloat16s round to even", "gfx950", "v_cvt_pk_bf16_f32 v4, 0x3f808000, -2.0", nil, [3]uint64{}, 0xc0003f80},
+	{"a bfloat16 is the upper half", "gfx950", "v_cvt_f32_bf16 v4, 0x4012", nil, [3]uint64{}, 0x40120000},
 	{"a double's literal is its upper half", "gfx1030", "v_cvt_f32_f64 v4, 0x40080000", nil, [3]uint64{}, 0x40400000},
 	{"cmpx", "gfx1030", "v_mov_b32 v4, 1 / s_mov_b32 s4, exec_lo / v_cmpx_gt_f32 v1, v2 / v_mov_b32 v4, 2 / s_mov_b32 exec_lo, s4", nil, [3]uint64{one, two}, 1},
 	{"shared memory", "gfx906", "ds_write_b32 v0, v1 offset:8 / ds_read_i8 v4, v0 offset:9", nil, [3]uint64{0x8000}, 0xffffff80},

@@ -144,6 +144,8 @@ func (s *step) conversion() bool {
 		to, mode.Rounding = integers[destination.lane], directions[match[1]]
 	case name == "scvtf":
 		from = integers[source.lane]
+	case name == "bfcvt", name == "bfcvtn":
+		to = number.BF16
 	case name != "fcvt" && name != "fcvtl" && name != "fcvtn":
 		return false
 	}
@@ -156,9 +158,12 @@ func (s *step) conversion() bool {
 	}
 	lanes := s.Lanes(v, from.Bits())
 	for i, lane := range lanes {
+		if to == number.BF16 { // it flushes when binary32 arithmetic does
+			lane = s.IEEE(formula.Mul, from, mode, lane, s.Float(from, 1))
+		}
 		lanes[i] = s.Convert(to, from, mode, lane)
 	}
-	if upper && name == "fcvtn" {
+	if upper && strings.HasSuffix(name, "fcvtn") {
 		lanes = append([]*flow.Value{s.Get(destination.name, 64)}, lanes...)
 	}
 	s.write(destination, s.Concat(lanes...))

@@ -43,6 +43,9 @@ func TestX86(t *testing.T) {
 		"clang-19 -O3 -ffast-math -masm=intel":  fast,
 		"clang-22 -O3 -march=x86-64-v4":         fused,
 		"clang-22 -O2 -march=sapphirerapids":    fused,
+		"clang-22 -O2":                          {exact: "add.bf16 div.bf16 via_bf16 via_f16"},
+		"clang-22 -O2 -mavx512bf16 -mavx512vl":  {flushes: "mul.bf16 via_bf16"},
+		"clang-22 -O1 -mavxneconvert":           {flushes: "mul.bf16 via_bf16"},
 		"clang-19 -O2 -freciprocal-math":        {exact: "div.f32", differs: "div_const.f32"},
 		"clang-19 -O2 -x c++ -fno-inline -fPIC": {exact: "std_sqrt.f32 std_sqrt.f64"},
 	} {
@@ -116,6 +119,7 @@ func TestAArch64(t *testing.T) {
 		armClang + "-O0":                      fused,
 		armClang + "-O2 -ffp-contract=off":    {exact: basic + "mul_add.f32 isnan.f32"},
 		armClang + "-O3 -march=armv8.2-a+sve": fused,
+		armClang + "-O1 -march=armv8.6-a":     {exact: "mul.bf16 div.bf16 via_bf16 via_f16"},
 		armClang + "-O3 -ffast-math -mrecip":  estimated,
 	} {
 		t.Run(command, func(t *testing.T) {

@@ -114,8 +114,8 @@ func (g *Graph) Convert(to, from number.Type, m Mode, v *Value) *Value {
 	}
 	v = g.Resize(v, from.Bits())
 	if to.IsFloat() && !from.IsFloat() {
-		// Whole numbers this small are exact in every format.
-		exact := func(c uint64) bool { return from.Int(c) >= -2048 && from.Int(c) <= 2048 }
+		limit := int64(1) << min(to.Precision(), 11)
+		exact := func(c uint64) bool { return from.Int(c) >= -limit && from.Int(c) <= limit }
 		if bit, yes, no, ok := g.choice(v); ok && exact(yes) && exact(no) {
 			return g.Select(bit, g.Float(to, from.Float64(yes)), g.Float(to, from.Float64(no)))
 		}

@@ -45,6 +45,8 @@ func (n *normaliser) rewrite(v *Value) *Value {
 		return n.operation(v.Op, v.Type, args...)
 	case v.Kind == Convert && v.Type.IsFloat() && v.From.IsFloat() && (v.Mode.Rounding == Nearest || v.Type == v.From || widened(v)):
 		return n.convert(v.Type, v.From, args[0])
+	case v.Kind == Concat && v.Bits == 32 && len(args) == 2 && args[0].Bits == 16 && args[0].Is(0):
+		return n.convert(number.F32, number.BF16, args[1]) // a bfloat16 is the upper half of a binary32
 	case v.Kind == Merge:
 		return n.Merge(args...)
 	case v.Kind == Select:

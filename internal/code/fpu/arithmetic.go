@@ -19,7 +19,7 @@ func Add(t number.Type, m Mode, a, b uint64) uint64 {
 			r = bits32(float(a) + float(b))
 		case number.F64:
 			r = bits64(double(a) + double(b))
-		case number.F16:
+		case number.F16, number.BF16:
 			r = t.Round(t.Float64(a) + t.Float64(b))
 		case number.I32, number.I64:
 		}
@@ -47,7 +47,7 @@ func Mul(t number.Type, m Mode, a, b uint64) uint64 {
 			r = bits32(float(a) * float(b))
 		case number.F64:
 			r = bits64(double(a) * double(b))
-		case number.F16:
+		case number.F16, number.BF16:
 			r = t.Round(t.Float64(a) * t.Float64(b))
 		case number.I32, number.I64:
 		}
@@ -150,8 +150,8 @@ func bits32(f float32) uint64 { return uint64(math.Float32bits(f)) }
 func bits64(f float64) uint64 { return math.Float64bits(f) }
 
 // limits holds patterns that settled would otherwise work out on every call.
-var limits = func() (table [number.F64 + 1]struct{ magnitude, infinity, minNormal uint64 }) {
-	for t := number.F16; t <= number.F64; t++ {
+var limits = func() (table [number.BF16 + 1]struct{ magnitude, infinity, minNormal uint64 }) {
+	for _, t := range []number.Type{number.F16, number.F32, number.F64, number.BF16} {
 		table[t].magnitude, table[t].infinity, table[t].minNormal = t.Sign()-1, t.Inf(), t.MinNormal()
 	}
 	return table

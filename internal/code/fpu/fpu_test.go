@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	floats = []number.Type{number.F16, number.F32, number.F64}
+	floats = []number.Type{number.F16, number.F32, number.F64, number.BF16}
 	modes  = map[Mode]mpfr.Rounding{Nearest: mpfr.Nearest, Zero: mpfr.Zero, Down: mpfr.Down, Up: mpfr.Up}
 )
 
@@ -125,7 +125,7 @@ func TestConversionsAgreeWithMPFR(t *testing.T) {
 	t.Parallel()
 	oracle := mpfr.New(t)
 	for _, float := range floats {
-		for _, other := range []number.Type{number.F16, number.F32, number.F64, number.I32, number.I64} {
+		for _, other := range []number.Type{number.F16, number.F32, number.F64, number.I32, number.I64, number.BF16} {
 			if other == float {
 				continue
 			}

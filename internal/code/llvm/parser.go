@@ -131,7 +131,7 @@ func scalar(bits int) *layout {
 
 var pointer = ir.Scalar(64, detail{pointer: true})
 
-var floatTypes = map[string]number.Type{"half": number.F16, "float": number.F32, "double": number.F64}
+var floatTypes = map[string]number.Type{"half": number.F16, "bfloat": number.BF16, "float": number.F32, "double": number.F64}
 
 func integerBits(token string) int {
 	if n, err := strconv.Atoi(strings.TrimPrefix(token, "i")); err == nil && token[0] == 'i' && n > 0 && n <= ir.MaxBits {
@@ -142,7 +142,7 @@ func integerBits(token string) int {
 
 func startsType(token string) bool {
 	return floatTypes[token] != 0 || integerBits(token) != 0 || strings.HasPrefix(token, "%") ||
-		slices.Contains([]string{"void", "ptr", "<", "[", "{", "bfloat", "x86_fp80", "fp128", "target"}, token)
+		slices.Contains([]string{"void", "ptr", "<", "[", "{", "x86_fp80", "fp128", "target"}, token)
 }
 
 func (p *parser) layout() *layout {

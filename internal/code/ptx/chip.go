@@ -42,6 +42,9 @@ const (
 
 // expansion computes what the SASS of one instruction does, or is nil.
 func expansion(u *sfu.Unit, in emu.Instruction) func(a, b uint64) uint64 {
+	if in.Type == bf16 { // no GPU's results for these are published
+		return nil
+	}
 	name := in.Name
 	if isDivision(in) {
 		name = "rcp.approx"

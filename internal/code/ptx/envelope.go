@@ -17,9 +17,10 @@ func Envelope(in emu.Instruction) emu.Estimate {
 }
 
 const (
-	f16 = number.F16
-	f32 = number.F32
-	f64 = number.F64
+	f16  = number.F16
+	f32  = number.F32
+	f64  = number.F64
+	bf16 = number.BF16
 )
 
 // quotientSteps is the guide's "2 ulp", which counts from the correctly rounded
@@ -35,7 +36,7 @@ var (
 	halfTanhBound = math.Exp2(-10.987)
 )
 
-// envelopes is indexed by the opcode without .ftz, and with f16 for f16x2.
+// envelopes is indexed by the opcode without .ftz, and without the x2 of a pair.
 var envelopes = map[string]emu.Estimate{
 	"sqrt.approx.f32": func(a, _ uint64) emu.Set { return emu.Relative(f32, emu.Value{Near: math.Sqrt(single(a))}, 0x1p-23) },
 	"rsqrt.approx.f32": func(a, _ uint64) emu.Set {
@@ -57,10 +58,18 @@ var envelopes = map[string]emu.Estimate{
 		x := single(a)
 		return exactIf(math.IsInf(x, 0) || math.Abs(x) < 0x1p-126, emu.Relative(f32, emu.Value{Near: math.Tanh(x)}, 0x1p-11))
 	},
-	"tanh.approx.f16": func(a, _ uint64) emu.Set {
-		x := f16.Float64(a)
-		return exactIf(x == 0 || !isFinite(x), emu.Absolute(f16, emu.Value{Near: math.Tanh(x)}, halfTanhBound))
+	"tanh.approx.f16": narrowTanh(f16, halfTanhBound),
+	"ex2.approx.bf16": func(a, _ uint64) emu.Set {
+		return exactIf(bf16.IsZero(a), emu.Relative(bf16, emu.Exp2(bf16.Float64(a)), 0x1p-7))
 	},
+	"tanh.approx.bf16": narrowTanh(bf16, 0x1p-8),
+}
+
+func narrowTanh(t number.Type, bound float64) emu.Estimate {
+	return func(a, _ uint64) emu.Set {
+		x := t.Float64(a)
+		return exactIf(x == 0 || !isFinite(x), emu.Absolute(t, emu.Value{Near: math.Tanh(x)}, bound))
+	}
 }
 
 func single(a uint64) float64 { return float64(math.Float32frombits(uint32(a))) }

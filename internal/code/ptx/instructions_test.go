@@ -158,6 +158,12 @@ var exactCases = []struct {
 	{"max.NaN.f32 r, a, b", in{0xffc00000, one}, nan},
 	{"add.f16 h, e, f", in{0x3c00, 0x1000}, 0x3c00},
 	{"fma.rn.ftz.f16x2 r, a, b, c", in{0x4000_0001, 0x4000_7800, 0x3c00_0000}, 0x4500_0000},
+	{"mul.bf16 h, e, e", in{0x3fc1}, 0x4012},
+	{"fma.rn.bf16x2 r, a, b, c", in{0x4000_0001, 0x4000_4000, 0x3f80_0000}, 0x40a0_0002},
+	{"cvt.rz.bf16.f32 h, a", in{0x4011c100}, 0x4011},
+	{"cvt.rn.bf16x2.f32 r, a, b", in{0x3f808000, 0x3f818000}, 0x3f80_3f82},
+	{"cvt.ftz.f32.bf16 r, e", in{0x8001}, 0x80000000},
+	{"cvt.rn.f16.bf16 h, e", in{0x4780}, 0x7c00},
 	{"neg.f16x2 r, a", in{0x8001_0002}, 0x0001_8002},
 
 	{"setp.lt.s32 p, a, b", in{minus, 0}, 1},
@@ -242,6 +248,8 @@ func TestApproximateInstructions(t *testing.T) {
 		{"div.approx.f32 r, a, b", in{0x7ec00000, 0x7e800000}, span{0x3fbffffe, 0x3fc00002, false}},
 		{"div.approx.f32 r, a, b", in{2, 1}, span{0, infinity, true}},
 		{"ex2.approx.f32 r, a", in{0xc3020000}, span{0x7fffe, 0x80002, false}},
+		{"ex2.approx.ftz.bf16 h, e", in{0x3f80}, span{0x3ffe, 0x4001, false}},
+		{"tanh.approx.bf16 h, e", in{0x3f80}, span{0x3f42, 0x3f43, false}},
 		{"ex2.approx.f16 h, e", in{0x3c00}, span{0x3ffe, 0x4001, false}},
 		{"lg2.approx.f32 r, a", in{0x41000000}, span{0x403ffffd, 0x40400003, false}},
 		{"cos.approx.f32 r, a", in{1}, span{one - 11, one + 5, false}},
@@ -341,7 +349,7 @@ func TestLanesDiverge(t *testing.T) {
 
 var refusals = map[string]string{
 	"activemask.b32 r":           "activemask.b32",
-	"add.rn.bf16 h, e, f":        "add.rn.bf16",
+	"cvt.rna.tf32.f32 r, a":      "cvt.rna.tf32.f32",
 	"fma.rn.relu.f16 h, e, f, g": "fma.rn.relu.f16",
 	"sqrt.f32 r, a":              "sqrt.f32",
 	"rcp.approx.f64 d, x":        "rcp.approx.f64",

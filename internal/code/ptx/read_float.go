@@ -133,7 +133,7 @@ func (r *reader) converted(in *instruction, v *flow.Value) *flow.Value {
 		return r.flushed(in, v)
 	case isFloat(to) && isFloat(from):
 		// .ftz only touches binary32, whose subnormals lie far below binary16's.
-		mode.Flush = mode.Flush && (to.Number == f64 || from.Number == f64)
+		mode.Flush = mode.Flush && to.Number != f16 && from.Number != f16
 		return r.Convert(to.Number, from.Number, mode, v)
 	case isFloat(to) && from.Number != 0:
 		return r.Convert(to.Number, from.Number, flow.Mode{Rounding: mode.Rounding}, v)

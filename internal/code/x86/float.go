@@ -173,3 +173,20 @@ func (s *step) conversion() bool {
 	s.writeLanes(lanes)
 	return true
 }
+
+// toBFloat16 follows the conversions of one or two vectors, which flush whatever the control register says.
+func (s *step) toBFloat16() bool {
+	sources := s.sources(map[string]int{"cvtneps2bf16": 1, "cvtne2ps2bf16": 2}[s.name])
+	// From memory, the registers do not show how much the first form reads.
+	if len(sources) == 0 || sources[0].kind != vector {
+		return false
+	}
+	var lanes []*flow.Value
+	for _, source := range slices.Backward(sources) {
+		for _, v := range s.Lanes(s.read(source, s.width()), 32) {
+			lanes = append(lanes, s.Convert(number.BF16, number.F32, flow.Mode{Flush: true}, v))
+		}
+	}
+	s.writeLanes(lanes)
+	return true
+}

@@ -92,6 +92,11 @@ var (
 )
 
 func decode(line *asm.Instruction) *instruction {
+	if strings.HasPrefix(line.Mnemonic, "{") && len(line.Operands) > 0 { // such as {vex}, which only chooses an encoding
+		plain, words := *line, strings.Fields(line.Operands[0])
+		plain.Mnemonic, plain.Operands = words[0], append([]string{strings.Join(words[1:], " ")}, line.Operands[1:]...)
+		return decode(&plain)
+	}
 	in := &instruction{mnemonic: line.Mnemonic}
 	if strings.HasPrefix(in.mnemonic, "rep") && len(line.Operands) == 1 && strings.HasPrefix(line.Operands[0], "ret") {
 		return &instruction{mnemonic: "ret"}

@@ -51,7 +51,7 @@ func (s *step) run() {
 	case x87Pattern.MatchString(s.mnemonic):
 		s.x87()
 	case s.usesVectors():
-		if !s.arithmetic() && !s.conversion() && !s.move() && !s.shuffle() && !s.packedInteger() {
+		if !s.arithmetic() && !s.conversion() && !s.toBFloat16() && !s.move() && !s.shuffle() && !s.packedInteger() {
 			s.unknownVector()
 		}
 	case !s.integer():

@@ -48,6 +48,7 @@ var spellings = func() map[string]spelling {
 	add(spelling{op: recip, arity: 1}, map[string]number.Type{"recip": 0, "hrcp": f16, "__frcp_rn": f32, "__drcp_rn": f64})
 	add(spelling{op: formula.Convert, arity: 1}, map[string]number.Type{
 		"__float2half": f16, "__float2half_rn": f16, "__double2half": f16, "__half2float": f32,
+		"__float2bfloat16": number.BF16, "__float2bfloat16_rn": number.BF16, "__double2bfloat16": number.BF16, "__bfloat162float": f32,
 	})
 	for _, f := range function.All() {
 		s, name := spelling{op: f.Op, arity: f.Arity, predicate: f.Predicate}, f.Spelling.Name
@@ -68,7 +69,7 @@ var spellings = func() map[string]spelling {
 	return all
 }()
 
-var namespaces = []string{"::", "cl::", "cuda::", "std::", "sycl::", "native::", "half_precision::"}
+var namespaces = []string{"::", "cl::", "cuda::", "std::", "sycl::", "ext::oneapi::", "experimental::", "native::", "half_precision::"}
 
 func unqualified(name string) string {
 	for _, namespace := range namespaces {
@@ -94,6 +95,8 @@ func findFunction(name string) (spelling, bool) {
 // parameterType follows C++: an integer among the arguments counts as a double.
 func (p *parser) parameterType(f spelling, args []*formula.Node) number.Type {
 	switch {
+	case f.typ == number.F16 && args[0].Type == number.BF16 && f.op != formula.Convert:
+		return number.BF16 // CUDA overloads its functions of __half
 	case f.typ != 0:
 		return f.typ
 	case f.integral:

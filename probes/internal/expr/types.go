@@ -25,6 +25,8 @@ var (
 	typeKeywords = []string{"signed", "unsigned", "char", "short", "int", "long", "double", "bool"}
 	types        = map[string]number.Type{
 		"half": number.F16, "__half": number.F16, "_Float16": number.F16, "float16_t": number.F16,
+		"bfloat16": number.BF16, "__bf16": number.BF16, "bfloat16_t": number.BF16,
+		"__nv_bfloat16": number.BF16, "nv_bfloat16": number.BF16, "__hip_bfloat16": number.BF16, "hip_bfloat16": number.BF16,
 		"float": number.F32, "_Float32": number.F32, "float32_t": number.F32,
 		"double": number.F64, "_Float64": number.F64, "float64_t": number.F64, longDouble: number.F64,
 		"int": number.I32, "signed": number.I32, "signed int": number.I32, "int32_t": number.I32,
@@ -48,7 +50,7 @@ func (p *parser) typeOf(name string) (number.Type, error) {
 	case name == longDouble && p.Stepwise:
 		return 0, errLongDouble
 	case t == 0:
-		return 0, fmt.Errorf("a reference has no type %.40q, only T, half, float, double, int and long", name)
+		return 0, fmt.Errorf("a reference has no type %.40q, only T, half, bfloat16, float, double, int and long", name)
 	}
 	return t, nil
 }

@@ -52,7 +52,7 @@ func init() {
 		IntegerInputs: Inputs{Families: []draw.Family{nearMultiple, nearMultiple, nearMultiple}},
 	})
 	define(Function{
-		Op: formula.FMA, Arity: 3, Types: allFloats, About: "fused multiply-add",
+		Op: formula.FMA, Arity: 3, Types: append(allFloats[:3:3], number.BF16), About: "fused multiply-add",
 		Spelling: language.Function{Half: "__hfma"},
 		Aliases:  map[string]number.Type{"__fmaf_rn": number.F32, "__fma_rn": number.F64},
 		Equals: func(x []*formula.Node) *formula.Node {

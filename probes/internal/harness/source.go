@@ -72,7 +72,8 @@ func Source(l *language.Row, kernels []Kernel) kernel.Source {
 type unit struct {
 	Language *language.Row
 	Kernels  []kernelView
-	Half     bool
+	// Half and BFloat say that some kernel needs that type.
+	Half, BFloat bool
 }
 
 // kernelView is what the templates see of a kernel.
@@ -93,16 +94,17 @@ type operand struct {
 func newUnit(l *language.Row, kernels []Kernel) unit {
 	u := unit{Language: l}
 	for _, k := range kernels {
-		view := kernelView{Kernel: k, T: l.Types[k.Type], Result: kernel.ResultPlane * kernel.Plane, Half: k.Type == number.F16}
+		view := kernelView{Kernel: k, T: l.Types[k.Type], Result: kernel.ResultPlane * kernel.Plane}
+		// An expression in another type may still pass through a narrow one.
+		namesHalf := !u.Host() && strings.Contains(k.Code, "half")
+		view.Half = k.Type == number.F16 || namesHalf && !k.Own
+		u.Half = u.Half || view.Half || namesHalf
+		u.BFloat = u.BFloat || k.Type == number.BF16 || strings.Contains(k.Code, "bfloat16")
 		for i, name := range []string{"x", "y", "z"}[:k.Arity] {
 			view.Operands = append(view.Operands, operand{name, i * kernel.Plane})
 		}
 		u.Kernels = append(u.Kernels, view)
 	}
-	u.Half = slices.ContainsFunc(u.Kernels, func(k kernelView) bool {
-		// An expression in another type may still pass through half.
-		return k.Half || k.Own && !u.Host() && strings.Contains(k.Code, "half")
-	})
 	return u
 }
 

@@ -168,4 +168,9 @@ func defineConversions() {
 	define(Op{Result: B32, Sources: repeat(F32, 2), Eval: func(_ fpu.Mode, a, b, _ uint64) uint64 {
 		return fpu.Convert(number.F16, number.F32, fpu.Zero, b)<<16 | fpu.Convert(number.F16, number.F32, fpu.Zero, a)
 	}}, "v_cvt_pkrtz_f16_f32", "v_cvt_pk_rtz_f16_f32")
+	// bfloat16 has no mode of its own, so it travels as bits.
+	define(Op{Result: B32, Sources: repeat(F32, 2), Eval: func(_ fpu.Mode, a, b, _ uint64) uint64 {
+		return fpu.Convert(number.BF16, number.F32, fpu.Nearest, b)<<16 | fpu.Convert(number.BF16, number.F32, fpu.Nearest, a)
+	}}, "v_cvt_pk_bf16_f32")
+	define(Op{Result: F32, Sources: repeat(B16, 1), Eval: func(_ fpu.Mode, a, _, _ uint64) uint64 { return a << 16 }}, "v_cvt_f32_bf16")
 }

@@ -170,6 +170,11 @@ func (w *walker) float(op *isa.Op, args []*flow.Value) *flow.Value {
 		return w.Auxiliary(op.Name, bits, w.IEEE(formula.FMA, number.F32, m, args...))
 	case op.Name == "cvt":
 		return w.convert(op, m, args[0])
+	case op.Name == "cvt_pk_bf16_f32":
+		m.Rounding = flow.Nearest
+		return w.Concat(w.Convert(number.BF16, number.F32, m, args[0]), w.Convert(number.BF16, number.F32, m, args[1]))
+	case op.Name == "cvt_f32_bf16":
+		return w.Convert(number.F32, number.BF16, m, args[0])
 	case op.Name == "max" && args[0] == args[1]: // how compilers canonicalise
 		return w.IEEE(formula.Mul, t, m, args[0], w.Float(t, 1))
 	case op.Name == "cmp_class" && args[1].Is(nanClasses):

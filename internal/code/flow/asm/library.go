@@ -8,12 +8,15 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
 
-// conversions are the run-time library's, for processors without binary16.
+// conversions are the run-time library's, for processors without binary16 or bfloat16.
 var conversions = map[string]struct{ to, from number.Type }{
 	"__extendhfsf2": {number.F32, number.F16},
 	"__extendhfdf2": {number.F64, number.F16},
 	"__truncsfhf2":  {number.F16, number.F32},
 	"__truncdfhf2":  {number.F16, number.F64},
+	"__extendbfsf2": {number.F32, number.BF16},
+	"__truncsfbf2":  {number.BF16, number.F32},
+	"__truncdfbf2":  {number.BF16, number.F64},
 }
 
 var nanTests = map[string]number.Type{"__isnan": number.F64, "isnan": number.F64, "__isnanf": number.F32, "isnanf": number.F32}

@@ -88,7 +88,7 @@ const (
 	Unsigned
 	Signed
 	Float
-	HalfPair // f16x2
+	HalfPair // f16x2 and bf16x2
 	Predicate
 )
 
@@ -108,7 +108,8 @@ var types = map[string]Type{
 	"u8": {Unsigned, 8, 0}, "u16": {Unsigned, 16, 0}, "u32": {Unsigned, 32, 0}, "u64": {Unsigned, 64, 0},
 	"s8": {Signed, 8, 0}, "s16": {Signed, 16, 0}, "s32": {Signed, 32, number.I32}, "s64": {Signed, 64, number.I64},
 	"f16": {Float, 16, number.F16}, "f32": {Float, 32, number.F32}, "f64": {Float, 64, number.F64},
-	"f16x2": {HalfPair, 32, number.F16}, "pred": {Predicate, 1, 0},
+	"f16x2": {HalfPair, 32, number.F16}, "bf16": {Float, 16, number.BF16}, "bf16x2": {HalfPair, 32, number.BF16},
+	"pred": {Predicate, 1, 0},
 }
 
 // ParseType reads a type's name, without its dot.

@@ -19,6 +19,7 @@ struct format {
 
 static const struct format formats[] = {
     {"f16", 16, 11, 15}, {"f32", 32, 24, 127}, {"f64", 64, 53, 1023}, {"i32", 32, 64, 0}, {"i64", 64, 64, 0},
+    {"bf16", 16, 8, 127},
 };
 
 struct answer {
