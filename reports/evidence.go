@@ -3,13 +3,12 @@ package reports
 import (
 	"cmp"
 	"fmt"
-	"math"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
 // fact is one labelled part of a result's evidence.
@@ -29,39 +28,68 @@ const (
 
 func (f fact) equal(g fact) bool { return f.Label == g.Label && slices.Equal(f.Lines, g.Lines) }
 
-// evidence is all that the text, the Markdown and the page say of one result,
-// but for its listings and plots.
-func (l *layout) evidence(i int) []fact {
-	r := &l.results[i]
-	layers := cmp.Or(r.Layers, &Layers{})
-	var facts []fact
-	add := func(label string, kind factKind, lines ...string) {
-		if lines = slices.DeleteFunc(slices.Clone(lines), func(s string) bool { return s == "" }); len(lines) > 0 {
-			facts = append(facts, fact{label, kind, lines})
-		}
+type facts []fact
+
+// add leaves out empty lines, and a fact that has no others.
+func (f *facts) add(label string, kind factKind, lines ...string) {
+	lines = slices.DeleteFunc(slices.Clone(lines), func(s string) bool { return s == "" })
+	if len(lines) > 0 {
+		*f = append(*f, fact{label, kind, lines})
 	}
-	add("message", literal, strings.TrimSpace(r.Message))
-	add("expression", literal, r.Expression)
-	add("reference", literal, r.Reference)
-	add("inputs", prose, r.counts())
-	add("error", prose, r.errorLine())
-	add("worst input", literal, r.worstLines()...)
-	add("worst open", literal, r.exampleLines(r.figures().WorstOpen, "may be")...)
-	add("model", prose, r.modelLine())
-	add("instructions", literal, strings.Join(r.Instructions, " "))
-	add("code says", prose, joinPresent(": ", string(layers.Code), layers.CodeReason))
-	add("driver says", prose, joinPresent(": ", string(layers.Driver), layers.DriverReason))
-	add("disagreement", prose, layers.Disagreement)
-	add("promise", prose, r.promiseLine())
-	add("cost", prose, strings.Join(l.cost(i), " "))
-	add("driver", literal, strings.Join(r.Driver, " "))
-	add("device", prose, r.Device)
-	add("warnings", literal, r.Warnings...)
-	add("notes", prose, slices.DeleteFunc(slices.Clone(r.Notes), func(s string) bool { return s == layers.Disagreement })...)
-	add("files", literal, r.filesLine())
-	add("commands", commands, r.Commands...)
-	return facts
 }
+
+const widestLabel = 40
+
+// labelWidth is the room for the facts' labels, with a gap.
+func labelWidth(facts []fact) int {
+	width := 0
+	for _, f := range facts {
+		width = max(width, len(f.Label)+2)
+	}
+	return width
+}
+
+// evidence is all that the text, the Markdown and the page say of one result,
+// but for its regions, listings and plots.
+func (l *layout) evidence(i int) []fact {
+	r := l.answer(i)
+	layers := cmp.Or(r.Layers, &Layers{})
+	lead, _ := r.lead()
+	var f facts
+	f.add("message", literal, strings.TrimSpace(r.Message))
+	f.add("expression", literal, r.Expression)
+	f.add("reference", literal, r.Reference)
+	f.add("tried", prose, r.counts())
+	f.add("typical", prose, r.typicalLine())
+	if r.Verdict != verdict.Correct || !r.discrete() && lead.Open == 0 {
+		f.add("worst input", literal, r.exampleLines(r.worst())...)
+	}
+	if open := r.figures().WorstOpen; open != nil && r.worst() != nil && r.worst().Low == "" {
+		f.add("documented", prose, r.boundLine())
+		f.add("worst open", literal, r.exampleLines(open)...)
+	}
+	f.add("edge cases", prose, r.edgeLines()...)
+	f.add("liberties", prose, strings.Join(r.liberties(), ", "))
+	f.add("model", prose, r.modelLine())
+	f.add("instructions", literal, strings.Join(r.Instructions, " "))
+	if layers.Code != verdict.Unknown || r.Verdict == verdict.Unknown {
+		f.add("code says", prose, joinPresent(": ", string(layers.Code), layers.CodeReason))
+	}
+	f.add("driver says", prose, joinPresent(": ", string(layers.Driver), layers.DriverReason))
+	f.add("disagreement", prose, layers.Disagreement)
+	f.add("promise", prose, r.promiseLine())
+	f.add("cost", prose, strings.Join(l.cost(i), " "))
+	f.add("driver", literal, strings.Join(slices.DeleteFunc(slices.Clone(r.Driver), inEveryLink.MatchString), " "))
+	f.add("device", prose, r.Device)
+	f.add("warnings", literal, r.Warnings...)
+	f.add("notes", prose, slices.DeleteFunc(slices.Clone(r.Notes), func(s string) bool { return s == layers.Disagreement })...)
+	f.add("files", literal, r.filesLine())
+	f.add("commands", commands, r.Commands...)
+	return f
+}
+
+// inEveryLink matches the start-up files and libraries that have no bearing on arithmetic.
+var inEveryLink = regexp.MustCompile(`^([Sgr]?crt(1|i|n|begin[ST]?|endS?)\.o|-l(c|gcc|gcc_s|gcc_eh|stdc\+\+|dl|rt|pthread))$`)
 
 // evidenceOfRow sets apart the facts about the build that all its probes share.
 func (l *layout) evidenceOfRow(w *row) (own [][]fact, shared []fact) {
@@ -84,25 +112,40 @@ func (l *layout) evidenceOfRow(w *row) (own [][]fact, shared []fact) {
 	return own, shared
 }
 
-func (r *Result) counts() string {
-	m := r.figures()
-	if m.Inputs == 0 {
+func (a answer) counts() string {
+	if a.figures().Inputs == 0 {
 		return ""
 	}
-	tried := thousands(m.Inputs) + " sampled"
-	if m.Inputs == 1 {
-		tried = "1"
-	} else if m.Exhaustive {
-		tried = "all " + thousands(m.Inputs)
+	all := a.precision().All
+	parts := []string{thousands(all.Wrong) + " wrong"}
+	for _, part := range []struct {
+		n    uint64
+		what string
+	}{
+		{all.Flushed, "of them flushed"},
+		{all.Open, "open (left to " + a.figures().doubt() + ")"},
+		{all.Undecided, "undecided by the reference"},
+	} {
+		if part.n > 0 {
+			parts = append(parts, thousands(part.n)+" "+part.what)
+		}
 	}
-	s := fmt.Sprintf("%s: %s misrounded, %s flushed, %s special", tried, thousands(m.Misrounded), thousands(m.Flushed), thousands(m.Special))
-	if m.Open > 0 {
-		s += ", " + thousands(m.Open) + " open (left to " + m.doubt() + ")"
+	return a.tried() + ": " + strings.Join(parts, ", ")
+}
+
+func (r *Result) typicalLine() string {
+	t := r.precision().Typical
+	if t == nil || r.Verdict == verdict.Correct {
+		return ""
 	}
-	if m.Undecided > 0 {
-		s += ", " + thousands(m.Undecided) + " undecided by the reference"
+	line := count(t.Inputs, "ordinary input") + ", " + t.Distribution + ": " + thousands(t.Wrong) + " wrong"
+	if t.Open > 0 {
+		line += ", " + thousands(t.Open) + " open"
 	}
-	return s
+	if !r.discrete() && !r.stepwise() {
+		line += "; half within " + ulp(t.P50ULP) + " ULP, 99% within " + ulp(t.P99ULP)
+	}
+	return line
 }
 
 // doubt names what leaves inputs open.
@@ -117,36 +160,55 @@ func (m *Measured) doubt() string {
 	return instruction
 }
 
-func (r *Result) errorLine() string {
-	m, unit := r.figures(), r.unit()
-	var measured, bound string
-	if m.MaxULP != nil && !r.discrete() {
-		measured = "max " + ulp(*m.MaxULP) + unit
-		if m.Flushed+m.Special+m.Open > 0 {
-			measured += " where not flushed, special or open"
+// boundLine is what the vendor promises, beside figures that come from real bits.
+func (r *Result) boundLine() string {
+	switch m := r.figures(); {
+	case m.Unbounded:
+		return "no bound, on some of the inputs"
+	case m.BoundULP != nil:
+		return "a bound of " + ulp(*m.BoundULP) + r.unit() + ", over all the inputs"
+	}
+	return ""
+}
+
+// worst is the input behind the leading figure or, if those results are right, behind the verdict.
+func (r *Result) worst() *Example {
+	e, _ := r.lead()
+	switch m := r.figures(); {
+	case r.Precision == nil && m.WorstOpen != nil && m.Misrounded+m.Special == 0 && r.Verdict == verdict.Approximate:
+		return m.WorstOpen
+	case r.Verdict != verdict.Flushes && e.Wrong+e.Open > 0 && e.Worst != nil && (sized(e) || e.Unbounded):
+		return e.Worst
+	case e.WorstNonFinite != nil:
+		return e.WorstNonFinite
+	default:
+		return m.Worst
+	}
+}
+
+// edgeLines gives each edge with an input that shows it.
+func (r *Result) edgeLines() []string {
+	var lines []string
+	for _, edge := range r.precision().Edges {
+		line := edge.Text
+		if edge.Example != nil {
+			line += ": " + r.gives(edge.Example)
 		}
+		lines = append(lines, line)
 	}
-	if m.Unbounded {
-		bound = "unbounded where open"
-	} else if m.BoundULP != nil {
-		bound = "bound " + ulp(*m.BoundULP) + unit + " where open"
-	}
-	return joinPresent("; ", measured, bound)
+	return lines
 }
 
-// worstLines shows the worst input, unless its result is right and says nothing:
-// the verdict rests on the open inputs, or the probe's answers are all exact.
-func (r *Result) worstLines() []string {
-	m := r.figures()
-	if m.WorstOpen != nil && r.Verdict == verdict.Approximate && m.Flushed == 0 || r.discrete() && r.Verdict == verdict.Correct && m.Inputs > 1 {
+// operandNames are in the order of an Example's Inputs.
+const operandNames = "xyzw"
+
+func (r *Result) exampleLines(e *Example) []string {
+	if e == nil {
 		return nil
 	}
-	return r.exampleLines(m.Worst, "got")
-}
-
-func (r *Result) exampleLines(worst *Example, got string) []string {
-	if worst == nil {
-		return nil
+	got := "got"
+	if e.Low != "" || e == r.figures().WorstOpen {
+		got = "may be"
 	}
 	var lines []string
 	add := func(name, bits string) {
@@ -156,38 +218,61 @@ func (r *Result) exampleLines(worst *Example, got string) []string {
 		}
 		lines = append(lines, line)
 	}
-	for i, operand := range worst.Inputs[:min(3, len(worst.Inputs))] {
-		add("xyz"[i:i+1], operand)
+	for i, operand := range e.Inputs[:min(len(operandNames), len(e.Inputs))] {
+		add(operandNames[i:i+1], operand)
 	}
-	add(got, worst.Got)
-	add("want", worst.Want)
-	if worst.Low != "" {
-		add("low", worst.Low)
-		add("high", worst.High)
+	add(got, e.Got)
+	add("want", e.Want)
+	if e.Low != "" {
+		add("low", e.Low)
+		add("high", e.High)
 	}
 	return lines
 }
 
-// decimal gives the value of a bit pattern of the probe's type. It returns
-// anything else, such as an integer, as it is.
+// decimal gives the value of a bit pattern of the probe's type.
 func (r *Result) decimal(bits string) string {
 	_, t := splitProbe(r.Probe)
-	digits, isHex := strings.CutPrefix(bits, "0x")
-	pattern, err := strconv.ParseUint(digits, 16, 64)
-	if !isHex || err != nil || !t.IsFloat() || len(digits) != 2*t.Size() {
-		return bits
+	return words.Decimal(t, bits)
+}
+
+// regionTable has the figures of each region, under a row of headings. It is
+// empty where it would say no more than the sentence.
+func (r *Result) regionTable() [][]string {
+	p := r.Precision
+	if p == nil || r.Verdict == verdict.Correct || p.All.Inputs == 1 || r.discrete() {
+		return nil
 	}
-	v := t.Float64(pattern)
-	switch {
-	case math.IsInf(v, 1):
-		return "inf"
-	case math.IsInf(v, -1):
-		return "-inf"
-	case t == number.F32 || t == number.F64:
-		return strconv.FormatFloat(v, 'g', -1, t.Bits())
+	table := [][]string{{"region", "inputs", "wrong", "largest error", "at"}}
+	for _, region := range verdict.Regions {
+		e := p.In(region)
+		if e == nil {
+			continue
+		}
+		wrong := thousands(e.Wrong)
+		if e.Open > 0 {
+			wrong += " + " + thousands(e.Open) + " open"
+		}
+		var size, at string
+		worst := cmp.Or(e.WorstNonFinite, e.Worst)
+		if e.MaxULP != nil && e.Wrong+e.Open > e.NonFinite {
+			size, worst = ulp(*e.MaxULP)+" ULP", e.Worst
+		}
+		switch {
+		case e.Unbounded:
+			size = "unbounded"
+		case e.LargestIsBound():
+			size = labelled("bound ", size)
+		}
+		if e.NonFinite > 0 {
+			size = joinPresent("; ", size, thousands(e.NonFinite)+" not finite")
+		}
+		if size != "" && worst != nil && !e.Unbounded {
+			at = r.operands(worst)
+		}
+		table = append(table, []string{string(region), thousands(e.Inputs), wrong, cmp.Or(size, "-"), cmp.Or(at, "-")})
 	}
-	// strconv has no shortest form for other types. This many digits tell any two values apart.
-	return strconv.FormatFloat(v, 'g', 1+int(math.Ceil(float64(t.Precision())*math.Log10(2))), 64)
+	return table
 }
 
 func (r *Result) promiseLine() string {
@@ -198,7 +283,7 @@ func (r *Result) promiseLine() string {
 		return "correct: driver and code commit to correct rounding on any device"
 	case r.Promise == verdict.Approximate:
 		return "approximate: driver or code allows an approximation"
-	case r.Promise == verdict.Unknown:
+	case r.Verdict == verdict.Correct:
 		return "unknown: driver and code do not show what another device would give"
 	}
 	return ""
@@ -209,55 +294,4 @@ func (r *Result) filesLine() string {
 		return ""
 	}
 	return count(len(r.Files), "file") + ": " + joinSome(r.Files, "and", 3)
-}
-
-// cost gives a result's price, and its ratio to the first result of the same
-// grid and probe that was measured in the same way.
-func (l *layout) cost(i int) []string {
-	c := l.results[i].Cost
-	amount, unit := c.amount()
-	if amount == 0 {
-		return nil
-	}
-	words := thousands(c.Instructions) + " " + unit
-	if c.Nanoseconds > 0 {
-		words = significant(amount) + " " + unit
-	}
-	g := l.rowOf[i].grid
-	if len(g.rows) == 1 {
-		return []string{words}
-	}
-	for _, w := range g.rows {
-		if j, ok := w.byProbe[l.results[i].Probe]; ok {
-			if base, baseUnit := l.results[j].Cost.amount(); base > 0 && baseUnit == unit {
-				return []string{fmt.Sprintf("%.2fx", amount/base), "(" + words + ")"}
-			}
-		}
-	}
-	return []string{words}
-}
-
-func (c *Cost) amount() (amount float64, unit string) {
-	switch {
-	case c == nil:
-		return 0, ""
-	case c.Nanoseconds > 0:
-		return c.Nanoseconds, "ns/element"
-	}
-	return float64(c.Instructions), joinPresent(" ", c.CountedIn, "instructions")
-}
-
-func significant(v float64) string {
-	if v >= 100 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 3, 64)
-}
-
-const costCaption = "Cost, as a ratio to the first flag set that has one"
-
-func (l *layout) hasCost(g *grid) bool {
-	return slices.ContainsFunc(g.rows, func(w *row) bool {
-		return slices.ContainsFunc(w.results, func(i int) bool { return l.results[i].Cost != nil })
-	})
 }

@@ -86,7 +86,8 @@ const mostBases = 8
 // partnerOf finds the fewest further flags beside which the flag does more than alone.
 func partnerOf(alone effect, effects []effect) (flags string, together Verdict) {
 	for _, e := range effects {
-		if e.changesVerdict() && e.after.Verdict != alone.after.Verdict && (!alone.changesVerdict() || e.after.Verdict == verdict.Correct) {
+		if e.changesVerdict() && e.after.Verdict != alone.after.Verdict && e.after.standing(alone.after) != verdict.Same &&
+			(!alone.changesVerdict() || e.after.Verdict == verdict.Correct) {
 			if flags = extraUnits(e.others, alone.others); flags != "" {
 				return flags, e.after.Verdict
 			}
@@ -118,7 +119,7 @@ func (s *study) verdictUnchanged() []string {
 		flag string
 		left Verdict
 	}
-	var same groups[finding, int]
+	var same groups[finding, effect]
 	for _, t := range s.trials {
 		for _, probe := range t.grid.probes {
 			effects := s.effects(t, probe)
@@ -128,16 +129,26 @@ func (s *study) verdictUnchanged() []string {
 			for _, e := range effects {
 				a, b := e.before.Instructions, e.after.Instructions
 				if e.after.Verdict != verdict.Correct && len(a) > 0 && len(b) > 0 && !sameSet(a, b) {
-					same.add(finding{t.flag, e.after.Verdict}, e.index)
+					same.add(finding{t.flag, e.after.Verdict}, e)
 				}
 			}
 		}
 	}
 	var all []sizedMessage
-	for k, results := range same.all {
+	for k, effects := range same.all {
+		results := make([]int, len(effects))
+		for i, e := range effects {
+			results[i] = e.index
+		}
+		effects = slices.DeleteFunc(effects, func(e effect) bool { return !e.changesPrecision() })
 		for _, b := range s.blocks(results, false) {
-			all = append(all, sizedMessage{fmt.Sprintf("%s changes the code of %s under %s, but leaves %s %s.", k.flag, s.probesOf(b),
-				b.builds(), agree(len(b.lists[byProbe]), "it", "them"), adjective(k.left)), b.size})
+			message := fmt.Sprintf("%s changes the code of %s under %s, but leaves %s %s.", k.flag, s.probesOf(b),
+				b.builds(), agree(len(b.lists[byProbe]), "it", "them"), adjective(k.left))
+			// The same verdict may hide a far larger error.
+			if felt := slices.DeleteFunc(slices.Clone(effects), func(e effect) bool { return !s.holds(b, e.index) }); len(felt) > 0 {
+				message += " The precision does change: " + s.instance(felt) + "."
+			}
+			all = append(all, sizedMessage{message, b.size})
 		}
 	}
 	return widestFirst(all)
@@ -225,4 +236,62 @@ func identical(a, b *Result) bool {
 	return a.Status == b.Status && a.Verdict == b.Verdict && a.Promise == b.Promise && a.Basis == b.Basis &&
 		digest(a.Code) != "" && digest(a.Code) == digest(b.Code) && digest(a.SASS) == digest(b.SASS) &&
 		reflect.DeepEqual(a.Measured, b.Measured) && (a.Measured != nil || slices.Equal(a.Driver, b.Driver))
+}
+
+// precisionEffects says which probes each flag makes less or more precise.
+func (s *study) precisionEffects() []string {
+	type finding struct {
+		flag string
+		by   verdict.Standing
+	}
+	var same groups[finding, effect]
+	for _, t := range s.trials {
+		for _, probe := range t.grid.probes {
+			for _, e := range s.effects(t, probe) {
+				if e.changesPrecision() {
+					same.add(finding{t.flag, e.after.standing(e.before)}, e)
+				}
+			}
+		}
+	}
+	var all []sizedMessage
+	for k, effects := range same.all {
+		var probes groups[string, bool]
+		for _, e := range effects {
+			probes.add(e.after.Probe)
+		}
+		all = append(all, sizedMessage{fmt.Sprintf("%s can make %s %s: %s.",
+			k.flag, joinSome(probes.keys, "and", 5), morePrecise[k.by], s.instance(effects)), len(probes.keys)})
+	}
+	return widestFirst(all)
+}
+
+var morePrecise = map[verdict.Standing]string{verdict.Worse: "less precise", verdict.Better: "more precise"}
+
+func (e effect) changesPrecision() bool { return morePrecise[e.after.standing(e.before)] != "" }
+
+// instance tells one of a flag's effects: one on ordinary inputs, if there is any.
+func (s *study) instance(effects []effect) string {
+	e := effects[max(0, slices.IndexFunc(effects, func(e effect) bool {
+		differences := verdict.Rank(e.before.Precision, e.after.Precision).Differences
+		return len(differences) > 0 && differences[0].Region == verdict.Ordinary
+	}))]
+	return fmt.Sprintf("under %s%s%s, it takes %s from %s to %s", s.rowOf[e.index].grid.name, labelled(" on ", e.after.Target),
+		labelled(", added to ", shorten(strings.Join(e.others, " "), 160)), e.after.Probe, e.before.beside(e.after), e.after.beside(e.before))
+}
+
+// beside gives as much of a result's precision as it takes to tell it from other's.
+func (r *Result) beside(other *Result) string {
+	figure, rate, edges := r.PrecisionWords()
+	otherFigure, otherRate, otherEdges := other.PrecisionWords()
+	switch {
+	case figure != otherFigure:
+		return figure
+	case rate != otherRate:
+		return joinPresent(", ", figure, rate)
+	}
+	if own := absent(edges, otherEdges); len(own) > 0 {
+		return figure + " (" + own[0] + ")"
+	}
+	return figure
 }

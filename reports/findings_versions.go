@@ -25,7 +25,7 @@ func (s *study) versionChanges() []string {
 			histories.add(r.question().anyVersion(), i)
 		}
 	}
-	type finding struct{ changes, earlier, later, was, is string }
+	type finding struct{ changes, earlier, later, was, is, by string }
 	var same groups[finding, int]
 	for _, history := range histories.all {
 		slices.SortStableFunc(history, func(i, j int) int {
@@ -35,15 +35,15 @@ func (s *study) versionChanges() []string {
 		for n := 1; n < len(history); n++ {
 			a, b := &s.results[history[n-1]], &s.results[history[n]]
 			if was, is := a.answerBeside(b), b.answerBeside(a); was != is && a.Toolchain != b.Toolchain {
-				same.add(finding{changes, a.Toolchain, b.Toolchain, was, is}, history[n])
+				same.add(finding{changes, a.Toolchain, b.Toolchain, was, is, morePrecise[b.standing(a)]}, history[n])
 				changes = "changes again"
 			}
 		}
 	}
 	var messages []string
 	for k, results := range same.all {
-		messages = append(messages, fmt.Sprintf("The answer %s at %s, to %s from %s at %s: %s.",
-			k.changes, k.later, k.is, k.was, k.earlier, s.scope(results, 20)))
+		messages = append(messages, fmt.Sprintf("The answer %s at %s, to %s from %s at %s%s: %s.",
+			k.changes, k.later, k.is, k.was, k.earlier, labelled(", and so becomes ", k.by), s.scope(results, 20)))
 	}
 	return messages
 }
@@ -53,7 +53,9 @@ func (s *study) versionChanges() []string {
 func (r *Result) answerBeside(other *Result) string {
 	var detail string
 	switch figures := strings.Join(r.errorWords(), ", "); {
-	case r.Status != verdict.OK || r.word() != other.word():
+	case r.Status != verdict.OK:
+	case r.word() != other.word(): // approximate may be better or worse than misrounds
+		detail = figures
 	case r.Promise != other.Promise:
 		detail = labelled("promise ", string(r.Promise))
 	case r.Verdict != verdict.Correct && r.Basis == other.Basis:

@@ -24,9 +24,14 @@ const (
 	JUnit    Format = "junit"
 )
 
+// shared reports whether a format is for other people to read, and not for a program.
+func (f Format) shared() bool { return f == Text || f == Markdown || f == HTML }
+
 // Style is how text is shown. Other formats ignore it.
 type Style struct {
 	Colour bool
+	// Verbose adds the evidence, which Markdown and the page have folded.
+	Verbose bool
 }
 
 // A renderer may ignore the errors of w, which keeps the first until it is flushed.
@@ -90,6 +95,9 @@ func Write(w io.Writer, r *Report, format Format, style Style) error {
 	if err != nil {
 		return err
 	}
+	if renderer.format.shared() {
+		r = ownPaths().hideIn(r)
+	}
 	return buffered(w, func(b *bufio.Writer) error { return renderer.report(b, r, style) })
 }
 
@@ -101,6 +109,9 @@ func WriteDiff(w io.Writer, c *Changes, format Format, style Style) error {
 	}
 	if renderer.diff == nil {
 		return fmt.Errorf("a diff has no %s form: use text, json or markdown", renderer.format)
+	}
+	if renderer.format.shared() {
+		c = ownPaths().hideInChanges(c)
 	}
 	return buffered(w, func(b *bufio.Writer) error { return renderer.diff(b, c, style) })
 }

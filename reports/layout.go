@@ -14,6 +14,7 @@ import (
 // layout arranges results as every rendering shows them: a grid for each
 // toolchain and target, with a row for each flag set and a column for each probe.
 type layout struct {
+	report  *Report
 	results []Result
 	grids   []*grid
 	rowOf   []*row // by result
@@ -38,13 +39,16 @@ type row struct {
 
 const noFlags = "(no flags)"
 
-func arrange(results []Result) *layout {
+func arrange(results []Result) *layout { return (&Report{Results: results}).arrange() }
+
+func (r *Report) arrange() *layout {
+	results := r.Results
 	type gridKey struct{ toolchain, version, target, language, platform string }
 	type within struct {
 		grid *grid
 		name string
 	}
-	l := &layout{results: results, rowOf: make([]*row, len(results))}
+	l := &layout{report: r, results: results, rowOf: make([]*row, len(results))}
 	grids, rows := map[gridKey]*grid{}, map[within]*row{}
 	columns, probes := map[within]bool{}, map[string]bool{}
 	known := firstWithVersion(results)
@@ -101,6 +105,8 @@ func (l *layout) tellApart() {
 	}
 }
 
+func (l *layout) answer(i int) answer { return answer{Result: &l.results[i], asked: l.report} }
+
 func (w *row) has(probe string) bool {
 	_, ok := w.byProbe[probe]
 	return ok
@@ -125,8 +131,14 @@ func (g *grid) title() string {
 	return joinPresent(" ", r.Toolchain, r.Version) + labelled(" on ", r.Target)
 }
 
+func (w *row) title() string { return w.grid.title() + ": " + w.label }
+
 // subtitle names the language, the platform and the devices.
 func (l *layout) subtitle(g *grid) string {
+	return joinPresent("; ", g.first.Language, labelled("platform: ", g.first.Platform), labelled("device: ", l.devices(g)))
+}
+
+func (l *layout) devices(g *grid) string {
 	var devices []string
 	for _, w := range g.rows {
 		for _, i := range w.results {
@@ -135,7 +147,7 @@ func (l *layout) subtitle(g *grid) string {
 			}
 		}
 	}
-	return joinPresent("; ", g.first.Language, labelled("platform: ", g.first.Platform), labelled("device: ", joinSome(devices, "and", 3)))
+	return joinSome(devices, "and", 3)
 }
 
 // flagLabel is all that tells a build from the others of its toolchain and target.
@@ -202,7 +214,7 @@ func (r *Report) settings() string {
 	} else if r.Inputs != "" {
 		inputs += fmt.Sprintf(", seed %d", r.Seed)
 	}
-	return joinPresent("; ", inputs, labelled("domain: ", r.Domain),
+	return joinPresent("; ", inputs, labelled("domain: ", r.Domain), labelled("region: ", join(asStrings(r.Region), "and")),
 		labelled("model: ", r.Model), labelled("profile: ", r.Profile.name()), labelled("flagmatrix ", r.Flagmatrix))
 }
 

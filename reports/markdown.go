@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,41 +22,67 @@ const (
 // writeMarkdown puts the answer first. Each section may take only a part of the
 // room that is left, so that a long one does not crowd out the rest.
 func writeMarkdown(w *bufio.Writer, r *Report, _ Style) error {
-	d, l, outcomes := md.NewDocument(), arrange(r.Results), r.outcomes()
+	const answer = "lines of the answer"
+	d, l, outcomes := md.NewDocument(), r.arrange(), r.outcomes()
 	if caveat := r.caveat(); caveat != "" {
 		d.Add("warnings", "", 1, "> **"+md.Prose(caveat)+"**\n\n")
 	}
 	var lead []string
-	for line := range strings.Lines(cmp.Or(r.Summary, tally(r.Results)+".")) {
-		if line = md.Prose(shorten(line, 4*markdownItem)); line != "" {
-			lead = append(lead, "**"+line+"**\n\n")
+	for line := range strings.Lines(joinPresent("\n", r.Title, r.Summary, score(outcomes))) {
+		// What follows a line's first sentence is detail.
+		first, rest := firstSentence(strings.TrimSpace(shorten(line, 4*markdownItem)))
+		if first = md.Prose(first); first != "" {
+			lead = append(lead, "**"+first+"**"+labelled(" ", md.Prose(rest))+"\n\n")
 		}
 	}
-	d.Add("lines of the answer", "", 0.5, lead...)
-	if len(outcomes) > 0 {
-		d.Add("lines of the answer", "", 1, "**"+score(outcomes)+"**\n\n")
+	d.Add(answer, "", 0.5, lead...)
+	notes := slices.Clone(r.Notes)
+	if r.isAnswer() {
+		var gists []string
+		for _, b := range l.gists() {
+			gists = append(gists, md.Block("text", append([]string{shorten(b.heading, markdownItem)}, factLines("  ", b.facts)...)...))
+		}
+		d.Add("builds", "", 0.5, gists...)
+	} else {
+		d.Add(answer, "", 0.3, markdownBullets(l.opening())...)
+		d.Add(answer, "", 0.3, md.Prose(joinPresent(" ", l.legend(), tally(r.Results)+"."))+"\n\n")
 	}
 	d.Add("expectations", "### Expectations\n\n", 0.4, markdownOutcomes(outcomes)...)
-	d.Add("findings", "### Findings\n\n", 0.3, markdownBullets(r.findingMessages())...)
-	for _, g := range l.grids {
-		markdownGrid(d, l, g)
-	}
-	var problems []string
-	for _, p := range l.problems() {
-		problems = append(problems, "**"+string(p.status)+"**: "+md.Prose(p.scope)+"\n\n"+md.Block("text", firstLines(p.message, textMessageLines)))
-	}
-	d.Add("messages", "### Not ok\n\n", 0.5, problems...)
-	notes := slices.Clone(r.Notes)
-	if r.Summary == "" {
+	d.Add("findings", "### Findings\n\n", 0.3, markdownBullets(l.furtherFindings(false))...)
+	if !r.isAnswer() {
+		for _, g := range l.grids {
+			markdownGrid(d, l, g)
+		}
+		var problems []string
+		for _, p := range l.problems() {
+			problems = append(problems, "**"+string(p.status)+"**: "+md.Prose(p.scope)+"\n\n"+md.Block("text", firstLines(p.message, textMessageLines)))
+		}
+		d.Add("messages", "### Not ok\n\n", 0.5, problems...)
 		for _, note := range l.notes() {
 			notes = append(notes, note.sentence())
 		}
 	}
-	d.Add("notes", "### Notes\n\n", 0.25, markdownBullets(notes)...)
-	d.Add("notes", "", 1, md.Prose(shorten(r.settings(), markdownItem))+"\n\n")
-	d.Add("builds' evidence", "### Evidence\n\n", 1, l.markdownEvidence()...)
+	if r.isAnswer() {
+		d.Add("notes", "", 0.25, markdownBullets(notes)...)
+	} else {
+		d.Add("notes", "### Notes\n\n", 0.25, markdownBullets(notes)...)
+	}
+	if settings := r.settings(); settings != "" {
+		d.Add("notes", "", 1, "<sub>"+md.Prose(shorten(settings, markdownItem))+"</sub>\n\n")
+	}
+	d.Add("builds' evidence", "", 1, l.markdownEvidence()...)
 	_, err := w.WriteString(d.String())
 	return err
+}
+
+var sentenceBreak = regexp.MustCompile(`[.?] \p{Lu}`)
+
+func firstSentence(text string) (first, rest string) {
+	at := sentenceBreak.FindStringIndex(text)
+	if at == nil {
+		return text, ""
+	}
+	return text[:at[0]+1], text[at[0]+2:]
 }
 
 func markdownBullets(items []string) []string {
@@ -84,9 +111,11 @@ func markdownOutcomes(outcomes []outcome) []string {
 }
 
 func markdownGrid(d *md.Document, l *layout, g *grid) {
-	heading := "### " + md.Prose(shorten(g.title(), 200)) + "\n\n"
-	if subtitle := l.subtitle(g); subtitle != "" {
-		heading += md.Prose(shorten(subtitle, markdownItem)) + "\n\n"
+	s, title := l.sheet(g), md.Prose(shorten(g.title(), 200))
+	heading := "### " + title + "\n\n"
+	if about := joinPresent("; ", md.Prose(g.first.Language), labelled("platform: ", md.Code(shorten(g.first.Platform, 200))),
+		labelled("device: ", md.Code(shorten(l.devices(g), markdownItem))), s.basis()); about != "" {
+		heading += about + "\n\n"
 	}
 	for _, caveat := range l.caveats(g) {
 		heading += "> **" + md.Prose(caveat) + "**\n\n"
@@ -95,42 +124,51 @@ func markdownGrid(d *md.Document, l *layout, g *grid) {
 	if common != "" {
 		heading += "Every flag set starts with " + md.Code(shorten(common, markdownItem)) + "\n\n"
 	}
-	var down, across []string
 	for n, w := range g.rows {
-		down = append(down, md.Code(shorten(labels[n], markdownItem))+labelled("<br>", md.Prose(w.first.filesLine())))
-	}
-	for _, probe := range g.probes {
-		across = append(across, md.Code(probe))
-	}
-	corner := "flags"
-	if g.tall() {
-		corner, down, across = "probe", across, down
-	}
-	for start := 0; start < len(across); start += markdownColumns {
-		end := min(start+markdownColumns, len(across))
-		var rows []string
-		for y, label := range down {
-			cells := []string{label}
-			for x := start; x < end; x++ {
-				cells = append(cells, l.markdownCell(g.at(y, x, g.tall())))
-			}
-			rows = append(rows, md.Row(cells...))
+		labels[n] = md.Code(shorten(labels[n], markdownItem))
+		if files := w.first.filesLine(); files != "" {
+			labels[n] += " (" + md.Prose(files) + ")"
 		}
-		d.Add("table rows", heading+md.Head(append([]string{corner}, across[start:end]...)...), 0.7, rows...)
-		heading = md.Prose(shorten(g.title(), 200)) + ", continued:\n\n"
 	}
+	if len(s.columns) > 0 {
+		table := tabulate(s, labels, len(s.columns) > markdownColumns && len(s.columns) > len(s.rows), strings.Clone, markdownProbes, cell.markdown)
+		for start := 1; start < len(table[0]); start += markdownColumns {
+			part := func(row []string) []string {
+				return append(row[:1:1], row[start:min(start+markdownColumns, len(row))]...)
+			}
+			var rows []string
+			for _, row := range table[1:] {
+				rows = append(rows, md.Row(part(row)...))
+			}
+			d.Add("table rows", heading+md.Head(part(table[0])...), 0.7, rows...)
+			heading = title + ", continued:\n\n"
+		}
+		heading = ""
+	}
+	var rows, lines []string
+	for _, c := range s.steady {
+		rows = append(rows, md.Row(markdownProbes(c.probes), c.cells[0].markdown()))
+	}
+	d.Add("table rows", heading+md.Head("probe", s.steadyHeading(labels)), 0.7, rows...)
+	for _, line := range s.remarks(labels) {
+		lines = append(lines, "- "+line+"\n")
+	}
+	for _, note := range s.footnotes {
+		lines = append(lines, markdownBullets([]string{note.mark + " " + note.text})...)
+	}
+	d.Add("notes on tables", "", 0.5, lines...)
 }
 
-func (l *layout) markdownCell(i int, present bool) string {
-	if !present {
-		return "-"
+func markdownProbes(probes []string) string {
+	spans := make([]string, len(probes))
+	for i, probe := range probes {
+		spans[i] = md.Code(probe)
 	}
-	r := &l.results[i]
-	text := md.Prose(r.brief())
-	if r.Status == verdict.OK && r.Verdict != verdict.Correct {
-		text = strings.Replace(text, r.word(), "**"+r.word()+"**", 1)
-	}
-	return text + labelled("<br>", md.Prose(strings.Join(l.cost(i), " ")))
+	return strings.Join(spans, ", ")
+}
+
+func (c cell) markdown() string {
+	return cmp.Or(md.Prose(c.text), "-") + labelled("<br>", md.Prose(c.cost))
 }
 
 // markdownEvidence folds each build's evidence. Builds with a fault come first,
@@ -139,7 +177,7 @@ func (l *layout) markdownEvidence() []string {
 	var faulty, sound []string
 	for _, g := range l.grids {
 		for _, w := range g.rows {
-			section := md.Folded(shorten(g.title()+": "+w.label, 300), l.markdownRow(w))
+			section := md.Folded("Evidence: ", shorten(w.title(), 300), l.markdownRow(w))
 			if slices.ContainsFunc(w.results, func(i int) bool { return l.results[i].Verdict != verdict.Correct }) {
 				faulty = append(faulty, section)
 			} else {
@@ -170,7 +208,10 @@ func (l *layout) markdownRow(w *row) string {
 			break
 		}
 		r := &l.results[w.results[n]]
-		b.WriteString(md.Prose(Sentence(*r)) + "\n\n")
+		if sentence := l.report.Sentence(*r); sentence != l.report.Summary {
+			b.WriteString(md.Prose(sentence) + "\n\n")
+		}
+		b.WriteString(markdownRegions(r.regionTable()))
 		b.WriteString(markdownFacts(own[n]))
 		if lines := r.Code.deciding(markdownListing); len(lines) > 0 {
 			b.WriteString("The instructions that lead to the result:\n\n" + md.Block("text", lines...))
@@ -182,23 +223,39 @@ func (l *layout) markdownRow(w *row) string {
 	return b.String()
 }
 
-func markdownFacts(facts []fact) string {
-	var lines []string
-	var script string
-	for _, f := range facts {
-		if f.Kind == commands {
-			script = md.Block("sh", shorten(strings.Join(f.Lines, "\n"), 4*markdownItem))
-			continue
-		}
-		label := f.Label
-		for _, line := range plain.Wrap(shorten(strings.Join(f.Lines, "\n"), markdownItem), textWidth-14) {
-			lines, label = append(lines, fmt.Sprintf("%-14s%s", label, line)), ""
-		}
+func markdownRegions(table [][]string) string {
+	if len(table) == 0 {
+		return ""
 	}
-	if len(lines) == 0 {
+	text := md.Head(table[0]...)
+	for _, row := range table[1:] {
+		last := len(row) - 1
+		text += md.Row(append(row[:last:last], md.Code(shorten(row[last], 200)))...)
+	}
+	return text + "\n"
+}
+
+func markdownFacts(facts []fact) string {
+	var script string
+	if last := len(facts) - 1; last >= 0 && facts[last].Kind == commands {
+		facts, script = facts[:last], md.Block("sh", shorten(strings.Join(facts[last].Lines, "\n"), 4*markdownItem))
+	}
+	if len(facts) == 0 {
 		return script
 	}
-	return md.Block("text", lines...) + script
+	return md.Block("text", factLines("", facts)...) + script
+}
+
+func factLines(indent string, facts []fact) []string {
+	var lines []string
+	width := labelWidth(facts)
+	for _, f := range facts {
+		label := f.Label
+		for _, line := range plain.Wrap(shorten(strings.Join(f.Lines, "\n"), markdownItem), textWidth-len(indent)-width) {
+			lines, label = append(lines, fmt.Sprintf("%s%-*s%s", indent, width, label, line)), ""
+		}
+	}
+	return lines
 }
 
 // deciding returns the first so many of the lines that lead to the result.

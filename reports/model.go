@@ -43,9 +43,10 @@ func (r *Result) modelled() bool { return r.Model != nil && r.Model.Used }
 // modelLine is for the evidence.
 func (r *Result) modelLine() string {
 	switch {
-	case r.modelled():
+	case r.Model == nil:
+	case r.source() == "model":
 		return "the bits come from " + r.Model.name()
-	case r.Model != nil && r.Model.Gives != "":
+	case r.Model.Gives != "":
 		return r.Model.name() + " gives " + r.valued(r.Model.Gives) + " at the worst open input"
 	}
 	return ""

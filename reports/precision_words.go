@@ -127,7 +127,7 @@ func (r *Result) figure() string {
 	case e.Wrong == 0 && ordinary:
 		return "correct but for edges"
 	case r.stepwise():
-		return "differs"
+		return "not as written"
 	}
 	return "not " + r.rightWord()
 }
@@ -147,7 +147,7 @@ func (r *Result) rate() string {
 	case t.Wrong == 0 && t.Open > 0:
 		return ""
 	case t.Wrong == 0:
-		return "rarely"
+		return "rarely " + wrong
 	case t.Open > 0:
 		return "at least " + percent(t.Wrong, t.Inputs) + " " + wrong
 	default:
@@ -234,8 +234,18 @@ func (r *Result) errorWords() []string {
 		return nil
 	}
 	figure, rate, edges := r.PrecisionWords()
-	words := slices.Concat([]string{figure, rate}, edges, []string{r.observedWords()})
+	words := slices.Concat([]string{figure, rate}, edges, []string{r.budgetWords(), r.observedWords()})
 	return slices.DeleteFunc(words, func(s string) bool { return s == "" || s == r.headline() })
+}
+
+func (r *Result) budgetWords() string {
+	switch {
+	case r.Budget == nil || r.Budget.Met:
+		return ""
+	case r.Budget.Unsettled:
+		return "may miss the budget"
+	}
+	return "misses the budget"
 }
 
 func (r *Result) observedWords() string {
@@ -251,23 +261,4 @@ func (r *Result) source() string {
 		return "model"
 	}
 	return string(r.Basis)
-}
-
-// name writes "the budget of 1 ULP with flushing allowed".
-func (b *Budget) name() string {
-	if b == nil {
-		return "the budget"
-	}
-	limit := func(before string, v *float64, after string) []string {
-		if v == nil {
-			return nil
-		}
-		return []string{before + strconv.FormatFloat(*v, 'g', -1, 64) + after}
-	}
-	limits := join(slices.Concat(limit("", b.MaxULP, " ULP"), limit("an absolute error of ", b.MaxAbs, ""), limit("a relative error of ", b.MaxRel, "")), "or")
-	name := "the budget of " + cmp.Or(joinPresent(" and ", limits, labelled("the spec ", b.Spec)), "correct rounding")
-	if b.AllowFlush {
-		name += " with flushing allowed"
-	}
-	return name
 }

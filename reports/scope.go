@@ -71,6 +71,12 @@ func fold(blocks []block, along int) []block {
 	return folded
 }
 
+// holds reports whether a block has a result, whatever its flags.
+func (l *layout) holds(b block, i int) bool {
+	return slices.Contains(b.lists[byToolchain], l.rowOf[i].grid.name) &&
+		slices.Contains(b.lists[byTarget], l.results[i].Target) && slices.Contains(b.lists[byProbe], l.results[i].Probe)
+}
+
 // builds writes "icpx on sm_80 and gfx906, with no flags or -O2".
 func (b block) builds() string {
 	return joinSome(b.lists[byToolchain], "and", 6) + labelled(" on ", joinSome(b.lists[byTarget], "and", 6)) +
@@ -147,14 +153,14 @@ func (l *layout) problems() []remark {
 
 var figures = regexp.MustCompile(`(\s+-?(0x[0-9a-f]+|[0-9][0-9,.]*)\b,?)+`)
 
-// notes are the results' notes, but for those that a finding repeats. Of notes
+// notes are the results' notes, but for those that are told elsewhere. Of notes
 // that differ only in their figures, the first stands for all.
 func (l *layout) notes() []remark {
 	var same groups[string, int]
 	for i := range l.results {
 		r := &l.results[i]
 		for _, note := range r.Notes {
-			if r.Layers == nil || note != r.Layers.Disagreement {
+			if !r.tellsElsewhere(note) {
 				same.add(note, i)
 			}
 		}

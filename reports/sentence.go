@@ -21,13 +21,15 @@ func Sentence(r Result) string { return new(Report).Sentence(r) }
 // says what that rests on and what limits it. The answer to --observed, if there is one,
 // comes on a line before it.
 func (r *Report) Sentence(result Result) string {
-	return answer{&result, r}.sentence()
+	return answer{Result: &result, asked: r}.sentence()
 }
 
 // answer is a result, with the report that says what was asked.
 type answer struct {
 	*Result
 	asked *Report
+	// terse leaves out how many inputs a right result was tried on, for a list that says so once.
+	terse bool
 }
 
 func (a answer) sentence() string {
@@ -37,23 +39,28 @@ func (a answer) sentence() string {
 	}
 	grounds := labelled(", ", a.basisClause()) + labelled(": ", a.reason())
 	limits := labelled("; but ", strings.Join(slices.Concat(a.modelLimits(), a.Caveats), "; and "))
+	budget := cmp.Or(a.asked.Budget.String(), "within the budget")
 	var text string
 	switch b := a.Budget; {
 	case b == nil:
 		text = a.yesOrNo() + a.subject() + a.predicate() + grounds + limits
 	case b.Met:
-		text = "Yes: " + a.subject() + " is within " + a.asked.Budget.name() + a.on() + limits + ". It" + a.predicate() + grounds
+		text = "Yes: " + a.subject() + " is " + budget + labelled(",", a.on()) + limits + ". It" + a.predicate() + grounds
 	case b.Unsettled:
-		text = fullStop("Unknown: the evidence does not show whether "+a.subject()+" is within "+a.asked.Budget.name()+labelled(": ", b.Reason)+limits) +
+		text = fullStop("Unknown: the evidence does not show whether "+a.subject()+" is "+budget+labelled(": ", b.Reason)+limits) +
 			" It" + a.predicate() + grounds
 	default:
-		text = fullStop("No: "+a.subject()+" is not within "+a.asked.Budget.name()+labelled(": ", b.Reason)+limits) + " It" + a.predicate() + grounds
+		text = fullStop("No: "+a.subject()+" is not "+budget+labelled(": ", b.Reason)+limits) + " It" + a.predicate() + grounds
 	}
-	_, _, edges := a.PrecisionWords()
-	if a.figures().Inputs == 1 { // the sentence has its result
+	return joinPresent("\n", a.observedSentence(), joinPresent(" ", fullStop(text), a.edgeSentence()))
+}
+
+func (r *Result) edgeSentence() string {
+	_, _, edges := r.PrecisionWords()
+	if r.figures().Inputs == 1 { // the sentence before has its result
 		edges = slices.DeleteFunc(edges, func(s string) bool { return s != flushesSubnormals })
 	}
-	return joinPresent("\n", a.observedSentence(), joinPresent(" ", fullStop(text), fullStop(labelled("Edge cases: ", strings.Join(edges, "; ")))))
+	return fullStop(labelled("Edge cases: ", strings.Join(edges, "; ")))
 }
 
 func (a answer) yesOrNo() string {
@@ -169,7 +176,7 @@ func (a answer) tried() string {
 }
 
 func (a answer) on() string {
-	if !a.ran() {
+	if !a.ran() || a.terse {
 		return ""
 	}
 	return " on " + a.tried()
@@ -230,7 +237,7 @@ func (a answer) errorClause() string {
 	last := len(parts) - 1
 	clause := " " + joinPresent(", and ", strings.Join(parts[:last], ", "), parts[last])
 	if e.Wrong > e.Flushed && (!ordinary || a.discrete()) {
-		clause += a.instance(e)
+		clause += a.instance()
 	}
 	return clause
 }
@@ -284,24 +291,29 @@ func (a answer) often(inputs string) string {
 const logUniform = "log-uniform"
 
 // instance shows one wrong result, where the figures alone do not tell what happens.
-func (r *Result) instance(e Errors) string {
-	worst := cmp.Or(e.Worst, e.WorstNonFinite)
-	if !sized(e) || e.Open > 0 {
-		worst = r.figures().Worst
-	}
-	if worst == nil || worst.Got == worst.Want {
+func (r *Result) instance() string {
+	worst := r.worst()
+	if worst == nil || worst.Got == worst.Want || worst.Low != "" {
 		return ""
 	}
 	return " (" + r.gives(worst) + ")"
 }
 
-// gives writes "at 2, 1 it gives 1.9999999 for 2".
+// gives writes "at x = 2, y = 1 it gives 1.9999999, not 2".
 func (r *Result) gives(e *Example) string {
-	operands := make([]string, len(e.Inputs))
-	for i, operand := range e.Inputs {
-		operands[i] = r.decimal(operand)
+	verb := "gives"
+	if e.Low != "" {
+		verb = "may give"
 	}
-	return fmt.Sprintf("at %s it gives %s for %s", strings.Join(operands, ", "), r.decimal(e.Got), r.decimal(e.Want))
+	return fmt.Sprintf("at %s it %s %s, not %s", r.operands(e), verb, r.decimal(e.Got), r.decimal(e.Want))
+}
+
+func (r *Result) operands(e *Example) string {
+	var operands []string
+	for i, operand := range e.Inputs[:min(len(operandNames), len(e.Inputs))] {
+		operands = append(operands, operandNames[i:i+1]+" = "+r.decimal(operand))
+	}
+	return strings.Join(operands, ", ")
 }
 
 func (a answer) flushesClause() string {
@@ -369,10 +381,11 @@ func (r *Result) word() string {
 
 // brief is verdict, error and basis in a few words.
 func (r *Result) brief() string {
+	figure, rate, _ := r.PrecisionWords()
 	if r.Status != verdict.OK {
-		return r.word()
+		return figure
 	}
-	return joinPresent(", ", r.headline(), r.mark(), strings.Join(r.errorWords(), ", "), r.source())
+	return joinPresent(", ", append(slices.Compact([]string{r.headline(), figure}), rate, r.budgetWords(), r.observedWords(), r.mark(), r.source())...)
 }
 
 func (r *Result) headline() string {

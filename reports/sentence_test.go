@@ -75,7 +75,7 @@ func TestSentence(t *testing.T) {
 				" Edge cases: zero where |y| > 2^126; flushes subnormals.", "2.9 ULP, 31% wrong, zero where |y| > 2^126, flushes subnormals"},
 		{verdict.Misrounds, func(_ *Report, r *Result) { precise(r, device, 0.500000002, 1); r.Precision.Typical.Wrong = 0 },
 			"No: p.f32 is up to 0.501 ULP off on ordinary inputs, and is not correctly rounded on a rare few of them (none of 10,000 typical ones), " +
-				"as run on the device" + reason, "0.501 ULP, rarely"},
+				"as run on the device" + reason, "0.501 ULP, rarely wrong"},
 		// No edge has words, so the region's figure stands in.
 		{verdict.Misrounds, func(_ *Report, r *Result) {
 			precise(r, device, 0.5, 0)
@@ -89,7 +89,7 @@ func TestSentence(t *testing.T) {
 		{verdict.Misrounds, func(q *Report, r *Result) {
 			q.At, r.Probe, r.Basis, r.Layers = []string{"117,1"}, "ipow.i32", verdict.Emulated, nil
 			r.Measured = &Measured{Inputs: 1, Misrounded: 1, Worst: &Example{Inputs: []string{"117", "1"}, Got: "116", Want: "117"}}
-		}, "No: ipow.i32 is not exact on the 1 input given (at 117, 1 it gives 116 for 117), with the emitted code emulated in software.", "not exact"},
+		}, "No: ipow.i32 is not exact on the 1 input given (at x = 117, y = 1 it gives 116, not 117), with the emitted code emulated in software.", "not exact"},
 		{verdict.Approximate, func(_ *Report, r *Result) { r.Basis = verdict.Emulated; precise(r, bound, 2, 0) },
 			"No: p.f32 is approximate, and may be up to 2 ULP off on ordinary inputs (a bound, not a measurement), " +
 				"with the emitted code emulated in software" + reason, "bound 2 ULP"},
@@ -111,17 +111,17 @@ func TestSentence(t *testing.T) {
 		{verdict.Misrounds, func(q *Report, r *Result) {
 			precise(r, device, 0.502, 1)
 			q.Budget, r.Budget, r.Layers = &Budget{Budget: verdict.Budget{MaxULP: new(1.0)}}, &BudgetAnswer{Met: true}, nil
-		}, "Yes: p.f32 is within the budget of 1 ULP on 16,384 sampled inputs. It is up to 0.502 ULP off on ordinary inputs, " +
+		}, "Yes: p.f32 is within 1 ULP, on 16,384 sampled inputs. It is up to 0.502 ULP off on ordinary inputs, " +
 			"and is not correctly rounded on 1% of them, as run on the device.", "0.502 ULP, 1% wrong"},
 		{verdict.Correct, func(q *Report, r *Result) {
 			q.Budget, r.Budget, r.Layers = &Budget{Budget: verdict.Budget{MaxAbs: new(1e-9), AllowFlush: true}}, &BudgetAnswer{Reason: "it is 2 off"}, nil
-		}, "No: p.f32 is not within the budget of an absolute error of 1e-09 with flushing allowed: it is 2 off. " +
+		}, "No: p.f32 is not within an absolute error of 1e-09, flushing allowed: it is 2 off. " +
 			"It is correctly rounded on 16,384 sampled inputs, as run on the device.", "correct"},
 
 		// A report from before precision was measured has counts, and no rates.
 		{verdict.Misrounds, func(*Report, *Result) {},
 			"No: p.f32 is up to 1.491 ULP off on 16,384 sampled inputs, and is not correctly rounded on 4,260 of them " +
-				"(at 2 it gives 1.4142134 for 1.4142135), as run on the device" + reason, "1.491 ULP, 4,260 of 16,384 wrong"},
+				"(at x = 2 it gives 1.4142134, not 1.4142135), as run on the device" + reason, "1.491 ULP, 4,260 of 16,384 wrong"},
 		{verdict.Approximate, func(_ *Report, r *Result) {
 			r.Basis, r.BoundULP, r.Unbounded, r.Flushed = verdict.Emulated, nil, true, 1
 		},

@@ -54,32 +54,46 @@ func (t *terminal) heading(s string) {
 }
 
 func writeText(w *bufio.Writer, r *Report, style Style) error {
-	t, l := &terminal{w: w, colour: style.Colour}, arrange(r.Results)
+	t, l, outcomes := &terminal{w: w, colour: style.Colour}, r.arrange(), r.outcomes()
+	t.hang("", r.Title, plain.Bold)
 	t.hang("", r.Summary, plain.Bold)
 	t.hang("", r.caveat(), plain.Red)
-	if r.Summary != "" {
-		t.answer(l)
-	} else {
+	if r.isAnswer() && !style.Verbose {
+		t.gist(l)
+	} else if !r.isAnswer() {
+		t.hang("", score(outcomes), plain.Bold)
+		t.gap()
+		for _, line := range l.opening() {
+			t.hang("- ", line, "")
+		}
+		t.gap()
+		t.hang("", l.legend(), plain.Faint)
 		for _, g := range l.grids {
 			t.grid(l, g)
 		}
 		t.remarks("Not ok", l.problems(), len(r.Results))
 		t.remarks("Notes on results", l.notes(), textNotes)
 	}
+	if style.Verbose {
+		t.evidence(l)
+	}
 	t.bullets("Notes", r.Notes)
-	t.bullets("Findings", r.findingMessages())
-	outcomes := r.outcomes()
+	t.bullets("Findings", l.furtherFindings(style.Verbose))
 	t.expectations(outcomes)
 
 	t.gap()
-	if r.Summary == "" {
+	if !r.isAnswer() { // a terminal shows the end of a long report
 		t.hang("", tally(r.Results)+".", plain.Bold)
 		t.hang("", score(outcomes), plain.Bold)
 		if r.Partial {
 			t.hang("", r.caveat(), plain.Red)
 		}
 	}
-	t.hang("", r.settings(), plain.Faint)
+	more := ""
+	if !style.Verbose && len(r.Results) > 0 {
+		more = "--verbose adds the evidence"
+	}
+	t.hang("", joinPresent("; ", r.settings(), more), plain.Faint)
 	return nil
 }
 
@@ -153,11 +167,18 @@ func colourOf(word string) plain.Colour {
 	return ""
 }
 
-// answer gives the evidence behind a summary, build by build.
-func (t *terminal) answer(l *layout) {
+// gist follows a summary with the few facts that bear it out, build by build.
+func (t *terminal) gist(l *layout) {
+	for _, b := range l.gists() {
+		t.heading(b.heading)
+		t.facts("  ", b.facts)
+	}
+}
+
+func (t *terminal) evidence(l *layout) {
 	for _, g := range l.grids {
 		for _, w := range g.rows {
-			t.heading(g.title() + ": " + w.label)
+			t.heading(w.title())
 			own, shared := l.evidenceOfRow(w)
 			for n, i := range w.results {
 				result := &l.results[i]
@@ -165,25 +186,39 @@ func (t *terminal) answer(l *layout) {
 					t.blank = n > 0
 				}
 				t.hang("  ", result.Probe+": "+result.brief(), colourOf(result.word()))
-				t.facts(own[n])
+				t.facts("    ", own[n])
+				t.regions(result.regionTable())
 			}
 			if len(shared) > 0 {
 				t.gap()
 				t.hang("  ", "all these probes:", "")
-				t.facts(shared)
+				t.facts("    ", shared)
 			}
 		}
 	}
 }
 
-func (t *terminal) facts(facts []fact) {
+func (t *terminal) regions(rows [][]string) {
+	table := make(plain.Table, len(rows))
+	for y, row := range rows {
+		for _, text := range row {
+			table[y] = append(table[y], plain.Words(text))
+		}
+	}
+	if len(table) > 0 {
+		t.table("    ", table)
+	}
+}
+
+func (t *terminal) facts(indent string, facts []fact) {
+	width := labelWidth(facts)
 	for _, f := range facts {
-		lead := fmt.Sprintf("    %-14s", f.Label)
+		lead := fmt.Sprintf("%s%-*s", indent, width, f.Label)
 		for _, line := range f.Lines {
 			if f.Kind == commands {
-				indent := strings.Repeat(" ", len(lead))
-				wrapped := plain.WrapCommand(line, indent, textWidth)
-				wrapped[0] = lead + strings.TrimPrefix(wrapped[0], indent)
+				hanging := strings.Repeat(" ", len(lead))
+				wrapped := plain.WrapCommand(line, hanging, textWidth)
+				wrapped[0] = lead + strings.TrimPrefix(wrapped[0], hanging)
 				for _, piece := range wrapped {
 					t.line(piece)
 				}
@@ -196,21 +231,18 @@ func (t *terminal) facts(facts []fact) {
 }
 
 func (t *terminal) grid(l *layout, g *grid) {
+	s := l.sheet(g)
 	title := g.title()
-	if subtitle := l.subtitle(g); subtitle != "" {
-		title += " (" + subtitle + ")"
+	if about := joinPresent("; ", l.subtitle(g), s.basis()); about != "" {
+		title += " (" + about + ")"
 	}
 	t.heading(title)
 
 	labels, common := g.shortLabels()
 	t.hang("", labelled("Every flag set starts with: ", common), "")
-	verdictCell := func(i int) plain.Cell {
-		r := &l.results[i]
-		return plain.Cell{Pieces: r.pieces(), Colour: colourOf(r.word()), Titled: true}
-	}
 	// Many probes under few flag sets read better down the page.
 	tall := func() bool {
-		return g.table(labels, true, verdictCell).Parts(textWidth) < g.table(labels, false, verdictCell).Parts(textWidth)
+		return len(s.columns) > 0 && s.table(labels, true).Parts(textWidth) < s.table(labels, false).Parts(textWidth)
 	}
 	transposed := tall()
 	numbered := slices.ContainsFunc(labels, func(s string) bool { return len(s) > 120 || transposed && len(s) > 60 }) ||
@@ -224,86 +256,54 @@ func (t *terminal) grid(l *layout, g *grid) {
 		}
 		transposed = tall()
 	}
-	t.table(g.table(labels, transposed, verdictCell))
+	if len(s.columns) > 0 {
+		t.table("", s.table(labels, transposed))
+	}
+	if len(s.steady) > 0 {
+		table := plain.Table{{plain.Words("probe"), plain.Words(s.steadyHeading(labels))}}
+		for _, c := range s.steady {
+			table = append(table, []plain.Cell{plain.Words(strings.Join(c.probes, ", ")), c.cells[0].plain()})
+		}
+		t.table("", table)
+	}
 	t.gap()
+	for _, line := range s.remarks(labels) {
+		t.hang("", line, "")
+	}
+	for _, note := range s.footnotes {
+		t.hang(note.mark+" ", note.text, "")
+	}
 	for _, caveat := range l.caveats(g) {
 		t.hang("", caveat, plain.Yellow)
 	}
-	if l.hasCost(g) {
-		t.gap()
-		t.hang("", costCaption+":", "")
-		t.table(g.table(labels, transposed, func(i int) plain.Cell { return plain.Words(strings.Join(l.cost(i), " ")) }))
-	}
 }
 
-// pieces splits a cell's text where it may wrap: after the verdict and its basis,
-// and after each comma.
-func (r *Result) pieces() []string {
-	s := r.headline()
-	if r.Status == verdict.OK && r.Basis != "" {
-		s += " (" + string(r.Basis) + ")"
+func (c cell) plain() plain.Cell {
+	if c.text == "" {
+		return plain.Words("-")
 	}
-	s = plain.OneLine(s) + labelled("\n", joinPresent(", ", strings.Join(r.errorWords(), ", "), r.mark()))
-	return strings.Split(strings.ReplaceAll(s, ", ", ",\n"), "\n")
+	// It may wrap after a comma, and before its cost.
+	pieces := strings.SplitAfter(plain.OneLine(c.text), ", ")
+	for i := range pieces {
+		pieces[i] = strings.TrimSpace(pieces[i])
+	}
+	if c.cost != "" {
+		pieces[len(pieces)-1] += ";"
+		pieces = append(pieces, plain.OneLine(c.cost))
+	}
+	return plain.Cell{Pieces: pieces, Colour: colourOf(c.word)}
 }
 
-// shortLabels takes a long start that all the flag sets share out of their labels.
-func (g *grid) shortLabels() (labels []string, common string) {
-	shared := flagUnits(g.rows[0].first.Flags)
-	for _, w := range g.rows {
-		labels = append(labels, w.label)
-		units := flagUnits(w.first.Flags)
-		n := 0
-		for n < min(len(shared), len(units)) && shared[n] == units[n] {
-			n++
-		}
-		shared = shared[:n]
-	}
-	common = strings.Join(shared, " ")
-	if len(g.rows) == 1 || len(common) < 30 {
-		return labels, ""
-	}
-	for i, label := range labels {
-		if labels[i] = strings.TrimLeft(strings.TrimPrefix(label, common), "; "); labels[i] == "" {
-			labels[i] = "(nothing more)"
-		}
-	}
-	return labels, common
+func (s *sheet) table(labels []string, transposed bool) plain.Table {
+	return tabulate(s, labels, transposed, plain.Words, func(probes []string) plain.Cell { return plain.Words(strings.Join(probes, ", ")) }, cell.plain)
 }
 
-// table shows a dash where there is no result, or cell has nothing to say of it.
-func (g *grid) table(labels []string, transposed bool, cell func(result int) plain.Cell) plain.Table {
-	corner, down, across := "flags", labels, g.probes
-	if transposed {
-		corner, down, across = "probe", across, down
-	}
-	table := plain.Table{{plain.Words(corner)}}
-	for _, heading := range across {
-		table[0] = append(table[0], plain.Words(heading))
-	}
-	for y, heading := range down {
-		cells := []plain.Cell{plain.Words(heading)}
-		for x := range across {
-			var c plain.Cell
-			if i, ok := g.at(y, x, transposed); ok {
-				c = cell(i)
-			}
-			if len(c.Pieces) == 0 {
-				c = plain.Words("-")
-			}
-			cells = append(cells, c)
-		}
-		table = append(table, cells)
-	}
-	return table
-}
-
-func (t *terminal) table(table plain.Table) {
+func (t *terminal) table(indent string, table plain.Table) {
 	t.gap()
-	for _, line := range table.Lines(textWidth, t.colour) {
+	for _, line := range table.Lines(textWidth-len(indent), t.colour) {
 		if isRule := strings.Trim(line, "- ") == ""; isRule && t.colour {
 			line = plain.Faint.Paint(line)
 		}
-		t.line(line)
+		t.line(indent + line)
 	}
 }

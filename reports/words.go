@@ -1,62 +1,14 @@
 package reports
 
 import (
-	"math"
-	"math/big"
-	"strconv"
 	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
-// ulp writes an error rounded up, so that 0.500000002 never reads as 0.5.
-func ulp(v float64) string {
-	if math.IsInf(v, 0) || math.IsNaN(v) {
-		return "unbounded"
-	}
-	// Start from the shortest decimal: the binary value of 0.1 is a little more.
-	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'e', -1, 64), "e")
-	exact, _ := new(big.Rat).SetString(mantissa + "e" + exponent)
-	switch {
-	case v < 10:
-		return roundUp(exact, 3)
-	case v < 1000:
-		return roundUp(exact, 1)
-	case v < 1e6:
-		return roundUp(exact, 0)
-	}
-	exact.SetString(mantissa)
-	power, _ := strconv.Atoi(exponent)
-	if mantissa = roundUp(exact, 2); mantissa == "10" {
-		mantissa, power = "1", power+1
-	}
-	return mantissa + "e" + strconv.Itoa(power)
-}
-
-func roundUp(v *big.Rat, decimals int) string {
-	scale := big.NewInt(int64(math.Pow10(decimals)))
-	units, rest := new(big.Int).QuoRem(new(big.Int).Mul(v.Num(), scale), v.Denom(), new(big.Int))
-	if rest.Sign() > 0 {
-		units.Add(units, big.NewInt(1))
-	}
-	s := new(big.Rat).SetFrac(units, scale).FloatString(decimals)
-	if decimals > 0 {
-		s = strings.TrimSuffix(strings.TrimRight(s, "0"), ".")
-	}
-	return s
-}
-
-// thousands writes 1048576 as 1,048,576.
-func thousands[T int | uint64](n T) string {
-	s := strconv.FormatUint(uint64(max(n, 0)), 10)
-	for i := len(s) - 3; i > 0; i -= 3 {
-		s = s[:i] + "," + s[i:]
-	}
-	return s
-}
-
-// count writes "1 input" or "2 inputs".
-func count[T int | uint64](n T, noun string) string {
-	return thousands(n) + " " + agree(n, noun, noun+"s")
-}
+func ulp(v float64) string                          { return words.ULP(v) }
+func thousands[T int | uint64](n T) string          { return words.Thousands(n) }
+func count[T int | uint64](n T, noun string) string { return words.Count(n, noun) }
 
 func agree[T int | uint64](n T, one, many string) string {
 	if n == 1 {

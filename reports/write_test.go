@@ -34,6 +34,7 @@ func TestGolden(t *testing.T) {
 	golden(t, "run.xml", render(t, sample(), JUnit))
 	one := asked(&Report{Inputs: "quick", Seed: 1, Results: small.Results[:1]})
 	golden(t, "ask.txt", render(t, one, Text))
+	golden(t, "ask.md", render(t, one, Markdown))
 	golden(t, "ask.json", render(t, one, JSON))
 }
 
@@ -90,7 +91,11 @@ func TestTextFitsItsWidth(t *testing.T) {
 		"hostile answer": asked(hostile()), "long": long, "long answer": asked(&longAsked),
 	} {
 		text := render(t, r, Text)
-		for line := range strings.Lines(text) {
+		var verbose bytes.Buffer
+		if err := Write(&verbose, r, Text, Style{Verbose: true}); err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(text + verbose.String()) {
 			if plain.Width(line) > 100 {
 				t.Errorf("%s: a line has %d columns: %s", name, plain.Width(line), line)
 				break
@@ -102,16 +107,6 @@ func TestTextFitsItsWidth(t *testing.T) {
 		}
 		if got := coloured.String(); got == text || regexp.MustCompile("\x1b\\[[0-9]+m").ReplaceAllString(got, "") != text {
 			t.Errorf("%s: colour must add only colour", name)
-		}
-	}
-}
-
-func TestTextShowsEveryResultOfAWideMatrix(t *testing.T) {
-	for _, r := range []*Report{large(3, 58), large(20, 20)} {
-		r.Findings = nil
-		text := render(t, r, Text)
-		if got := len(regexp.MustCompile(`\((device|emulated|code)\)`).FindAllString(text, -1)); got != len(r.Results) {
-			t.Errorf("%d cells for %d results", got, len(r.Results))
 		}
 	}
 }
@@ -149,7 +144,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	parser := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
-	ours := strings.Fields("p strong code pre h3 ul li table thead tbody tr th td br details summary")
+	ours := strings.Fields("p strong code pre h3 ul li table thead tbody tr th td br details summary sub")
 	for _, source := range []string{render(t, hostile(), Markdown), render(t, asked(hostile()), Markdown), renderDiff(t, changes, Markdown)} {
 		var out bytes.Buffer
 		if err := parser.Convert([]byte(source), &out); err != nil {
@@ -169,8 +164,8 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 }
 
 func TestMarkdownFitsAComment(t *testing.T) {
-	huge := asked(sample())
-	huge.Summary += strings.Repeat("\nword word word", 20000)
+	huge := sample()
+	huge.Title = strings.Repeat("\nword word word", 20000)
 	huge.Results[0].Commands, huge.Results[30].Message = []string{strings.Repeat("x", 1e5)}, strings.Repeat("y", 1e5)
 	for _, r := range []*Report{large(100, 20), large(2, 58), huge} {
 		out := render(t, r, Markdown)

@@ -26,6 +26,7 @@ type output struct {
 	name    string
 	format  reports.Format
 	files   []string
+	verbose bool
 }
 
 // render writes one form of whatever a command has to show.
@@ -46,6 +47,9 @@ func (o *output) register(cmd *cobra.Command) {
 	names := o.formatNames()
 	cmd.Flags().StringVar(&o.name, "format", "text", "the `FORMAT` of standard output: "+strings.Join(names, ", "))
 	cmd.Flags().StringArrayVarP(&o.files, "output", "o", nil, "also write to `FILE`, in the format of its extension; repeatable")
+	if slices.Contains(o.formats, reports.HTML) { // the commands that write a report
+		cmd.Flags().BoolVarP(&o.verbose, "verbose", "v", false, "add each result's evidence to the text")
+	}
 	complete(cmd, "format", names...)
 }
 
@@ -91,10 +95,10 @@ func sameFile(info os.FileInfo, path string) bool {
 func (o *output) write(cmd *cobra.Command, draw render) error {
 	var errs []error
 	for _, path := range o.files {
-		errs = append(errs, writeFile(path, draw))
+		errs = append(errs, writeFile(path, draw, reports.Style{Verbose: o.verbose}))
 	}
 	out := cmd.OutOrStdout()
-	style := reports.Style{Colour: isTerminal(out) && os.Getenv("NO_COLOR") == ""}
+	style := reports.Style{Colour: isTerminal(out) && os.Getenv("NO_COLOR") == "", Verbose: o.verbose}
 	if err := draw(out, o.format, style); err != nil {
 		errs = append(errs, fmt.Errorf("cannot write to standard output: %w", err))
 	}
@@ -137,7 +141,7 @@ func pending(path string) (*renameio.PendingFile, error) {
 	return file, nil
 }
 
-func writeFile(path string, draw render) error {
+func writeFile(path string, draw render, style reports.Style) error {
 	format, err := reports.FormatOf(path)
 	if err != nil {
 		return err
@@ -147,7 +151,7 @@ func writeFile(path string, draw render) error {
 		return err
 	}
 	defer file.Cleanup() //nolint:errcheck // does nothing once the file has its name
-	if err = draw(file, format, reports.Style{}); err == nil {
+	if err = draw(file, format, style); err == nil {
 		err = file.CloseAtomicallyReplace()
 	}
 	if err != nil {

@@ -42,9 +42,10 @@ func Block(language string, lines ...string) string {
 
 var (
 	// An ordinary word or number means nothing to Markdown or to GitHub.
-	ordinary   = regexp.MustCompile(`^(\pL[\pL\pN'/-]*|\pN[\pN.,e]*[x%]?)?$`)
-	span       = regexp.MustCompile("^`([^`]+)`$")
-	wordOrSpan = regexp.MustCompile("[(]?`[^`\n]+`\\S*|\\S+")
+	ordinary = regexp.MustCompile(`^(\pL[\pL\pN'/-]*|\pN[\pN.,e]*[x%]?)?$`)
+	span     = regexp.MustCompile("^`([^`]+)`$")
+	// A comparison counts as one word.
+	wordOrSpan = regexp.MustCompile("[(]?`[^`\n]+`\\S*|\\S+(?: (?:[<>]=?|=) \\S+)*")
 	flagStart  = regexp.MustCompile(`^--?\pL`)
 	flagsSoFar = regexp.MustCompile(`^[(\["]*-.*[^.,;:)\]"]$`)
 	escapes    = strings.NewReplacer("[", `\[`, "]", `\]`, "(", `\(`, ")", `\)`, ".", `\.`)
@@ -99,9 +100,9 @@ func Head(cells ...string) string {
 	return Row(cells...) + strings.Repeat("|---", len(cells)) + "|\n"
 }
 
-// Folded makes a section that is closed until it is clicked.
-func Folded(summary, body string) string {
-	return "<details><summary><code>" + html.EscapeString(plain.OneLine(summary)) + "</code></summary>\n\n" + body + "</details>\n\n"
+// Folded makes a section that is closed until it is clicked. It is labelled with what it is, and of what.
+func Folded(what, of, body string) string {
+	return "<details><summary>" + what + "<code>" + html.EscapeString(plain.OneLine(of)) + "</code></summary>\n\n" + body + "</details>\n\n"
 }
 
 // Document takes whole pieces while they fit, and counts the others.

@@ -19,6 +19,7 @@ func TestProse(t *testing.T) {
 		"with -O2 -g, or [-a -b]":            "with `-O2 -g`, or \\[`-a -b`\\]",
 		"`-O2 x.c` are to blame":             "`-O2 x.c` are to blame",
 		"ask @someone about #12 in f(x).":    "ask `@someone` about `#12` in `f(x)`.",
+		"zero where |y| > 2^126; x = 1":      "zero where `|y| > 2^126`; `x = 1`",
 		"1. a`b":                             "1\\. `` a`b ``",
 	} {
 		if got := Prose(in); got != want {

@@ -32,9 +32,6 @@ func (c Colour) Paint(s string) string {
 type Cell struct {
 	Pieces []string
 	Colour Colour
-	// Titled gives the first piece a line of its own in a table that is too
-	// narrow for one line a row, so that all its cells look alike.
-	Titled bool
 }
 
 // Words makes a cell that may be broken at any space.
@@ -108,10 +105,8 @@ func (t Table) Lines(width int, colour bool) []string {
 	columns := t.columns()
 	for _, part := range split(columns, width) {
 		sizes := share(columns, part, width)
-		narrow := false
 		var configs []table.ColumnConfig
-		for i, c := range part {
-			narrow = narrow || i > 0 && sizes[i] < columns[c].whole
+		for i := range part {
 			configs = append(configs, table.ColumnConfig{Number: i + 1, WidthMin: sizes[i]})
 		}
 		w := table.NewWriter()
@@ -125,7 +120,7 @@ func (t Table) Lines(width int, colour bool) []string {
 			}
 			var cells table.Row
 			for i, c := range part {
-				cells = append(cells, row[c].text(sizes[i], narrow, colour))
+				cells = append(cells, row[c].text(sizes[i], colour))
 			}
 			w.AppendRow(cells)
 		}
@@ -158,11 +153,8 @@ func share(columns []column, part []int, width int) []int {
 }
 
 // text wraps the cell to size columns.
-func (c Cell) text(size int, narrow, colour bool) string {
+func (c Cell) text(size int, colour bool) string {
 	lines := pack(c.Pieces, size)
-	if narrow && c.Titled && len(c.Pieces) > 1 {
-		lines = append(pack(c.Pieces[:1], size), pack(c.Pieces[1:], size)...)
-	}
 	if colour {
 		for i, line := range lines {
 			lines[i] = c.Colour.Paint(line)

@@ -1,0 +1,294 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// A matrix opens with at most so many lines on its results, after so many findings.
+const mostOpeningLines, mostLeadingFindings = 9, 3
+
+// leadingKinds are the findings that answer what a matrix was written to ask.
+var leadingKinds = []string{cheapestKind, "changed-in-version", "needs-another-flag"}
+
+// opening is the answer that a matrix starts with: the findings that matter most, and then
+// what each probe gives. It is worked out when a report is written, so a saved one has it too.
+func (l *layout) opening() []string {
+	lines := l.byPrecision()
+	if len(lines) > mostOpeningLines {
+		lines = l.inOutline()
+	}
+	return slices.Concat(l.overBudget(), l.leadingFindings(), l.rivals(), lines, l.unanswered())
+}
+
+// overBudget names the results that are not shown to be within the report's budget.
+func (l *layout) overBudget() []string {
+	var judged, over []int
+	for i := range l.results {
+		if b := l.results[i].Budget; b != nil {
+			judged = append(judged, i)
+			if !b.Met {
+				over = append(over, i)
+			}
+		}
+	}
+	budget := l.report.Budget.String()
+	switch {
+	case len(judged) == 0:
+		return nil
+	case len(over) == 0:
+		return []string{"Every result with an answer is " + budget + "."}
+	}
+	return []string{fmt.Sprintf("%s of %s %s not shown to be %s: %s.",
+		thousands(len(over)), count(len(judged), "result"), agree(len(over), "is", "are"), budget, l.scope(over, 4))}
+}
+
+func (l *layout) leadingFindings() []string {
+	var messages []string
+	for _, kind := range leadingKinds {
+		for _, f := range l.report.Findings {
+			if f.Kind == kind && len(messages) < mostLeadingFindings {
+				messages = append(messages, f.Message)
+			}
+		}
+	}
+	return messages
+}
+
+// furtherFindings are those that the opening does not have. Where nobody chose the
+// flags to compare them, it is no news that one changed nothing.
+func (l *layout) furtherFindings(verbose bool) []string {
+	r := l.report
+	if r.isAnswer() && (!verbose || len(r.Results) == 1) {
+		return nil
+	}
+	var messages []string
+	leading := l.leadingFindings()
+	for _, f := range r.Findings {
+		idle := f.Kind == "no-effect" && (r.isAnswer() || r.isAudit())
+		if !idle && (r.isAnswer() || !slices.Contains(leading, f.Message)) {
+			messages = append(messages, f.Message)
+		}
+	}
+	return messages
+}
+
+// standing says how r stands to base, by their precision if that tells, and else by their verdicts.
+func (r *Result) standing(base *Result) verdict.Standing {
+	settled := func(r *Result) bool { return r.Verdict == verdict.Correct || r.Verdict == verdict.Flushes }
+	if !r.decided() || !base.decided() {
+		return verdict.Incomparable
+	}
+	if by := verdict.Rank(base.Precision, r.Precision).Lead(); by != verdict.Incomparable && r.ran() && base.ran() {
+		return by
+	}
+	switch by := rank(verdict.Verdicts, r.Verdict) - rank(verdict.Verdicts, base.Verdict); {
+	case !settled(r) && !settled(base):
+		return verdict.Incomparable
+	case by < 0:
+		return verdict.Better
+	case by > 0:
+		return verdict.Worse
+	}
+	return verdict.Same
+}
+
+func (l *layout) bestFirst(i, j int) int {
+	return map[verdict.Standing]int{verdict.Better: -1, verdict.Worse: 1}[l.results[i].standing(&l.results[j])]
+}
+
+// resultsByProbe has the results with a verdict.
+func (l *layout) resultsByProbe() *groups[string, int] {
+	var probes groups[string, int]
+	for i := range l.results {
+		if l.results[i].decided() {
+			probes.add(l.results[i].Probe, i)
+		}
+	}
+	return &probes
+}
+
+func (l *layout) buildsOf(results []int) string {
+	return describe(l.blocks(results, true), 3, block.builds)
+}
+
+// byPrecision has a line for each thing that a probe does, the best first, with the builds that do it.
+func (l *layout) byPrecision() []string {
+	type behaviour struct{ predicate, limits, edges string }
+	type line struct {
+		behaviour
+		builds, code string
+	}
+	var lines groups[line, int]
+	for _, results := range l.resultsByProbe().all {
+		slices.SortStableFunc(results, l.bestFirst)
+		var alike groups[behaviour, int]
+		for _, i := range results {
+			a := l.answer(i)
+			a.terse = true
+			limits := labelled(", ", a.mark())
+			if a.source() == "model" {
+				limits += ", on a model of the GPU"
+			}
+			alike.add(behaviour{a.predicate(), limits, a.edgeSentence()}, i)
+		}
+		if len(lines.keys)+len(alike.keys) > 20*mostOpeningLines { // far too many to be worth the words
+			return make([]string, mostOpeningLines+1)
+		}
+		for b, same := range alike.all {
+			lines.add(line{b, l.buildsOf(same), l.loneInstructions(same)}, same[0])
+		}
+	}
+	var text []string
+	for k, results := range lines.all {
+		var probes []string
+		for _, i := range results {
+			probes = append(probes, l.results[i].Probe)
+		}
+		subject := agree(len(probes), "", "Each of ") + joinSome(probes, "and", 8)
+		text = append(text, joinPresent(" ", subject+k.predicate+k.limits+", under "+k.builds+".", fullStop(labelled("The code is ", k.code)), k.edges))
+	}
+	return text
+}
+
+// loneInstructions names the instructions of results that are each a single one.
+func (l *layout) loneInstructions(results []int) string {
+	var names groups[string, bool]
+	for _, i := range results {
+		if len(l.results[i].Instructions) != 1 {
+			return ""
+		}
+		names.add(l.results[i].Instructions[0])
+	}
+	return joinSome(names.keys, "or", 3)
+}
+
+// inOutline is for a matrix too large for byPrecision: what no build gets wrong, what
+// none gets right, and the flags that make the most difference.
+func (l *layout) inOutline() []string {
+	var always, never, sometimes []string
+	for probe, results := range l.resultsByProbe().all {
+		right := len(slices.DeleteFunc(slices.Clone(results), func(i int) bool { return l.results[i].Verdict != verdict.Correct }))
+		switch right {
+		case len(results):
+			always = append(always, probe)
+		case 0:
+			figure, _, _ := l.results[slices.MinFunc(results, l.bestFirst)].PrecisionWords()
+			never = append(never, probe+" ("+figure+")")
+		default:
+			sometimes = append(sometimes, fmt.Sprintf("%s (%d of %d)", probe, right, len(results)))
+		}
+	}
+	lines := slices.DeleteFunc([]string{
+		fullStop(labelled("Correctly rounded in every build: ", joinSome(always, "and", 12))),
+		fullStop(labelled("Correctly rounded in some of the builds: ", joinSome(sometimes, "and", 8))),
+		fullStop(labelled("Correctly rounded in no build, and at best: ", joinSome(never, "and", 8))),
+	}, func(s string) bool { return s == "" })
+	effects := (&study{l, l.trials()}).precisionEffects()
+	return append(lines, effects[:min(len(effects), mostOpeningLines-len(lines)-2)]...)
+}
+
+// rivals finds two probes of one value of which one is wrong far more often. Someone who
+// checks the other against it will blame the wrong one.
+func (l *layout) rivals() []string {
+	type contest struct{ worse, better, rates string }
+	var contests groups[contest, int]
+	for _, g := range l.grids {
+		for _, w := range g.rows {
+			var values groups[string, int]
+			for _, i := range w.results {
+				if r := &l.results[i]; r.ran() && r.precision().Typical != nil && r.Precision.Typical.Open == 0 && r.Reference != "" && !r.stepwise() {
+					_, t := splitProbe(r.Probe)
+					values.add(t.String()+strings.Replace(strings.ReplaceAll(r.Reference, " ", ""), "rsqrt(x)", "1/sqrt(x)", 1), i)
+				}
+			}
+			for _, same := range values.all {
+				share := func(i int) float64 {
+					t := l.results[i].Precision.Typical
+					return float64(t.Wrong) / float64(max(t.Inputs, 1))
+				}
+				slices.SortStableFunc(same, func(i, j int) int { return cmp.Compare(share(i), share(j)) })
+				best, worst := same[0], same[len(same)-1]
+				if share(worst) < max(20*share(best), 0.01) {
+					continue
+				}
+				a, b := &l.results[worst], &l.results[best]
+				s, t := a.Precision.Typical, b.Precision.Typical
+				rates := fmt.Sprintf("%s is wrong on %s of ordinary inputs, and %s is right on %s", a.Probe, percent(s.Wrong, s.Inputs), b.Probe, percent(t.Inputs-t.Wrong, t.Inputs))
+				contests.add(contest{a.spelling(), b.spelling(), rates}, worst)
+			}
+		}
+	}
+	var lines []string
+	for c, results := range contests.all {
+		if len(lines) < 2 {
+			lines = append(lines, fmt.Sprintf("Where %s differs from %s, it is nearly always %[2]s that is wrong: under %s, %s.",
+				c.better, c.worse, l.buildsOf(results), c.rates))
+		}
+	}
+	return lines
+}
+
+func (r *Result) spelling() string { return "`" + shorten(cmp.Or(r.Expression, r.Probe), 120) + "`" }
+
+// unanswered keeps the opening from passing for the whole matrix.
+func (l *layout) unanswered() []string {
+	var reasons groups[string, int]
+	for i := range l.results {
+		if r := &l.results[i]; !r.decided() {
+			reasons.add(r.word(), i)
+		}
+	}
+	var parts []string
+	for word, results := range reasons.all {
+		parts = append(parts, l.scope(results, 1)+" ("+word+")")
+	}
+	if len(parts) == 0 {
+		return nil
+	}
+	return []string{"No answer for " + strings.Join(parts, "; ") + "."}
+}
+
+// legend explains the opening's words to someone who has not met them.
+func (l *layout) legend() string {
+	var tried, emulated groups[string, bool]
+	var hasULP, hasOrdinary bool
+	for i := range l.results {
+		a := l.answer(i)
+		if a.Status != verdict.OK || a.figures().Inputs == 0 {
+			continue
+		}
+		tried.add(a.tried())
+		if a.Basis != verdict.Device {
+			emulated.add(a.Target)
+		}
+		lead, ordinary := a.lead()
+		faulty := a.Verdict == verdict.Misrounds || a.Verdict == verdict.Approximate
+		hasULP, hasOrdinary = hasULP || faulty && a.hasFigure(lead), hasOrdinary || faulty && ordinary
+	}
+	if len(tried.keys) == 0 {
+		return ""
+	}
+	inputs := tried.keys[0]
+	if len(tried.keys) > 1 {
+		inputs = "the inputs tried"
+	}
+	if len(l.report.At) > 0 {
+		inputs += " (" + strings.Join(firstFew(l.report.At, 6, func(int) string { return "..." }), "; ") + ")"
+	}
+	sentences := []string{"Each result is judged against exact arithmetic, on " + inputs + labelled(", and only on ", l.report.only()) + "."}
+	if hasULP {
+		sentences = append(sentences, "An ULP is the gap between two neighbouring floating-point numbers: correct rounding is within 0.5.")
+	}
+	if hasOrdinary {
+		sentences = append(sentences, "Ordinary inputs are those far from overflow and underflow.")
+	}
+	if len(emulated.keys) > 0 {
+		sentences = append(sentences, "The code for "+joinSome(emulated.keys, "and", 6)+" was emulated in software.")
+	}
+	return strings.Join(sentences, " ")
+}
