@@ -10,7 +10,7 @@ import (
 )
 
 func TestCatalogueReferences(t *testing.T) {
-	for _, p := range Catalogue() {
+	for _, p := range All() {
 		operands, want := knownResult(t, p)
 		var in [3]uint64
 		copy(in[:], operands)
@@ -45,6 +45,39 @@ func TestSelectProbes(t *testing.T) {
 		if got := strings.Join(names, " "); err != nil || got != want {
 			t.Errorf("%s: got %q, %v; want %q", patterns, got, err, want)
 		}
+	}
+}
+
+func TestLaterProbesAreSelectedOnlyWhenAskedFor(t *testing.T) {
+	own := []Probe{codeProbe("Hypot", "x")}
+	for _, c := range []struct{ pattern, first, second string }{
+		{"exp*.f32", "exp.f32 exp2.f32", "exp.f32 exp2.f32 exp10.f32 expm1.f32"},
+		{"erf.float", "erf.f32", "erf.f32"},
+		{"erf", "erf.f32 erf.f64", "erf.f32 erf.f64"},
+		{"hypot.f32", "Hypot.f32", "Hypot.f32"},
+		{"hypot.f64", "hypot.f64", "hypot.f64"},
+		{"HYPOT", "Hypot.f32", "hypot.f64 Hypot.f32"},
+	} {
+		for catalogue, want := range []string{c.first, c.first, c.second} {
+			chosen, err := SelectFrom(catalogue, []string{c.pattern}, own)
+			var names []string
+			for _, p := range chosen {
+				names = append(names, p.Name)
+			}
+			if got := strings.Join(names, " "); err != nil || got != want {
+				t.Errorf("%s in catalogue %d: got %q, %v; want %q", c.pattern, catalogue, got, err, want)
+			}
+		}
+	}
+	if n := len(selectProbes(t, "*")); n != 58 || len(Catalogue()) != n {
+		t.Errorf("* selects %d probes, and catalogue 1 has %d", n, len(Catalogue()))
+	}
+	_, err := SelectFrom(3, []string{"*"}, nil)
+	wantErrorText(t, err, "there is no catalogue 3")
+	_, err = Select([]string{"erf*"}, nil)
+	wantErrorText(t, err, "catalogue = 2 in a matrix file")
+	if _, err := Expression(Definition{Name: "erf", Type: "f32", Code: "x"}); err != nil {
+		t.Errorf("an expression cannot hide a later probe: %v", err)
 	}
 }
 

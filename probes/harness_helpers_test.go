@@ -2,6 +2,7 @@ package probes
 
 import (
 	"context"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -164,6 +165,15 @@ var knownResults = map[string]struct {
 	"sin": {[]float64{1}, 0.8414709848078965}, "cos": {[]float64{1}, 0.5403023058681398},
 	"tanh": {[]float64{1}, 0.7615941559557649}, "cbrt": {[]float64{27}, 3}, "pow": {[]float64{2, 5}, 32},
 	"mul_add": {[]float64{5, 2, 3}, 13}, "reassoc": {[]float64{1 << 60, 3}, -3}, "isnan": {[]float64{2}, 0},
+	"exp10": {[]float64{3}, 1000}, "expm1": {[]float64{1}, math.E - 1},
+	"log10": {[]float64{1000}, 3}, "log1p": {[]float64{1}, math.Ln2},
+	"tan": {[]float64{1}, 1.5574077246549023}, "asin": {[]float64{0.5}, math.Pi / 6}, "acos": {[]float64{0.5}, math.Pi / 3},
+	"atan": {[]float64{1}, math.Pi / 4}, "atan2": {[]float64{1, -1}, 3 * math.Pi / 4},
+	"sinh": {[]float64{1}, (math.E - 1/math.E) / 2}, "cosh": {[]float64{1}, (math.E + 1/math.E) / 2},
+	"asinh": {[]float64{0.75}, math.Ln2}, "acosh": {[]float64{1.25}, math.Ln2}, "atanh": {[]float64{0.5}, 0.5493061443340549},
+	"erf": {[]float64{1}, 0.8427007929497149}, "erfc": {[]float64{1}, 0.15729920705028513},
+	"hypot": {[]float64{3, 4}, 5}, "fmod": {[]float64{-7, 4}, -3}, "fmin": {[]float64{5, 2}, 2}, "fmax": {[]float64{2, 5}, 5},
+	"ceil": {[]float64{2.25}, 3}, "trunc": {[]float64{-2.75}, -2}, "round": {[]float64{-2.5}, -3}, "rint": {[]float64{3.5}, 4},
 	"ipow": {[]float64{2, 5}, 32}, "floor_div": {[]float64{-7, 2}, -4},
 }
 

@@ -93,7 +93,7 @@ func matchProbes(pattern string, known []Probe) ([]Probe, error) {
 	// Case matters only where it tells two of the user's expressions apart.
 	if exact := slices.DeleteFunc(slices.Clone(named), func(p Probe) bool {
 		return !strings.HasPrefix(p.Name, nameGlob+".")
-	}); len(exact) > 0 {
+	}); len(inFirstCatalogue(exact)) > 0 {
 		named = exact
 	}
 	var matches []Probe

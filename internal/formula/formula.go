@@ -36,6 +36,7 @@ const (
 	Log2    Op = "log2"
 	Sin     Op = "sin"
 	Cos     Op = "cos"
+	Tan     Op = "tan"
 	Tanh    Op = "tanh"
 	Pow     Op = "pow"
 	IsNaN   Op = "isnan" // 1 or 0

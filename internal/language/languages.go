@@ -11,7 +11,7 @@ var rows = []*Row{
 		Name: kernel.C, Targets: []target.Kind{target.CPU},
 		File: "probe.c", Suffixes: []string{".c"}, X: []string{"c"},
 		Types: cTypes("fmh_half", "__bf16"), Call: libC, DoubleMaths: true,
-		Headers: cHeaders, Kernel: hostKernel, Harness: Host,
+		Headers: gnuHeaders + cHeaders, Kernel: hostKernel, Harness: Host,
 	},
 	{
 		Name: kernel.CXX, Aliases: []string{"cpp", "cxx"}, Targets: []target.Kind{target.CPU},

@@ -10,6 +10,12 @@ const cHeaders = `#include <float.h>
 #include <stdlib.h>
 `
 
+// gnuHeaders are for C, whose libraries declare exp10 only on request. C++ drivers always ask.
+const gnuHeaders = `{{if .Mentions "exp10"}}#ifndef _GNU_SOURCE
+#define _GNU_SOURCE 1
+#endif
+{{end}}`
+
 const cxxHeaders = "#include <cmath>\n" + cHeaders
 
 const cudaHeaders = `#include <cuda_runtime.h>

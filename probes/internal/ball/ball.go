@@ -15,7 +15,7 @@ import (
 // Hi is a zero, an infinity or NaN, and then the number itself, or else from 1 to
 // 2 in magnitude. Lo and Err are zero or at least MinPart, so nothing here
 // underflows. Err is at most MaxErr, so the sign is certain, or else the
-// estimate has failed.
+// estimate has failed. Arithmetic passes a failure on.
 type Ball struct {
 	Hi, Lo, Err float64
 	Place
@@ -135,13 +135,30 @@ func Far(sign float64, exp int32, reach int8) Ball {
 
 func (a Ball) Neg() Ball { return Ball{-a.Hi, -a.Lo, a.Err, Place{a.Exp, -a.Side, a.Reach}} }
 
-// Abs does not branch, since signs are random.
+// Ldexp is a*2^n, for a small n.
+func (a Ball) Ldexp(n int32) Ball {
+	if !a.Special() {
+		a.Exp += n
+	}
+	return a
+}
+
+// WithSign is a, negated if sign is negative. It does not branch, since signs are random.
+func (a Ball) WithSign(sign float64) Ball {
+	unit := math.Copysign(1, sign)
+	return Ball{a.Hi * unit, a.Lo * unit, a.Err, Place{a.Exp, a.Side * SignOf(sign), a.Reach}}
+}
+
+// Abs does not branch either.
 func (a Ball) Abs() Ball {
 	sign := math.Copysign(1, a.Hi)
 	return Ball{math.Abs(a.Hi), a.Lo * sign, a.Err, Place{a.Exp, a.Side * SignOf(a.Hi), a.Reach}}
 }
 
 func (a Ball) Add(b Ball) Ball {
+	if a.Failed() || b.Failed() {
+		return Failed
+	}
 	if a.Special() || b.Special() {
 		switch {
 		case a.Hi == 0 && !b.Special():
@@ -180,6 +197,8 @@ func (a Ball) Add(b Ball) Ball {
 
 func (a Ball) Mul(b Ball) Ball {
 	switch {
+	case a.Failed() || b.Failed():
+		return Failed
 	case a.Special() || b.Special():
 		return Ball{Hi: a.Hi * b.Hi}
 	case a.Reach*b.Reach < 0:
@@ -196,6 +215,8 @@ func (a Ball) Mul(b Ball) Ball {
 
 func (a Ball) Div(b Ball) Ball {
 	switch {
+	case a.Failed() || b.Failed():
+		return Failed
 	case a.Special() || b.Special():
 		return Ball{Hi: a.Hi / b.Hi}
 	case a.Reach*b.Reach > 0:
@@ -217,10 +238,13 @@ func (a Ball) Div(b Ball) Ball {
 	return New(OrderedSum(q, lo), err+math.Abs(lo)*0x1p-52, a.Exp-b.Exp)
 }
 
-// Sqrt takes a positive number.
+// Sqrt takes a number that is not negative.
 func (a Ball) Sqrt() Ball {
-	if a.Reach != 0 {
+	switch {
+	case a.Reach != 0 || a.Failed():
 		return Failed
+	case a.Special():
+		return a
 	}
 	f := float64(1 + a.Exp&1)
 	x := Pair{a.Hi, a.Lo}.times(f)
@@ -252,6 +276,8 @@ const maxFraction = 100
 
 func (a Ball) Floor() Ball {
 	switch {
+	case a.Failed():
+		return Failed
 	case a.Exp < -1 && a.Reach <= 0:
 		return Ball{Hi: min(float64(SignOf(a.Hi)), 0)}
 	case a.Reach != 0:

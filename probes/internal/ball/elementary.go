@@ -9,8 +9,7 @@ import (
 
 // Each function here reduces its argument to a small r with a table, and sums
 // a Taylor series: the last terms in float64, whose roundings make most of the
-// error, and the first in pairs. None takes a zero, an infinity or NaN, or a
-// ball that has failed: an Estimate must test each result before it passes it on.
+// error, and the first in pairs. Only Logarithm takes a zero, an infinity or NaN.
 
 var Unity = Pair{Hi: 1}
 
@@ -36,6 +35,8 @@ func (a Ball) tail(c float64, n int32) Ball {
 func (a Ball) Exponential(binary bool) Ball {
 	const far = 16 // from 2^far on, the argument only gives a bound
 	switch {
+	case a.Failed():
+		return Failed
 	case a.Tiny(-60) && binary:
 		return One.Add(a.tail(math.Ln2, 1))
 	case a.Tiny(-60):
@@ -67,12 +68,14 @@ func (a Ball) Exponential(binary bool) Ball {
 	return New(p, p.Hi*(0x1p-92+math.Abs(x.Hi)*0x1p-102+radius), int32(k)>>expBits)
 }
 
-// Logarithm is log(a), or log2(a) if binary, for a positive a.
+// Logarithm is log(a), or log2(a) if binary, for an a that is not negative.
 func (a Ball) Logarithm(binary bool) Ball {
-	if a.Reach != 0 {
+	switch {
+	case a.Reach != 0 || a.Failed():
 		return Failed
-	}
-	if a.plain() && a.Hi == 1 && (binary || a.Exp == 0) {
+	case a.Special():
+		return Ball{Hi: math.Log(a.Hi)}
+	case a.plain() && a.Hi == 1 && (binary || a.Exp == 0):
 		return FromFloat(float64(a.Exp))
 	}
 	t := logTables()
@@ -143,14 +146,42 @@ func (a turns) pair() Pair {
 
 // Sine is sin(a + quarters*pi/2), for no quarter or one.
 func (a Ball) Sine(quarters uint64) Ball {
-	const quarter, mask = 1 << (sineBits - 2), 1<<sineBits - 1
 	switch {
 	case a.Tiny(-31) && quarters == 1:
 		return One.Add(a.tail(-1./2, 2))
 	case a.Tiny(-31):
 		return a.WithTail(-1. / 6)
-	case a.Reach != 0 || a.Exp > maxAngle || a.Err != 0 && a.Exp > maxFraction:
+	}
+	var r reduced
+	if !r.set(a) {
 		return Failed
+	}
+	return r.sine(quarters)
+}
+
+// Tangent is tan(a).
+func (a Ball) Tangent() Ball {
+	if a.Tiny(-31) {
+		return a.WithTail(1. / 3)
+	}
+	var r reduced
+	if !r.set(a) {
+		return Failed
+	}
+	return r.sine(0).Div(r.sine(1))
+}
+
+// reduced is an angle as an entry of the table, and the sine and cosine of the rest.
+type reduced struct {
+	table    *sineTable
+	k        uint64
+	sin, cos Pair
+	radius   float64
+}
+
+func (d *reduced) set(a Ball) bool {
+	if a.Reach != 0 || a.Failed() || a.Exp > maxAngle || a.Err != 0 && a.Exp > maxFraction {
+		return false
 	}
 	t := sineTables()
 	angle, radius := t.reduce(a.Hi, a.Exp), 0x1p-180
@@ -170,19 +201,25 @@ func (a Ball) Sine(quarters uint64) Ball {
 	if direct != 0 {
 		r = r.add(Pair{Hi: direct})
 	}
-	// Three roundings in a term of r^4/24 come to 2^-93, and the sum may cancel two bits.
 	z := r.Mul(r)
-	cos := Unity.AddProduct(z, OrderedSum(-0.5, float64(z.Hi*(1./24+z.Hi*(-1./720+z.Hi*(1./40320))))))
-	sin := r.Mul(Unity.AddProduct(z, sixth.Neg().AddSmall(float64(z.Hi*(1./120+z.Hi*(-1./5040+z.Hi*(1./362880)))))))
-	k += quarters * quarter
-	p := t.sines[k&mask].Mul(cos).add(t.sines[(k+quarter)&mask].Mul(sin))
-	return New(p, math.Abs(p.Hi)*0x1p-89+radius, 0)
+	d.cos = Unity.AddProduct(z, OrderedSum(-0.5, float64(z.Hi*(1./24+z.Hi*(-1./720+z.Hi*(1./40320))))))
+	d.sin = r.Mul(Unity.AddProduct(z, sixth.Neg().AddSmall(float64(z.Hi*(1./120+z.Hi*(-1./5040+z.Hi*(1./362880)))))))
+	d.table, d.k, d.radius = t, k, radius
+	return true
+}
+
+func (d *reduced) sine(quarters uint64) Ball {
+	const quarter, mask = 1 << (sineBits - 2), 1<<sineBits - 1
+	k := d.k + quarters*quarter
+	// Three roundings in a term of r^4/24 come to 2^-93, and the sum may cancel two bits.
+	p := d.table.sines[k&mask].Mul(d.cos).add(d.table.sines[(k+quarter)&mask].Mul(d.sin))
+	return New(p, math.Abs(p.Hi)*0x1p-89+d.radius, 0)
 }
 
 // WithTail is a + c*a^3 + ..., for a tiny a.
 func (a Ball) WithTail(c float64) Ball {
 	if a.Reach != 0 {
-		return a // the series only shrinks it
+		return Far(a.Hi, a.Exp, a.Reach)
 	}
 	return a.Add(a.tail(c, 3))
 }

@@ -1,6 +1,7 @@
 package ball
 
 import (
+	"math"
 	"math/big"
 	"sync"
 
@@ -42,6 +43,18 @@ func entry(a precise.Interval, ok bool) Pair {
 func fractionPair(num, den int64) Pair {
 	return lowerEnd(precise.RatInterval(big.NewRat(num, den), tablePrecision))
 }
+
+// constant takes a narrow interval of modest magnitude.
+func constant(a precise.Interval) Ball {
+	p := lowerEnd(a)
+	return New(p, math.Abs(p.Hi)*0x1p-103, 0)
+}
+
+var (
+	HalfPi   = constant(precise.HalfPi.To(tablePrecision))
+	Ln10     = constant(precise.Ln10.To(tablePrecision))
+	ErfSlope = constant(precise.ErfSlope.To(tablePrecision))
+)
 
 var Third, sixth = fractionPair(1, 3), fractionPair(1, 6)
 

@@ -34,7 +34,7 @@ func sample(tb testing.TB, p probes.Probe, n int) [][3]uint64 {
 
 func TestCatalogueAgreesWithMPFR(t *testing.T) {
 	oracle := mpfr.New(t)
-	for _, p := range probes.Catalogue() {
+	for _, p := range probes.All() {
 		if !p.Type.IsFloat() || p.Reference.Stepwise {
 			continue
 		}
@@ -61,7 +61,7 @@ func slowShare(e *exact.Evaluator, inputs [][3]uint64) float64 {
 
 // fastProbes leaves out the probes of functions that have no estimate.
 func fastProbes() []probes.Probe {
-	return slices.DeleteFunc(probes.Catalogue(), func(p probes.Probe) bool {
+	return slices.DeleteFunc(probes.All(), func(p probes.Probe) bool {
 		root := p.Reference.Root
 		return root.IsCall() && function.Of(root.Op).Estimate == nil && function.Of(root.Op).Equals == nil
 	})
@@ -97,7 +97,7 @@ func processorTime(b *testing.B) int64 {
 
 // BenchmarkEval gives the processor time for one of the inputs that a probe is judged on.
 func BenchmarkEval(b *testing.B) {
-	all := probes.Catalogue()
+	all := probes.All()
 	for name, code := range map[string]string{
 		"sigmoid": "1/(1+exp(-x))", "softplus": "log(1+exp(x))", "gaussian": "exp(-x*x/2)", "hypot": "sqrt(x*x+y*y)", "square": "sqrt(x)*sqrt(x)",
 	} {

@@ -19,6 +19,9 @@ type Evaluator struct {
 	typ        number.Type
 	operands   [len(formula.OperandNames)]number.Type // zero for an operand that the formula does not use
 	ignoresNaN bool                                   // some function in it may
+	freesZero  bool                                   // the same
+	reference  formula.Reference
+	choices    []*Evaluator // see choosesBetweenZeros
 
 	// An exact reference has the first two, and a stepwise one the last.
 	basic    basic
@@ -28,13 +31,14 @@ type Evaluator struct {
 
 // New prepares a reference for evaluation.
 func New(ref formula.Reference) *Evaluator {
-	e := &Evaluator{typ: ref.Root.Type}
+	e := &Evaluator{typ: ref.Root.Type, reference: ref}
 	steps := flatten(ref)
 	for _, s := range steps {
 		if s.role == operand {
 			e.operands[s.index] = s.typ
 		}
 		e.ignoresNaN = e.ignoresNaN || s.role == call && s.function.IgnoresNaN
+		e.freesZero = e.freesZero || s.role == call && s.function.EitherZero
 	}
 	if ref.Stepwise {
 		e.stepwise = newStepwise(steps)
@@ -54,8 +58,8 @@ func (e *Evaluator) Eval(in formula.Operands) Value {
 			v.edge = &edge{evaluator: e, in: in}
 		}
 	}
-	if e.ignoresNaN && e.hidesSignal(&in, v) {
-		v.State = Outside
+	if e.ignoresNaN {
+		return e.allowing(&in, v)
 	}
 	return v
 }
@@ -96,8 +100,8 @@ func (e *Evaluator) Precise(in formula.Operands) Value {
 	} else {
 		v = enclose(e.fast.steps, in, false)
 	}
-	if e.ignoresNaN && e.hidesSignal(&in, v) {
-		v.State = Outside
+	if e.ignoresNaN {
+		return e.allowing(&in, v)
 	}
 	return v
 }
@@ -175,6 +179,10 @@ func (e *Evaluator) flushings(results []uint64, in formula.Operands, how Flushin
 			}
 		}
 		v := e.Eval(flushed)
+		if e.freesZero && (v.zero == eitherZero || v.State == Outside) {
+			results = append(results, 0, e.typ.Sign())
+			continue
+		}
 		if v.State != Decided {
 			continue
 		}

@@ -61,6 +61,21 @@ func TestExactResultsAndTiesEnd(t *testing.T) {
 		{"log(exp(x))", f64, 4, 0, 4, 0},
 		{"sin(x)*sin(x)+cos(x)*cos(x)", f32, 3, 0, 1, 0},
 		{"rsqrt(x)", f16, negativeZero, 0, math.Inf(-1), 0},
+		{"log10(x)-y", f64, 1e22, 22, 0, 0},
+		{"floor(log10(1/x))", f32, 1000, 0, -3, 0},
+		{"exp10(x)-y", f32, 3, 1000, 0, 0},
+		{"exp10(x)", f64, 23, 0, 1e23, 0.5},
+		{"hypot(x,y)-5", f64, 3, -4, 0, 0},
+		{"hypot(x,y)", f32, 4097*4097 - 128*128, 2 * 4097 * 128, 4097*4097 + 128*128 - 1, 0.5},
+		{"atan2(x,y)", f64, 0x3p-1074, 2, 0x1p-1074, 0.5},
+		{"acos(x)+acosh(x)", f64, 1, 0, 0, 0},
+		{"fmod(x/3,y/3)", f64, -6, 2, negativeZero, 0},
+		{"fmod(sqrt(x)*y,sqrt(x))", f64, 2, 3, 0, 0},
+		{"rint(sqrt(x)*sqrt(x))", f32, 2.5, 0, 2, 0},
+		{"round(x/3*3)", f32, -2.5, 0, -3, 0},
+		{"ceil(x/3)", f64, -1, 0, negativeZero, 0},
+		{"fmax(sqrt(x)*sqrt(x),y)-2", f64, 2, 2, 0, 0},
+		{"fmin(exp(x),exp(y))/exp(x)", f32, 3, 3, 1, 0},
 
 		// Beyond every format, on the way or at the end.
 		{"exp(x)", f64, 1e300, 0, math.Inf(1), 0},
@@ -72,6 +87,9 @@ func TestExactResultsAndTiesEnd(t *testing.T) {
 		{"exp(x)/(1+exp(x))", f32, 1e30, 0, 1, 0},
 		{"floor(exp2(x))-exp2(x)", f32, 65504, 0, 0, 0},
 		{"floor(tanh(x))", f64, 1e300, 0, 0, 0},
+		{"x*(1+erf(x/sqrt(2)))", f64, -1e300, 0, negativeZero, 0},
+		{"trunc(erf(x))", f64, 1e300, 0, 0, 0},
+		{"sinh(-exp(x))", f64, 1e300, 0, math.Inf(-1), 0},
 		{"x+exp(y)+0x1p-53", f64, 1, -1e300, 1 + 0x1p-52, 0.5},
 	} {
 		e, in := exact.New(parse(t, c.text, c.typ, false)), operands(c.typ, c.x, c.y)
@@ -98,6 +116,44 @@ func TestPowMayIgnoreOnlyAQuietNaN(t *testing.T) {
 	} {
 		if got := e.Eval(in).State; got != want {
 			t.Errorf("at %#x: state %d, want %d", in, got, want)
+		}
+	}
+}
+
+func TestKnownValues(t *testing.T) {
+	for text, c := range map[string]struct {
+		x    float64
+		want uint64
+	}{
+		"erf(x)": {0.125, 0x3e0faf0d}, "expm1(x)": {0x1p-10, 0x3a801001}, "cosh(x)": {1, 0x3fc583ab}, "log1p(x)": {0x1p-12, 0x397ff800},
+	} {
+		if v := exact.New(parse(t, text, f32, false)).Eval(operands(f32, c.x)); v.State != exact.Decided || v.Bits != c.want {
+			t.Errorf("%s at %v: got %#x in state %d, want %#x", text, c.x, v.Bits, v.State, c.want)
+		}
+	}
+}
+
+func TestTheSignOfTheGreaterZeroIsFree(t *testing.T) {
+	const minus, subnormal = 0x80000000, 0x80000001
+	for _, stepwise := range []bool{false, true} {
+		eval := func(text string, x, y uint64) exact.Value {
+			return exact.New(parse(t, text, f32, stepwise)).Eval([3]uint64{x, y})
+		}
+		for _, text := range []string{"fmin(x,y)", "fmax(x,y)", "fmax(x,0.0)", "fmin(fmax(x,y),y)"} {
+			if v := eval(text, minus, 0); v.State != exact.Decided || !v.Matches(0) || !v.Matches(minus) || v.Matches(1) {
+				t.Errorf("%s does not allow just the two zeros: %+v", text, v)
+			}
+		}
+		if v := eval("fmax(x,y)", minus, minus); v.State != exact.Decided || v.Matches(0) {
+			t.Errorf("equal zeros leave no choice: %+v", v)
+		}
+		for _, text := range []string{"1/fmax(x,y)", "fmin(fmax(x,y),-1)"} {
+			if v := eval(text, minus, 0); v.State != exact.Outside {
+				t.Errorf("%s is not left out: %+v", text, v)
+			}
+		}
+		if !exact.New(parse(t, "fmax(x,y)", f32, stepwise)).Flushed([3]uint64{subnormal, 0}, minus, exact.FlushingBoth) {
+			t.Error("a flushed operand may be the result")
 		}
 	}
 }

@@ -74,13 +74,19 @@ func directed(t number.Type, arity int) [][3]uint64 {
 	}
 	if arity == 1 {
 		for e := lowest - p; e < top; e++ {
-			values = around(values, t, 1, math.Exp2(e))
+			if testenv.Required() || math.Abs(e) < 70 || e < lowest-p+4 || e > top-4 || int(e)%64 == 0 {
+				values = around(values, t, 1, math.Exp2(e))
+			}
 		}
 		values = around(values, t, 3, top*math.Ln2, lowest*math.Ln2, (lowest-p)*math.Ln2, (lowest-p+1)*math.Ln2, lowest, math.E)
 		// The binary64 nearest to a multiple of pi/2, and known hard cases of exp, log and sin.
 		values = around(values, t, 0, 0x1.6ac5b262ca1ffp+849, 0x1.f37c8ap+95, 0x1.9e9cbbfd6080bp-31, 0x1.62a88613629b6p+678, 0x1.fe767739d0f6dp-2)
+		// Where sinh and exp10 overflow, and where erfc's table ends and its results underflow.
+		values = around(values, t, 2, (top+1)*math.Ln2, top*math.Log10(2), (lowest-p)*math.Log10(2), 31, 10.054195, 27.226017111108364)
 		for k := 1.0; k < 100; k++ {
-			values = around(values, t, 1, k*math.Pi/2, k, k*k, k*k*k, k+0.5)
+			if testenv.Required() || k < 24 {
+				values = around(values, t, 1, k*math.Pi/2, k, k*k, k*k*k, k+0.5, math.Pow10(int(k)), (2*k+1)/128)
+			}
 		}
 	}
 	inputs := [][3]uint64{{}}

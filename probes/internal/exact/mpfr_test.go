@@ -64,6 +64,8 @@ var composed = []string{
 	"1/sqrt(x)", "x*y+z", "(x+y)+z", "x*0.1L", "x/y/z", "sqrt(x*x+y*y)", "x*x*x-y", "cbrt(x*y)+1", "floor(x/3)+y",
 	"exp(-x*x/2)", "1/(1+exp(-x))", "x*exp(y)", "exp2(x/y)", "log(1+x)", "log2(x*y)", "sin(x*y)", "cos(x/3)", "sin(x+y)/z",
 	"tanh(x/y)", "pow(x/3,y)", "pow(x,1.0/y)", "pow(fabs(x),2.2)", "(exp(x)-1)/x", "fabs(sin(x))-cos(y)", "rsqrt(x*x+1)",
+	"log1p(exp(-fabs(x)))", "expm1(x/3)/y", "erfc(x/sqrt(2))/2", "erf(x*y)", "atan2(x*y,z/3)", "acos(x/hypot(x,3))", "asinh(x/y)", "cosh(x/3)",
+	"rint(x*y)", "ceil(log10(fabs(x)/3))", "fmax(sin(x),y/3)", "tan(x/3)",
 }
 
 func TestFormulasAgreeWithMPFR(t *testing.T) {
@@ -94,6 +96,7 @@ func TestStepwiseAgreesWithMPFR(t *testing.T) {
 	for _, typ := range floats {
 		for _, text := range []string{
 			"x*y+z", "((x+y)-x)-y", "isnan(x)", "1/sqrt(x)", "x*0.1+y/3", "fma(x,y,z)/x", "exp(-x*x)", "(half)x*(float)y+z", "rsqrt(fabs(x))",
+			"fmod(round(x*y),z)",
 		} {
 			t.Run(typ.String()+" "+text, func(t *testing.T) {
 				ref := parse(t, text, typ, true)

@@ -58,6 +58,9 @@ func (w *stepwise) eval(in *formula.Operands) Value {
 				if v.State != Decided {
 					return Value{State: v.State}
 				}
+				if v.zero == eitherZero {
+					return Value{State: Outside}
+				}
 				result = v.Bits
 			}
 			w.results[i] = result

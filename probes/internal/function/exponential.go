@@ -34,6 +34,46 @@ func init() {
 			Landmarks: func(t number.Type) []draw.Args { return append(rangeEnds(t, 1), smallWholes(t)...) },
 		},
 	})
+	define(Function{
+		Op: "exp10", Arity: 1, Types: wideFloats, About: "base-10 exponential",
+		Special: func(x float64) float64 { return math.Pow(10, x) },
+		Enclose: func(p *precise.Pass, x []precise.Quantity) precise.Quantity {
+			return p.Pow(precise.FromFloat(10), x[0])
+		},
+		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Mul(ball.Ln10).Exponential(false) },
+		Model: func(c *taylor.Call) taylor.Model {
+			return c.Exponential(c.Args[0].Mul(taylor.Constant(math.Ln10)), false)
+		},
+		Inputs: Inputs{
+			Families: exponentials(math.Ln2 / math.Ln10),
+			Landmarks: func(t number.Type) []draw.Args {
+				args := rangeEnds(t, math.Ln2/math.Ln10)
+				for _, n := range decades(t) {
+					args = append(args, draw.One(t.Round(float64(n))))
+				}
+				return args
+			},
+		},
+	})
+	define(Function{
+		Op: "expm1", Arity: 1, Types: wideFloats, About: "exponential less one",
+		Special:  math.Expm1,
+		NearZero: ball.NewSeries(precise.Maclaurin{Step: 1, Ratio: func(k int64) (int64, int64) { return 1, k + 1 }}),
+		Enclose: func(p *precise.Pass, x []precise.Quantity) precise.Quantity {
+			return p.Add(p.Exponential(x[0], false), one.Neg())
+		},
+		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Exponential(false).Add(minusOne) },
+		Model: func(c *taylor.Call) taylor.Model {
+			if m := c.Args[0]; m.Least() > 1 {
+				return c.Exponential(m, false).Add(taylor.One.Neg())
+			}
+			return c.Integral("expm1", func(x taylor.Model) taylor.Model { return c.Exponential(x, false) })
+		},
+		Inputs: Inputs{
+			Families:  append(exponentials(math.Ln2), small, oneMatters, oneMatters),
+			Landmarks: func(t number.Type) []draw.Args { return rangeEnds(t, math.Ln2) },
+		},
+	})
 }
 
 // exponentials are the families of a function that doubles when its argument grows by unit.
@@ -57,4 +97,17 @@ func rangeEnds(t number.Type, unit float64) (args []draw.Args) {
 		args = append(args, around(t, e*unit)...)
 	}
 	return args
+}
+
+// oneMatters draws an x at which neither of exp(x) and 1 is lost beside the other, or only just.
+func oneMatters(s *draw.Source) draw.Args {
+	return draw.One(s.Signed(s.Uniform(0, float64(s.Precision+4)*math.Ln2)))
+}
+
+// decades are the exponents of the powers of ten within t's range, and one more at each end.
+func decades(t number.Type) (exponents []int) {
+	for n := draw.LeastExp(t)*30103/100000 - 1; n <= t.MaxExp()*30103/100000+1; n++ {
+		exponents = append(exponents, n)
+	}
+	return exponents
 }

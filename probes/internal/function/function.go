@@ -52,6 +52,16 @@ type Function struct {
 	// IgnoresNaN marks a function that may give a number for a NaN, as pow(NaN, 0)
 	// does. C does not say whether that holds for a signalling NaN.
 	IgnoresNaN bool
+	// EitherZero marks a function that may return either of two zeros of opposite
+	// signs. Its enclosure is then Undefined. It must also have IgnoresNaN.
+	EitherZero bool
+	// Rounds marks a rounding to a whole number, which Special does exactly at every argument.
+	Rounds bool
+	// Odd says that f(-x) is -f(x). Enclose and Estimate then get no negative argument.
+	Odd bool
+	// NearZero, if not nil, takes the place of Enclose and Estimate at small
+	// arguments, where their formulas would cancel.
+	NearZero *ball.Series
 
 	// Enclose gives the value as closely as the pass's precision allows, or the
 	// zero Quantity if that is too low to say anything. No interval can round a tie
@@ -100,6 +110,12 @@ var (
 	wideFloats = []number.Type{number.F32, number.F64}
 )
 
+var (
+	one      = precise.FromFloat(1)
+	half     = precise.FromFloat(0.5)
+	minusOne = ball.One.Neg()
+)
+
 var rows = map[formula.Op]*Function{}
 
 // define adds a row. One that cannot give a right answer stops the program at its start.
@@ -113,7 +129,47 @@ func define(f Function) {
 	if f.Special != nil && f.Inputs.Families == nil {
 		f.Inputs = f.Inputs.withDefaults(f.Domain)
 	}
+	f.Enclose, f.Estimate = f.wholeEnclosure(), f.wholeEstimate()
 	rows[f.Op] = &f
+}
+
+// wholeEnclosure joins NearZero and Odd to Enclose.
+func (f *Function) wholeEnclosure() func(*precise.Pass, []precise.Quantity) precise.Quantity {
+	enclose := f.Enclose
+	if !f.Odd && f.NearZero == nil {
+		return enclose
+	}
+	return func(p *precise.Pass, x []precise.Quantity) precise.Quantity {
+		if f.NearZero != nil {
+			if sum, ok := f.NearZero.Exact.Sum(x[0], p.Prec); ok {
+				return sum
+			}
+		}
+		switch sign, known := x[0].Representative(); {
+		case f.Odd && !known:
+			return precise.Quantity{}
+		case f.Odd && sign < 0:
+			return enclose(p, []precise.Quantity{x[0].Neg()}).Neg()
+		}
+		return enclose(p, x)
+	}
+}
+
+// wholeEstimate joins NearZero and Odd to Estimate.
+func (f *Function) wholeEstimate() func(a, b ball.Ball) ball.Ball {
+	estimate := f.Estimate
+	if estimate == nil || !f.Odd && f.NearZero == nil {
+		return estimate
+	}
+	return func(a, b ball.Ball) ball.Ball {
+		switch {
+		case f.NearZero != nil && f.NearZero.Covers(a):
+			return f.NearZero.Sum(a)
+		case f.Odd:
+			return estimate(a.Abs(), b).WithSign(a.Hi)
+		}
+		return estimate(a, b)
+	}
 }
 
 func (f *Function) check() error {
@@ -130,8 +186,12 @@ func (f *Function) check() error {
 		return errors.New("an Estimate takes at most two arguments")
 	case f.Special != nil && f.Arity > 1, f.Domain != nil && f.Special == nil:
 		return errors.New("a Domain needs Special, which is for functions of one argument")
+	case (f.Odd || f.NearZero != nil) && f.Special == nil:
+		return errors.New("it needs Special beside Odd or NearZero")
 	case slices.ContainsFunc(f.Domain, func(end Bound) bool { return math.Abs(end.Outside) != 1 }):
 		return errors.New("each end of its Domain needs a side: use between")
+	case f.EitherZero && !f.IgnoresNaN:
+		return errors.New("EitherZero needs IgnoresNaN")
 	case f.Types != nil && f.About == "":
 		return errors.New("its probes need About")
 	case f.Arity == 1 && f.Enclose != nil && !f.Algebraic && f.Special == nil:

@@ -24,8 +24,8 @@ func (f *Function) InputsIn(t number.Type) Inputs {
 func (in Inputs) withDefaults(domain []Bound) Inputs {
 	in.Families = []draw.Family{evenly(-1, 1), evenly(-20, 20), small}
 	for _, end := range domain {
-		near := func(s *draw.Source) draw.Args { return draw.One(s.Nudge(s.Type.Round(end.At), s.Precision/2)) }
-		in.Families = append(in.Families, near, evenly(end.At, end.At-2*end.Outside))
+		atEnd := func(s *draw.Source) draw.Args { return draw.One(s.Nudge(s.Type.Round(end.At), s.Precision/2)) }
+		in.Families = append(in.Families, atEnd, evenly(end.At, end.At-2*end.Outside))
 	}
 	return in
 }
@@ -66,3 +66,48 @@ func nearOne(s *draw.Source) draw.Args {
 }
 
 func anyPositive(s *draw.Source) draw.Args { return draw.One(s.Positive()) }
+
+// near draws from around the values, and of either sign.
+func near(values ...float64) draw.Family {
+	return func(s *draw.Source) draw.Args {
+		at := s.Type.Round(values[s.Between(0, len(values)-1)])
+		return draw.One(s.Signed(s.Nudge(at, min(s.Precision-2, 32))))
+	}
+}
+
+// nearSeams draws from around the short fractions at which a library changes its polynomial.
+func nearSeams(s *draw.Source) draw.Args {
+	return draw.One(s.Signed(s.Nudge(s.Scaled(s.UpTo(6), s.Between(-4, 4)), s.Precision/2)))
+}
+
+// large draws from the sizes at which a series in 1/x is cut short.
+func large(s *draw.Source) draw.Args { return draw.One(s.Signed(s.Binades(0, s.Precision+2))) }
+
+// squareOverflows draws from the sizes at which x*x or x+x starts to overflow.
+func squareOverflows(s *draw.Source) draw.Args {
+	top := s.MaxExp >> s.Between(0, 1)
+	return draw.One(s.Binades(top-1, min(top+2, s.MaxExp)))
+}
+
+// alike draws two values of any size and sign, whose binades are at most gap apart.
+func alike(gap func(s *draw.Source) int) draw.Family {
+	return func(s *draw.Source) draw.Args {
+		e, apart := s.Exponent(), gap(s)
+		if s.Coin() {
+			e = s.Shift()
+		}
+		other := min(max(e+s.Between(-apart, apart), draw.LeastExp(s.Type)), s.MaxExp)
+		return draw.Two(s.Signed(s.Binades(e, e)), s.Signed(s.Binades(other, other)))
+	}
+}
+
+var (
+	sameSize        = alike(func(*draw.Source) int { return 2 })
+	withinPrecision = alike(func(s *draw.Source) int { return s.Precision + 2 })
+)
+
+// neighbours draws two values whose magnitudes are a few steps apart.
+func neighbours(s *draw.Source) draw.Args {
+	x := s.Assorted()
+	return draw.Two(x, s.Signed(s.Nudge(x, 4)))
+}

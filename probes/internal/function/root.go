@@ -50,6 +50,41 @@ func init() {
 		Model:    func(c *taylor.Call) taylor.Model { return c.Root(formula.Cbrt, c.Args[0], 1.0/3) },
 		Inputs:   Inputs{Families: []draw.Family{oneToFour, cube}, Landmarks: smallWholes},
 	})
+	define(Function{
+		Op: "hypot", Arity: 2, Types: wideFloats, About: "length of a vector", Algebraic: true, IgnoresNaN: true,
+		Enclose: func(p *precise.Pass, x []precise.Quantity) precise.Quantity {
+			for _, a := range x {
+				if a.Kind == precise.Special && math.IsInf(a.Float, 0) { // even beside a NaN
+					return a.Abs()
+				}
+			}
+			return p.Root(p.Add(p.Mul(x[0], x[0]), p.Mul(x[1], x[1])), 2)
+		},
+		Estimate: func(a, b ball.Ball) ball.Ball {
+			if math.IsInf(a.Hi, 0) || math.IsInf(b.Hi, 0) {
+				return ball.Ball{Hi: math.Inf(1)}
+			}
+			return a.Mul(a).Add(b.Mul(b)).Sqrt()
+		},
+		Model: func(c *taylor.Call) taylor.Model {
+			x, y := c.Args[0], c.Args[1]
+			if x.Kind == taylor.NaN || y.Kind == taylor.NaN {
+				return taylor.Model{}
+			}
+			return c.Root(formula.Sqrt, x.Mul(x).Add(y.Mul(y)), 0.5)
+		},
+		Inputs: Inputs{Families: []draw.Family{sameSize, sameSize, sameSize, withinPrecision, withinPrecision, neighbours, rightTriangle}},
+	})
+}
+
+// rightTriangle has whole sides, by Euclid's formula. The longest is often exact, and now and then a tie.
+func rightTriangle(s *draw.Source) draw.Args {
+	m := s.UpTo(s.Precision/2+1) + 1
+	n, shift := 1+s.Word()%(m-1), s.Shift()
+	if s.Coin() {
+		shift = s.Exponent() - bits.Len64(m*m)
+	}
+	return draw.Two(s.Signed(s.Whole(m*m-n*n, shift)), s.Signed(s.Whole(2*m*n, shift)))
 }
 
 func oneToFour(s *draw.Source) draw.Args { return draw.One(s.Binades(0, 1)) }

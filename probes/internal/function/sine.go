@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -31,6 +32,19 @@ func init() {
 		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Sine(1) },
 		Model:    func(c *taylor.Call) taylor.Model { return c.Sine(c.Args[0], true) },
 		Inputs:   Inputs{Families: angles, Landmarks: rightAngles},
+	})
+	define(Function{
+		Op: formula.Tan, Arity: 1, Types: wideFloats, About: "tangent",
+		Special: math.Tan,
+		Enclose: func(p *precise.Pass, x []precise.Quantity) precise.Quantity {
+			a := x[0].Argument(p.Prec)
+			return p.Div(precise.FromInterval(a.Sine(0, p.Prec)), precise.FromInterval(a.Sine(1, p.Prec)))
+		},
+		Estimate: func(a, _ ball.Ball) ball.Ball { return a.Tangent() },
+		Model: func(c *taylor.Call) taylor.Model {
+			return c.Sine(c.Args[0], false).Mul(taylor.Reciprocal(c.Sine(c.Args[0], true)))
+		},
+		Inputs: Inputs{Families: slices.Concat(angles, []draw.Family{near(math.Pi/4, math.Pi/2, 3*math.Pi/4)}), Landmarks: rightAngles},
 	})
 }
 

@@ -61,6 +61,21 @@ func (p *Pass) Logarithm(a Quantity, binary bool) Quantity {
 	return FromInterval(a.Interval(p.Prec).Logarithm(binary, p.Prec))
 }
 
+// Log10 is the logarithm to base 10 of a positive a.
+func (p *Pass) Log10(a Quantity) Quantity {
+	if a.Kind == Rational {
+		k := int64(a.Rat.Num().TrailingZeroBits()) - int64(a.Rat.Denom().TrailingZeroBits())
+		power := new(big.Rat).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(max(k, -k)), nil))
+		if k < 0 {
+			power.Inv(power)
+		}
+		if a.Rat.Cmp(power) == 0 {
+			return FromFloat(float64(k))
+		}
+	}
+	return p.Div(p.Logarithm(a, false), FromInterval(Ln10.To(p.Prec), true))
+}
+
 // extend notes that a kth root joins the field.
 func (p *Pass) extend(k int) { p.degree = min(p.degree*k, maxHeight+1) }
 

@@ -14,6 +14,8 @@ type Interval struct{ Lo, Hi, Exp *big.Int }
 var (
 	bigZero = big.NewInt(0)
 	BigOne  = big.NewInt(1)
+
+	plusOrMinusOne = Interval{big.NewInt(-1), BigOne, bigZero}
 )
 
 func Sum(a, b *big.Int) *big.Int        { return new(big.Int).Add(a, b) }
@@ -182,6 +184,29 @@ func (a Interval) Mul(b Interval, prec int) Interval {
 		}
 	}
 	return Interval{lo, hi, Sum(a.Exp, b.Exp)}.trim(prec)
+}
+
+// hull holds a, b and all between. It has the coarser unit of the two, or that of the one which is no point.
+func (a Interval) hull(b Interval) Interval {
+	if a.IsPoint() || !b.IsPoint() && a.Exp.Cmp(b.Exp) < 0 {
+		a, b = b, a
+	}
+	a, b = a.opened(), b.at(a.Exp).opened()
+	if b.Lo.Cmp(a.Lo) < 0 {
+		a.Lo = b.Lo
+	}
+	if b.Hi.Cmp(a.Hi) > 0 {
+		a.Hi = b.Hi
+	}
+	return a
+}
+
+// opened widens a point, which could not be the end of a longer interval.
+func (a Interval) opened() Interval {
+	if a.IsPoint() {
+		return Interval{plus(a.Lo, -1), plus(a.Hi, 1), a.Exp}
+	}
+	return a
 }
 
 // ExcludesZero reports whether both ends are on one side of zero.

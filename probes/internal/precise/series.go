@@ -39,13 +39,13 @@ func Series(x Interval, prec int, factor func(k int64) (num, den int64)) (Interv
 	return Interval{Difference(total, slack), Sum(total, slack), x.Exp}, true
 }
 
-// Arctangent encloses atan(z), or atanh(z) if hyperbolic.
-func Arctangent(z Interval, hyperbolic bool, prec int) (Interval, bool) {
+// arctangent encloses atan(z), or atanh(z) if hyperbolic, for a small z.
+func arctangent(z Interval, hyperbolic bool, prec int) (Interval, bool) {
 	square := z.Mul(z, prec)
 	if !hyperbolic {
 		square = square.Neg()
 	}
-	s, ok := Series(square, prec, func(k int64) (int64, int64) { return 2*k - 1, 2*k + 1 })
+	s, ok := Series(square, prec, AtanSeries.Ratio)
 	if !ok {
 		return Interval{}, false
 	}
@@ -70,12 +70,16 @@ func (c *constant) To(prec int) Interval {
 }
 
 func arctangentOfInverse(n int64, hyperbolic bool, prec int) Interval {
-	a, _ := Arctangent(RatInterval(big.NewRat(1, n), prec), hyperbolic, prec)
+	a, _ := arctangent(RatInterval(big.NewRat(1, n), prec), hyperbolic, prec)
 	return a
 }
 
 var (
 	Ln2 = constant{compute: func(prec int) Interval { return arctangentOfInverse(3, true, prec).Ldexp(1) }}
+	// Ln10 is 3*log(2) + log(5/4).
+	Ln10 = constant{compute: func(prec int) Interval {
+		return Ln2.To(prec).Mul(Int(3), prec).Add(arctangentOfInverse(9, true, prec).Ldexp(1), prec)
+	}}
 	// HalfPi comes from Machin's formula.
 	HalfPi = constant{compute: func(prec int) Interval {
 		a, b := arctangentOfInverse(5, false, prec), arctangentOfInverse(239, false, prec)
@@ -137,7 +141,7 @@ func (a Interval) Logarithm(binary bool, prec int) (Interval, bool) {
 	k := plus(a.Exp, product(a.Hi, big.NewInt(3)).BitLen()-2)
 	m := a.scaled(negated(k)) // from 2/3 to 4/3
 	z := m.Add(Int(-1), prec).Div(m.Add(Int(1), prec), prec)
-	half, ok := Arctangent(z, true, prec)
+	half, ok := arctangent(z, true, prec)
 	switch {
 	case !ok:
 		return Interval{}, false

@@ -24,7 +24,7 @@ type Kind uint8
 const (
 	Unknown   Kind = iota
 	Constant       // every correctly rounded result is Want
-	Estimated      // every exact value is within Radius of its element of Values
+	Estimated      // every exact value is within Radius of its element of Values, unless that is NaN
 )
 
 // Piece is a part of a run, in which no operand changes its binade.

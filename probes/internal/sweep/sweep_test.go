@@ -31,6 +31,10 @@ func TestEstimatesEncloseTheExactValue(t *testing.T) {
 		"exp(x)": 0, "exp2(x)": 0, "log(x)": 0, "log2(x)": 0, "sin(x)": 0, "cos(x)": 0, "tanh(x)": 0, "isnan(x)": 0,
 		"1/(1 + exp(-x))": 0, "x*x*x - 2*x + 0.1": 0, "pow(x, 2.5)": 0, "pow(x, -3)": 0, "exp(-x*x/2)": 0,
 		"fma(x, x, -1) / fabs(x)": 0, "x*tanh(x)": 0, "pow(2, x) - 1": 0.5, "log(1 + x*x)": 0.5, "sin(x)/x": 0.5, "cos(3*x)": 0.5,
+		"exp10(x)": 0, "expm1(x)": 0, "log10(x)": 0, "log1p(x)": 0, "tan(x)": 0.01, "asin(x)": 0, "acos(x)": 0, "atan(x)": 0,
+		"sinh(x)": 0, "cosh(x)": 0, "asinh(x)": 0, "acosh(x)": 0, "atanh(x)": 0, "erf(x)": 0, "erfc(x)": 0,
+		"ceil(x)": 0, "trunc(x)": 0, "round(x)": 0, "rint(x)": 0,
+		"log1p(exp(x))": 0.3, "x*erfc(-x/sqrt(2))": 0, "hypot(x, 3)": 0, "fmin(fmax(x, -2), 0.3)": 0, "atan(x*x - 2)": 0,
 	} {
 		sig := parse(t, code, expr.Options{Type: f32})
 		reference := exact.New(sig.Reference)
@@ -52,6 +56,13 @@ func TestEstimatesEncloseTheExactValue(t *testing.T) {
 					unknown += p.Len
 					continue
 				}
+				if p.Kind == Estimated && p.polynomial == nil {
+					for _, value := range p.Values() {
+						if math.IsNaN(value) {
+							unknown++
+						}
+					}
+				}
 				for _, i := range []int{0, random.IntN(p.Len), p.Len - 1} {
 					x := p.Start[0] + uint64(i)
 					v := reference.Eval(inputs.Point{x})
@@ -62,6 +73,9 @@ func TestEstimatesEncloseTheExactValue(t *testing.T) {
 						if !v.Matches(p.Want) || v.ULP(p.Want) > p.Error {
 							t.Fatalf("%s at %#x is %#x, not %#x", code, x, v.Bits, p.Want)
 						}
+						continue
+					}
+					if math.IsNaN(p.Values()[i]) {
 						continue
 					}
 					want := math.Float64frombits(wide.Eval(inputs.Point{math.Float64bits(f32.Float64(x))}).Bits)

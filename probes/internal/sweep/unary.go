@@ -6,6 +6,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 	"github.com/flagmatrix/flagmatrix/probes/internal/taylor"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
@@ -23,20 +24,27 @@ const (
 // one will fit.
 func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 	const t = number.F32
+	ofOperand := root.IsCall() && isOperand(withoutCasts(root.Args[0]), 0)
+	if ofOperand && function.Of(root.Op).Rounds {
+		return e.whole(function.Of(root.Op).Special)
+	}
 	functions := functions{}
 	fit := functions.compile(root)
 	if fit == nil {
 		return nil
 	}
 	var divisor float64
-	if root.Op == formula.Div && isOperand(withoutCasts(root.Args[0]), 0) {
+	if root.Op == formula.Div && ofOperand {
 		if c, isExact := constantValue(root.Args[1]); isExact && c > 0 && c == float64(float32(c)) {
 			divisor = c
 		}
 	}
-	var turns *rotation
-	if (root.Op == formula.Sin || root.Op == formula.Cos) && isOperand(withoutCasts(root.Args[0]), 0) {
-		turns = &rotation{functions: functions, cosine: root.Op == formula.Cos, known: map[float64]complex128{}}
+	var turns func(*Estimator, inputs.Run) bool
+	if (root.Op == formula.Sin || root.Op == formula.Cos || root.Op == formula.Tan) && ofOperand {
+		r := &rotation{functions: functions, cosine: root.Op == formula.Cos, known: map[float64]complex128{}}
+		if turns = r.stretch; root.Op == formula.Tan {
+			turns = r.tangents
+		}
 	}
 
 	var stretch func(run inputs.Run) bool
@@ -46,7 +54,7 @@ func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 		case t.IsZero(first) || t.IsInf(first):
 			return e.unknown(run)
 		case turns != nil && !t.IsNaN(first) && t.Abs(first) >= t.Round(1):
-			return turns.stretch(e, run)
+			return turns(e, run)
 		}
 		// The model's variable is i/half - 1 at element i, which is exact.
 		half := float64(int(1)<<bits.Len(uint(run.Len-1))) / 2

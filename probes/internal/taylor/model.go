@@ -52,6 +52,9 @@ func New(c Polynomial, radius float64) Model {
 // Constant is a constant that has been rounded a few times.
 func Constant(f float64) Model { return New(Polynomial{f}, math.Abs(f)*Slack) }
 
+// One is exact.
+var One = New(Polynomial{1}, 0)
+
 // Tiny is a model of which only the sign and a bound are known.
 func Tiny(sign, bound float64) Model { return Model{Kind: Finite, Radius: bound + 1/Far, Sign: sign} }
 
@@ -163,6 +166,17 @@ func (m Model) Mul(n Model) Model {
 		r.Sign = m.Sign * n.Sign
 	}
 	return r
+}
+
+// Greater is C's fmax. It is unknown where the two may cross.
+func (m Model) Greater(n Model) Model {
+	switch gap := m.Add(n.Neg()); {
+	case n.Kind == NaN || gap.Sign > 0:
+		return m
+	case m.Kind == NaN || gap.Sign < 0:
+		return n
+	}
+	return Model{}
 }
 
 // Offset is a finite model less its constant term.

@@ -134,3 +134,23 @@ func (c *Call) Sine(m Model, cosine bool) Model {
 	}
 	return Series(m.Offset(), Polynomial{value, slope, -value / 2, -slope / 6, value / 24}, 1.0/120)
 }
+
+// Integral is op of the first argument, given its derivative as a function of a model.
+// That must be unknown for a model that holds a pole, or an end of the domain.
+func (c *Call) Integral(op formula.Op, derivative func(x Model) Model) Model {
+	m := c.Args[0]
+	if m.Kind != Finite {
+		return nanOrUnknown(m)
+	}
+	reach := m.Swing()
+	slope := derivative(New(Polynomial{m.C[0], reach}, 0))
+	if slope.Kind != Finite {
+		return Model{}
+	}
+	a := Polynomial{c.At(op, m.C[0], 0)}
+	for k := 1; k < len(a); k++ {
+		a[k] = reach * slope.C[k-1] / float64(k)
+	}
+	rest := reach * (math.Abs(slope.C[len(a)-1])/float64(len(a)) + slope.Radius) * (1 + Slack)
+	return Series(m.Offset().Mul(Constant(1/reach)), a, 0).Add(Tiny(0, rest))
+}

@@ -47,6 +47,13 @@ static const struct operation {
     {"floor", round_down}, {"sqrt", mpfr_sqrt}, {"rsqrt", rsqrt}, {"cbrt", mpfr_cbrt},
     {"exp", mpfr_exp}, {"exp2", mpfr_exp2}, {"log", mpfr_log}, {"log2", mpfr_log2},
     {"sin", mpfr_sin}, {"cos", mpfr_cos}, {"tanh", mpfr_tanh}, {"isnan", is_nan},
+    {"exp10", mpfr_exp10}, {"expm1", mpfr_expm1}, {"log10", mpfr_log10}, {"log1p", mpfr_log1p},
+    {"tan", mpfr_tan}, {"asin", mpfr_asin}, {"acos", mpfr_acos}, {"atan", mpfr_atan},
+    {"sinh", mpfr_sinh}, {"cosh", mpfr_cosh}, {"asinh", mpfr_asinh}, {"acosh", mpfr_acosh}, {"atanh", mpfr_atanh},
+    {"erf", mpfr_erf}, {"erfc", mpfr_erfc},
+    {"ceil", mpfr_rint_ceil}, {"trunc", mpfr_rint_trunc}, {"round", mpfr_rint_round}, {"rint", mpfr_rint_roundeven},
+    {"atan2", .binary = mpfr_atan2}, {"hypot", .binary = mpfr_hypot}, {"fmod", .binary = mpfr_fmod},
+    {"fmin", .binary = mpfr_min}, {"fmax", .binary = mpfr_max},
     {"add", .binary = mpfr_add}, {"sub", .binary = mpfr_sub}, {"mul", .binary = mpfr_mul},
     {"div", .binary = mpfr_div}, {"pow", .binary = mpfr_pow}, {"fma", .ternary = mpfr_fma},
 };
