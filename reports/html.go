@@ -6,10 +6,8 @@ import (
 	"crypto/sha256"
 	_ "embed" // the page's assets
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"html/template"
-	"slices"
 	"strings"
 	"sync"
 
@@ -24,14 +22,15 @@ var (
 	pageCSS string
 	//go:embed page/plots.js
 	plotsJS string
+	//go:embed page/panel.js
+	panelJS string
+	//go:embed page/tables.js
+	tablesJS string
 	//go:embed page/page.js
 	pageJS string
 
 	pageTemplate = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("page").Funcs(template.FuncMap{
-			"clean":    plain.Clean,
-			"unbroken": func(s string) string { return strings.ReplaceAll(s, " ", "\u00a0") },
-		}).Parse(pageHTML))
+		return template.Must(template.New("page").Funcs(template.FuncMap{"clean": plain.Clean}).Parse(pageHTML))
 	})
 )
 
@@ -55,11 +54,14 @@ type page struct {
 type pageProblem struct{ Status, Scope, Message string }
 
 type pageGrid struct {
-	Title, Subtitle, Toolchain, Target, Common, Corner string
-	Columns                                            []pageHeading
-	Rows                                               []pageRow
-	Caveats                                            []string
+	Name, Title, Subtitle, Toolchain, Target, Common, Corner string
+	Columns                                                  []pageHeading
+	Rows                                                     []pageRow
+	Caveats                                                  []string
 }
+
+// Wide reports whether the grid has more columns than a sheet of paper holds.
+func (g pageGrid) Wide() bool { return len(g.Columns) > 4 }
 
 // pageHeading heads a row or a column, with a probe or else a flag set.
 type pageHeading struct {
@@ -73,36 +75,12 @@ type pageRow struct {
 }
 
 type pageCell struct {
-	Index, Heat    int
-	Word, Headline string
-	Rest           []string
-	Cost           string
-}
-
-// pageDetail is the evidence for one result.
-type pageDetail struct {
-	Probe     string        `json:"probe"`
-	Build     string        `json:"build"`
-	Flags     string        `json:"flags"`
-	Sentence  string        `json:"sentence"`
-	Facts     []fact        `json:"facts"`
-	Listings  []pageListing `json:"listings"`
-	Histogram []pageBar     `json:"histogram"`
-	Binades   [][2]float64  `json:"binades"`
-	Peak      string        `json:"peak"`
-	Omits     string        `json:"omits,omitempty"` // what the plots do not show
-}
-
-type pageListing struct {
-	Title string `json:"title"`
-	// Each line starts with > if it leads to the result, and else with a space.
-	Lines []string `json:"lines"`
-}
-
-type pageBar struct {
-	Label string `json:"label"`
-	Count uint64 `json:"count"`
-	Wrong bool   `json:"wrong"`
+	Index         int
+	Word, Class   string
+	Figure, Rate  string
+	Edges         []string
+	Grounds, Cost string
+	Column        string // set in a wide grid, which is printed without its headings
 }
 
 func writeHTML(w *bufio.Writer, r *Report, _ Style) error {
@@ -111,20 +89,17 @@ func writeHTML(w *bufio.Writer, r *Report, _ Style) error {
 	if err := pageTemplate().ExecuteTemplate(w, "start", p); err != nil {
 		return err
 	}
-	// The encoder escapes < and >, so no text can end the element.
-	encoder := json.NewEncoder(w)
+	data := pageData{w: w, ids: map[[sha256.Size]byte]string{}}
 	for i := range r.Results {
-		fmt.Fprintf(w, `<script type="application/json" id="d%d">`, i)
-		if err := encoder.Encode(l.pageDetail(i)); err != nil {
-			return fmt.Errorf("result %d (%s): %w", i+1, r.Results[i].Probe, err)
+		if data.addResult(r, l, i); data.err != nil {
+			return fmt.Errorf("result %d (%s): %w", i+1, r.Results[i].Probe, data.err)
 		}
-		fmt.Fprint(w, "</script>")
 	}
 	return pageTemplate().ExecuteTemplate(w, "end", p)
 }
 
 func newPage(r *Report, l *layout) *page {
-	script := plotsJS + pageJS
+	script := plotsJS + panelJS + tablesJS + pageJS
 	hash := func(s string) string {
 		sum := sha256.Sum256([]byte(s))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
@@ -167,13 +142,15 @@ func (l *layout) pageGrid(g *grid) pageGrid {
 	if g.tall() {
 		corner, down, across = "probe", across, down
 	}
-	out := pageGrid{g.title(), l.subtitle(g), g.first.Toolchain, g.first.Target, common, corner, across, nil, l.caveats(g)}
+	out := pageGrid{g.name, g.title(), l.subtitle(g), g.first.Toolchain, g.first.Target, common, corner, across, nil, l.caveats(g)}
 	for y, heading := range down {
 		cells := make([]*pageCell, len(across))
 		for x := range across {
 			if i, ok := g.at(y, x, g.tall()); ok {
-				r := &l.results[i]
-				cells[x] = &pageCell{i, r.heat(), r.word(), joinPresent(", ", r.headline(), r.mark()), append(r.errorWords(), string(r.Basis)), strings.Join(l.cost(i), " ")}
+				cells[x] = l.pageCell(i)
+				if out.Wide() {
+					cells[x].Column = strings.Join(across[x].Words, " ")
+				}
 			}
 		}
 		out.Rows = append(out.Rows, pageRow{heading, cells})
@@ -181,68 +158,45 @@ func (l *layout) pageGrid(g *grid) pageGrid {
 	return out
 }
 
-// heat grades the size of an error from 0 to 3, for the depth of a cell's colour.
+func (l *layout) pageCell(i int) *pageCell {
+	r := &l.results[i]
+	figure, rate, edges := r.PrecisionWords()
+	c := &pageCell{
+		Index: i, Word: r.word(), Class: fmt.Sprintf("%s heat%d", r.word(), r.heat()), Cost: strings.Join(l.cost(i), " "),
+		Figure: joinPresent(", ", figure, r.mark()), Rate: rate, Edges: firstFew(edges, 2, func(rest int) string { return "and " + count(rest, "more edge") }),
+	}
+	word, budget := r.word(), ""
+	if strings.HasPrefix(figure, word) && figure != "correct but for edges" {
+		word = ""
+	}
+	switch b := r.Budget; {
+	case b == nil:
+	case b.Met:
+		budget, c.Class = "within budget", c.Class+" met"
+	case b.Unsettled:
+		budget = "budget unsettled"
+	default:
+		budget, c.Class = "over budget", c.Class+" missed"
+	}
+	c.Grounds = joinPresent(", ", budget, r.observedWords(), word, r.source())
+	return c
+}
+
+// heat grades a cell's figure from 0 to 3, for its colour. The verdict has no part in
+// that: an approximate result may be nearer than one that misrounds, or farther.
 func (r *Result) heat() int {
-	if r.Measured == nil || r.Verdict != verdict.Misrounds && r.Verdict != verdict.Approximate {
+	if !r.ran() || r.Verdict != verdict.Misrounds && r.Verdict != verdict.Approximate {
 		return 0
 	}
-	switch worst := max(value(r.MaxULP), r.bound()); {
-	case r.Special > 0 || worst > 1000:
+	switch e, _ := r.lead(); {
+	case r.rewrites() != "" || r.leftToFusing():
+		return 0
+	case e.Unbounded || e.NonFinite > e.FlushedNonFinite || value(e.MaxULP) > 1000:
 		return 3
-	case worst > 4:
+	case value(e.MaxULP) > 4:
 		return 2
-	case worst > 1:
+	case value(e.MaxULP) > 1:
 		return 1
 	}
 	return 0
-}
-
-func (l *layout) pageDetail(i int) pageDetail {
-	r, m := &l.results[i], l.results[i].figures()
-	d := pageDetail{
-		Probe: plain.OneLine(r.Probe), Build: plain.OneLine(l.rowOf[i].grid.title()), Flags: plain.OneLine(l.rowOf[i].label),
-		Sentence: plain.Clean(Sentence(*r)), Facts: l.evidence(i),
-	}
-	for n, f := range d.Facts {
-		if f.Label == "files" {
-			d.Facts[n].Lines = []string{joinSome(r.Files, "and", 50)}
-		}
-		for j, line := range d.Facts[n].Lines {
-			d.Facts[n].Lines[j] = plain.Clean(line)
-		}
-	}
-	for _, code := range []*Listing{r.Code, r.SASS} {
-		if code != nil && len(code.Lines) > 0 {
-			d.Listings = append(d.Listings, code.forPage())
-		}
-	}
-	for _, b := range m.Histogram {
-		d.Histogram = append(d.Histogram, pageBar{"up to " + ulp(b.UpTo), b.Count, b.UpTo > 0.5})
-	}
-	for _, b := range m.Binades {
-		d.Binades = append(d.Binades, [2]float64{float64(b.Exponent), b.MaxULP})
-	}
-	if n := m.Flushed + m.Special + m.Open + m.Undecided; n > 0 {
-		d.Omits = "The plots leave out the " + count(n, "flushed, special, open or undecided input") + "."
-	}
-	if len(m.Binades) > 0 {
-		peak := slices.MaxFunc(m.Binades, func(a, b Binade) int { return cmp.Compare(a.MaxULP, b.MaxULP) })
-		d.Peak = fmt.Sprintf("The largest is %s ULP, where |x| is from 2^%d to 2^%d.", ulp(peak.MaxULP), peak.Exponent, peak.Exponent+1)
-	}
-	return d
-}
-
-func (c *Listing) forPage() pageListing {
-	out := pageListing{Title: plain.OneLine(c.Format) + ", " + count(c.Count, "instruction")}
-	if len(c.Lines) < c.Count {
-		out.Title += " (" + count(len(c.Lines), "line") + " kept)"
-	}
-	for _, line := range c.Lines {
-		mark := " "
-		if line.Deciding {
-			mark = ">"
-		}
-		out.Lines = append(out.Lines, mark+plain.OneLine(line.Text))
-	}
-	return out
 }

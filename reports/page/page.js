@@ -1,149 +1,154 @@
-// The report's text only ever reaches the page as text nodes.
+// The page's state, which is the chosen cell and the filters, and its copy in the address.
 
-const byId = (id) => document.getElementById(id);
-const detail = byId("detail");
-const filters = byId("filters");
-const grids = [...document.querySelectorAll(".grid")];
-const cells = [...document.querySelectorAll("td button")];
+const panel = byId("detail"), form = byId("filters");
+const fields = ["flags", "toolchain", "target", "probe"].map(byId);
+const verdicts = [...form.querySelectorAll("input[type=checkbox]")];
+const sectionLinks = [...document.querySelectorAll("a[data-section]")];
 let chosen = null;
+let beforeEmpty = null; // the cell that was chosen when the filters came to hide all
 
-function element(name, className, ...children) {
-  const node = document.createElement(name);
-  if (className) node.className = className;
-  node.append(...children);
-  return node;
-}
-
-function factList(facts) {
-  const list = element("dl", "");
-  for (const fact of facts) {
-    const lines = fact.lines.map((line) => element(fact.kind ? "pre" : "p", "", line));
-    list.append(element("dt", "", fact.label), element("dd", "", ...lines));
-  }
-  return list;
-}
-
-function listing({ title, lines }, open) {
-  const code = element("pre", "box listing");
-  code.tabIndex = 0;
-  for (const line of lines) code.append(element(line[0] === ">" ? "mark" : "span", "", `${line[0]} ${line.slice(1)}`));
-  const key = code.querySelector("mark") ? element("span", "quiet", "  > leads to the result") : "";
-  const section = element("details", "", element("summary", "", title, key), code);
-  section.open = open;
-  return section;
-}
-
-function show(cell) {
-  chosen?.removeAttribute("aria-current");
+// pick shows a cell's evidence, or with no cell closes the panel.
+function pick(cell) {
+  if (cell) setTabStop(cell.grid, cell);
+  panel.hidden = !cell;
+  document.body.classList.toggle("with-panel", Boolean(cell));
+  if (cell === chosen) return;
+  chosen?.button.removeAttribute("aria-current");
   chosen = cell;
-  cell.setAttribute("aria-current", "true");
-  const result = JSON.parse(byId("d" + cell.id.slice(1)).textContent);
-  const facts = result.facts ?? [];
-  const close = element("button", "", "Close");
-  close.id = "close";
-  close.addEventListener("click", () => {
-    detail.hidden = true;
-    cell.focus();
-  });
-  detail.replaceChildren(
-    element("div", "masthead", element("h2", "", `${result.probe} `, element("span", "quiet", result.build)), close),
-    element("pre", "", result.flags),
-    element("p", "sentence", result.sentence),
-    factList(facts.filter((fact) => fact.kind !== "commands")),
-  );
-  if (result.binades) {
-    detail.append(element("h3", "", "Worst error in ULP, by the magnitude of x"), binadePlot(result.binades, result.peak),
-      element("p", "quiet", `${result.peak} Above the dashed line, a result is not correctly rounded.`));
-  }
-  if (result.histogram) {
-    detail.append(element("h3", "", "Inputs by error in ULP ", element("span", "quiet", "log scale")), histogramPlot(result.histogram));
-  }
-  if ((result.binades || result.histogram) && result.omits) detail.append(element("p", "quiet", result.omits));
-  (result.listings ?? []).forEach((code, i) => detail.append(listing(code, i === 0)));
-  for (const fact of facts.filter((fact) => fact.kind === "commands")) {
-    detail.append(element("h3", "", "Commands"), ...fact.lines.map((line) => element("pre", "box", line)));
-  }
-  detail.hidden = false;
-  detail.scrollTop = 0;
-  for (const code of detail.querySelectorAll(".listing")) code.scrollTop = (code.querySelector("mark")?.offsetTop ?? 0) - 44;
+  cell?.button.setAttribute("aria-current", "true");
+  if (cell) fillPanel(panel, cell.button.id.slice(1));
 }
 
-// Each table is one stop for the Tab key; the arrow keys move inside it.
-function setTabStop(grid, cell) {
-  for (const other of grid.querySelectorAll('td button[tabindex="0"]')) other.tabIndex = -1;
-  if (cell) cell.tabIndex = 0;
+function goTo(cell) {
+  pick(cell);
+  cell.button.focus({ preventScroll: true });
+  reveal(cell, panel);
 }
 
-function choose(cell) {
-  show(cell);
-  setTabStop(cell.closest(".grid"), cell);
-  cell.focus();
-  history.replaceState(null, "", "#" + cell.id);
-}
-
-function neighbour(cell, key) {
-  const shown = (within) => [...within.querySelectorAll("td button:not([hidden])")];
-  const row = shown(cell.closest("tr"));
-  const column = () => shown(document).filter((other) => other.parentNode.cellIndex === cell.parentNode.cellIndex);
-  const beside = (list, step) => list[list.indexOf(cell) + step] ?? cell;
-  switch (key) {
-    case "ArrowLeft": return beside(row, -1);
-    case "ArrowRight": return beside(row, 1);
-    case "ArrowUp": return beside(column(), -1);
-    case "ArrowDown": return beside(column(), 1);
-    case "Home": return row[0];
-    case "End": return row.at(-1);
-    default: return null;
-  }
+// firstCell is the one to show where none was asked for, or where the filters hide that one.
+function firstCell(like) {
+  const shown = cells.filter(isShown);
+  return shown.find((cell) => cell.probe === like?.probe) ?? shown.find((cell) => /^(misrounds|approximate|flushes)$/.test(cell.word)) ?? shown[0] ?? null;
 }
 
 function applyFilters() {
-  const words = new Set([...filters.querySelectorAll("input[type=checkbox]:checked")].map((box) => box.value));
-  const terms = byId("search").value.split(/\s+/);
-  const allows = (id, value) => byId(id).selectedIndex === 0 || byId(id).value === value;
-  const passes = ({ dataset }) => (dataset.probe ? allows("probe", dataset.probe) : terms.every((term) => dataset.flags.includes(term)));
-  let count = 0;
-  for (const grid of grids) {
-    const table = grid.querySelector("table");
-    const inGrid = allows("toolchain", grid.dataset.toolchain) && allows("target", grid.dataset.target);
-    const inColumn = [...table.tHead.rows[0].cells].map((heading, column) => column > 0 && inGrid && passes(heading));
-    const used = new Set([0]);
-    for (const row of table.tBodies[0].rows) {
-      const inRow = passes(row.cells[0]);
-      row.hidden = true;
-      for (const cell of row.querySelectorAll("button")) {
-        const column = cell.parentNode.cellIndex;
-        cell.hidden = !(inRow && inColumn[column] && words.has(cell.value));
-        if (cell.hidden) continue;
-        row.hidden = false;
-        used.add(column);
-        count++;
-      }
-    }
-    for (const row of table.rows) [...row.cells].forEach((place, column) => { place.hidden = !used.has(column); });
-    grid.hidden = used.size === 1;
-    setTabStop(grid, grid.querySelector("td button:not([hidden])"));
+  const [flags, toolchain, target, probe] = fields.map((field) => field.value);
+  const terms = flags.split(/\s+/), hidden = new Set(hiddenVerdicts()), counts = new Map();
+  const allows = (wanted, value) => wanted === "" || wanted === value;
+  showOnly((cell) => {
+    if (!allows(toolchain, cell.grid.toolchain) || !allows(target, cell.grid.target) || !allows(probe, cell.probe)) return false;
+    if (!terms.every((term) => cell.flags.includes(term))) return false;
+    counts.set(cell.word, (counts.get(cell.word) ?? 0) + 1);
+    return !hidden.has(cell.word);
+  });
+  for (const box of verdicts) box.parentNode.querySelector("span").textContent = number(counts.get(box.value) ?? 0);
+  const shown = cells.filter(isShown).length, set = filterPairs();
+  byId("shown").textContent = `${number(shown)} of ${number(cells.length)} shown`;
+  byId("filtered").textContent = set.length > 0 ? `${byId("shown").textContent} (${set.map((pair) => pair.join(": ")).join("; ")})` : "";
+  byId("clear").hidden = set.length === 0 || shown === 0;
+  byId("empty").hidden = set.length === 0 || shown > 0;
+}
+
+const hiddenVerdicts = () => verdicts.filter((box) => !box.checked).map((box) => box.value);
+const filterPairs = () => [...fields.map((field) => [field.id, field.value]), ["hide", hiddenVerdicts().join(",")]].filter(([, value]) => value);
+
+function address(section) {
+  const readable = (value) => encodeURIComponent(value).replace(/%(2C|2F|3A|3D|40)/g, decodeURIComponent).replaceAll("%20", "+");
+  const pairs = [...(chosen ? [["cell", chosen.name]] : []), ...filterPairs()].map(([key, value]) => `${key}=${readable(value)}`);
+  return "#" + [...pairs, ...(section ? [section] : [])].join("&");
+}
+
+function updateLinks() {
+  for (const link of sectionLinks) link.href = address(link.dataset.section);
+}
+
+// remember puts the state in the address. A run of one kind of step, such as typing, takes one entry in the history.
+let lastRun = null;
+function remember(run, section) {
+  const next = address(section), state = { closed: !chosen };
+  if (run && run === lastRun || next === (location.hash || "#")) history.replaceState(state, "", next);
+  else history.pushState(state, "", next);
+  lastRun = run;
+  byId("lost").hidden = true;
+  updateLinks();
+}
+
+function goToSection(id) {
+  byId(id).scrollIntoView();
+  byId(id).focus({ preventScroll: true });
+}
+
+// restore takes the state from the address. What this report lacks is named, since a link may be from another.
+function restore() {
+  const asked = new URLSearchParams(location.hash.slice(1)), lost = [];
+  for (const field of fields) {
+    const value = asked.get(field.id) ?? "";
+    field.value = value;
+    if (field.value === value) continue;
+    lost.push(`${field.id} ${value}`);
+    field.value = "";
   }
-  byId("shown").textContent = `${count} of ${cells.length} shown`;
+  for (const box of verdicts) box.checked = !asked.get("hide")?.split(",").includes(box.value);
+  applyFilters();
+  const cell = cellOfName.get(asked.get("cell")) ?? cellOfButton.get(byId(location.hash.slice(1)));
+  if (asked.has("cell") && !cell) lost.push(`cell ${asked.get("cell")}`);
+  Object.assign(byId("lost"), { hidden: lost.length === 0, textContent: `This report has no ${lost.join(", and no ")}.` });
+  if (cell && isShown(cell)) goTo(cell);
+  else pick(narrow.matches || history.state?.closed || lost.length > 0 ? null : firstCell(cell));
+  const section = sectionLinks.find((link) => asked.has(link.dataset.section));
+  if (section) goToSection(section.dataset.section);
+  lastRun = beforeEmpty = null;
+  updateLinks();
+}
+
+function refilter(run) {
+  const cell = chosen ?? beforeEmpty;
+  applyFilters();
+  if (cell) pick(isShown(cell) ? cell : firstCell(cell));
+  beforeEmpty = chosen ? null : cell;
+  remember(run);
+}
+
+function closePanel() {
+  const cell = chosen;
+  pick(null);
+  cell.button.focus({ preventScroll: true });
+  reveal(cell, panel);
+  remember();
 }
 
 document.addEventListener("click", (event) => {
-  const cell = event.target.closest("td button");
-  if (!cell) return;
-  choose(cell);
-  if (event.detail === 0) detail.focus(); // by Enter or Space
+  const cell = cellOfButton.get(event.target.closest("button")), section = event.target.dataset.section;
+  if (cell) {
+    goTo(cell);
+    remember();
+    if (event.detail === 0) panel.focus({ preventScroll: true }); // by Enter or Space
+  } else if (section && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
+    event.preventDefault();
+    remember(null, section);
+    goToSection(section);
+  } else if (event.target.id === "close") {
+    closePanel();
+  } else if (event.target.matches(".reset")) {
+    form.reset();
+    refilter();
+    byId("flags").focus({ preventScroll: true }); // the button has gone
+  }
 });
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const next = event.target.matches("td button") && neighbour(event.target, event.key);
-  if (next) choose(next);
-  else if (event.key === "Escape" && detail.contains(event.target)) chosen.focus();
-  else if (event.key === "Escape" && event.target === chosen) detail.hidden = true;
-  else if (event.key === "/" && !event.target.matches("input, select")) byId("search").focus();
+  const cell = cellOfButton.get(event.target), next = cell && neighbour(cell, event.key);
+  if (next) goTo(next);
+  else if (event.key === "Escape" && panel.contains(event.target)) goTo(chosen);
+  else if (event.key === "Escape" && cell && chosen) closePanel();
+  else if (event.key === "/" && !event.target.matches("input, select")) byId("flags").focus();
   else return;
+  // Browsers limit how often the address may change, and a held key would pass that.
+  if (next) addEventListener("keyup", rememberMove, { once: true });
   event.preventDefault();
 });
+const rememberMove = () => remember("arrows");
 
 byId("theme").addEventListener("click", () => {
   const root = document.documentElement;
@@ -151,13 +156,15 @@ byId("theme").addEventListener("click", () => {
   root.dataset.theme = dark ? "light" : "dark";
 });
 
-filters.addEventListener("input", applyFilters);
-filters.addEventListener("submit", (event) => event.preventDefault());
-filters.hidden = byId("theme").hidden = false;
-for (const cell of cells) cell.tabIndex = -1;
-applyFilters();
+addEventListener("beforeprint", () => {
+  const folds = [...document.querySelectorAll("details:not([open])")];
+  for (const fold of folds) fold.open = true;
+  addEventListener("afterprint", () => folds.forEach((fold) => { fold.open = false; }), { once: true });
+});
 
-const linked = () => cells.find((cell) => "#" + cell.id === location.hash);
-addEventListener("hashchange", () => linked() && choose(linked()));
-if (linked()) choose(linked());
-else if (cells.length > 0 && matchMedia("(min-width: 1001px)").matches) show(cells.find((cell) => cell.value !== "correct") ?? cells[0]);
+form.addEventListener("input", (event) => refilter(event.target.id === "flags" ? "typing" : null));
+form.addEventListener("submit", (event) => event.preventDefault());
+form.hidden = cells.length < 2;
+byId("theme").hidden = false;
+addEventListener("popstate", restore);
+restore();
