@@ -221,12 +221,16 @@ var clangMath = []string{
 // clangModels undoes them in groups.
 var clangModels = []string{"-fno-finite-math-only", "-fno-unsafe-math-optimizations", "-fno-fast-math", "-ffp-model=precise"}
 
-func clangCandidates(p *compileLink) []string {
+func clangCandidates(p *compileLink) candidates {
 	narrow := []string{"-mno-daz-ftz", "-mrecip=none", "-fveclib=none"}
 	if own, ok := clangOffloadCandidates[p.Language]; ok {
 		narrow = own
 	}
-	return slices.Concat(narrow, clangMath, clangModels, p.afterOfast(), []string{"-ffp-model=strict"}, lowerLevels)
+	return candidates{
+		narrow: slices.Concat(narrow, clangMath),
+		broad:  slices.Concat(clangModels, p.afterOfast()),
+		levels: slices.Concat([]string{"-ffp-model=strict"}, lowerLevels),
+	}
 }
 
 var clangOffloadCandidates = map[kernel.Language][]string{

@@ -83,8 +83,6 @@ func (u Unit) changesOutput() bool {
 	return stops[name] || u.is("-o", "--output-file")
 }
 
-func (p *compileLink) candidates() []string { return p.toolchain.family.candidates(p) }
-
 // onHost reports whether the kernels are plain functions.
 func (p *compileLink) onHost() bool { return p.row().Harness == language.Host }
 

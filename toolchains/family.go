@@ -27,8 +27,8 @@ type family struct {
 	adopts []kernel.Language
 	// configure settles a plan's target, its steps, and what is added to the user's flags.
 	configure func(context.Context, *compileLink) error
-	// candidates are the flags that fix may try, best first.
-	candidates func(*compileLink) []string
+	// candidates are the flags that fix may try on any kernel.
+	candidates func(*compileLink) candidates
 	// frontDriver names the family's own program, where that starts a clang whose defaults
 	// are not its own. The driver's jobs then lead past it, so only this name finds it.
 	frontDriver string

@@ -29,13 +29,16 @@ func gccVersion(banner string) string {
 	return gccRelease(banner)
 }
 
-func gccCandidates(p *compileLink) []string {
-	return slices.Concat([]string{
-		"-fno-reciprocal-math", "-fno-associative-math", "-ffp-contract=off", "-fsigned-zeros", "-fno-finite-math-only",
-		"-fno-single-precision-constant", "-mno-daz-ftz", "-mrecip=none", "-mno-low-precision-div", "-mno-low-precision-sqrt",
-		"-mno-low-precision-recip-sqrt", "-fexcess-precision=standard", "-mfpmath=sse", "-msse2",
-		"-fno-unsafe-math-optimizations", "-fno-fast-math",
-	}, p.afterOfast(), []string{"-fno-tree-vectorize"}, lowerLevels)
+func gccCandidates(p *compileLink) candidates {
+	return candidates{
+		narrow: []string{
+			"-fno-reciprocal-math", "-fno-associative-math", "-ffp-contract=off", "-fsigned-zeros", "-fno-finite-math-only",
+			"-fno-single-precision-constant", "-mno-daz-ftz", "-mrecip=none", "-mno-low-precision-div", "-mno-low-precision-sqrt",
+			"-mno-low-precision-recip-sqrt", "-fexcess-precision=standard", "-mfpmath=sse", "-msse2",
+		},
+		broad:  slices.Concat([]string{"-fno-unsafe-math-optimizations", "-fno-fast-math"}, p.afterOfast(), []string{"-fno-tree-vectorize"}),
+		levels: lowerLevels,
+	}
 }
 
 // gccLTOSteps has the link keep the assembly that it makes.

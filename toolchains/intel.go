@@ -198,7 +198,7 @@ func syclAMDSteps(p *compileLink, l layout) recipe {
 	return r
 }
 
-func intelCandidates(p *compileLink) []string {
+func intelCandidates(p *compileLink) candidates {
 	var narrow []string
 	if p.Language == kernel.SYCL {
 		// A SYCL build takes seconds, so what most often helps comes first.
@@ -208,12 +208,17 @@ func intelCandidates(p *compileLink) []string {
 		}
 	}
 	if !p.toolchain.isOneAPI() {
-		return append(narrow, clangCandidates(p)...)
+		c := clangCandidates(p)
+		c.narrow = append(narrow, c.narrow...)
+		return c
 	}
 	if p.Language != kernel.SYCL {
 		narrow = []string{"-no-ftz", "-no-fma", "-fimf-precision=high"}
 	}
-	return slices.Concat(narrow, clangMath, []string{
-		"-fno-finite-math-only", "-fno-unsafe-math-optimizations", "-fno-fast-math", "-fp-model=precise",
-	}, p.afterOfast(), []string{"-fp-model=strict"}, lowerLevels)
+	models := []string{"-fno-finite-math-only", "-fno-unsafe-math-optimizations", "-fno-fast-math", "-fp-model=precise"}
+	return candidates{
+		narrow: slices.Concat(narrow, clangMath),
+		broad:  slices.Concat(models, p.afterOfast()),
+		levels: slices.Concat([]string{"-fp-model=strict"}, lowerLevels),
+	}
 }

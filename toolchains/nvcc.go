@@ -128,13 +128,9 @@ func nvccPTX(paths []string, jobs []driver.Job) []string {
 	return nil
 }
 
-func nvccCandidates(p *compileLink) []string {
+func nvccCandidates(p *compileLink) candidates {
 	if p.onHost() {
-		var forwarded []string
-		for _, flag := range gccCandidates(p) {
-			forwarded = append(forwarded, "-Xcompiler "+flag)
-		}
-		return forwarded
+		return gccCandidates(p)
 	}
-	return []string{"-prec-sqrt=true", "-prec-div=true", "-ftz=false", "-fmad=false"}
+	return candidates{narrow: []string{"-prec-sqrt=true", "-prec-div=true", "-ftz=false", "-fmad=false"}}
 }

@@ -3,6 +3,7 @@ package toolchains
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -54,8 +55,13 @@ func planOpenCL(ctx context.Context, p *Plan, flags userFlags, platform string) 
 }
 
 // candidates is short, since OpenCL has no option that undoes another.
-func (*openCL) candidates() []string {
-	return []string{"-cl-fp32-correctly-rounded-divide-sqrt", "-cl-opt-disable"}
+func (*openCL) candidates([]string) candidates {
+	return candidates{narrow: []string{"-cl-fp32-correctly-rounded-divide-sqrt"}, levels: []string{"-cl-opt-disable"}}
+}
+
+// jobsWith has only the options to go by, since a device's compiler shows no jobs.
+func (p *openCL) jobsWith(_ context.Context, appended []string) (string, error) {
+	return fmt.Sprintf("%q", distinct(slices.Concat(p.options, appended))), nil
 }
 
 func (p *openCL) identify(ctx context.Context, id *identity) error {

@@ -41,7 +41,10 @@ type Plan struct {
 // Plan's method of that name.
 type frontEnd interface {
 	commands() []string
-	candidates() []string
+	// candidates is given the functions that the kernels call.
+	candidates(called []string) candidates
+	// jobsWith is a text that differs if what the driver would run does. It is empty if the driver refuses.
+	jobsWith(ctx context.Context, appended []string) (string, error)
 	// identify adds all that could change the result of a build.
 	identify(context.Context, *identity) error
 	// build gives a program, the listings of its kernels, and the driver's claim.
@@ -124,17 +127,6 @@ func (t *Toolchain) Plan(ctx context.Context, request Request) (*Plan, error) {
 
 // Commands lists the commands of a build, as shell lines, and runs nothing.
 func (p *Plan) Commands() []string { return p.frontEnd.commands() }
-
-// Candidates lists the flags that may make a probe correct when appended, each
-// as its words: the narrowest first, and lower optimisation levels last. They are
-// only worth a try: a compiler may reject one, and only a build shows what it does.
-func (p *Plan) Candidates() [][]string {
-	var candidates [][]string
-	for _, text := range distinct(p.frontEnd.candidates()) {
-		candidates = append(candidates, strings.Fields(text))
-	}
-	return candidates
-}
 
 // Standalone returns the files of a folder that needs nothing of flagmatrix:
 // source, and run.sh, which builds it as the plan would and starts it behind

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"sync/atomic"
 
+	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
@@ -32,10 +34,17 @@ type progress struct {
 	bars     atomic.Pointer[mpb.Progress]
 	bar      *mpb.Bar
 	label    atomic.Value
+	step     string // of a search, which says more than a count of results
 }
 
+// stepWidth leaves room for the bar on a line of 80 columns.
+const stepWidth = 50
+
+// Doing is called between a search's runs.
+func (p *progress) Doing(step string) { p.step = text.Snip(step, stepWidth, "...") }
+
 func (p *progress) update(done float64, total int) {
-	p.label.Store(fmt.Sprintf("%d of %d results ", int(done+1e-6), total))
+	p.label.Store(cmp.Or(p.step, fmt.Sprintf("%d of %d results", int(done+1e-6), total)) + " ")
 	if p.bar == nil {
 		bars := mpb.New(mpb.WithOutput(p.terminal), mpb.WithWidth(40))
 		p.bar = bars.AddBar(steps+1,
@@ -47,11 +56,11 @@ func (p *progress) update(done float64, total int) {
 }
 
 // Write prints above the bar.
-func (p *progress) Write(text []byte) (int, error) {
+func (p *progress) Write(b []byte) (int, error) {
 	if bars := p.bars.Load(); bars != nil {
-		return bars.Write(text)
+		return bars.Write(b)
 	}
-	return p.terminal.Write(text)
+	return p.terminal.Write(b)
 }
 
 func (p *progress) stop() {

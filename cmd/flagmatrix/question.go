@@ -16,14 +16,16 @@ import (
 func askCommand() *cobra.Command {
 	return question(&cobra.Command{
 		Use:   "ask [OPTION...] PROBE... -- COMPILER FLAG...",
-		Short: "Answer whether one command line rounds correctly",
+		Short: "Answer whether one command line rounds correctly, or within a budget",
 		Long: `Ask answers for one command line, which may be pasted from a build log as it is.
 Its sources, outputs and -Werror are dropped, and a note lists them.
 
 It exits 0 if every probe is correct, 1 if one is not, 3 if one is unknown, and 2
-if one could not be built. With --observed it exits 0 if the build gives or may give
+if one could not be built. With a budget, such as --max-ulp, it exits 0 if that is
+shown to be met, and else 1. With --observed it exits 0 if the build gives or may give
 that value, 1 if it cannot, and 3 if that is unknown.`,
 		Example: `  flagmatrix ask sqrt.f32 -- nvcc -arch=sm_90 -prec-sqrt=false
+  flagmatrix ask exp.f32 --max-ulp 1 -- gcc -O2
   flagmatrix ask exp.f32 --model only -- nvcc -arch=sm_90
   flagmatrix ask div.f32 --at 2,1 -- gcc -O3 -ffast-math
   flagmatrix ask --expr 'x / 13.0f' --type f32 -- clang -O2 -freciprocal-math
@@ -34,21 +36,26 @@ that value, 1 if it cannot, and 3 if that is unknown.`,
 func blameCommand() *cobra.Command {
 	return question(&cobra.Command{
 		Use:   "blame [OPTION...] PROBE -- COMPILER FLAG...",
-		Short: "Find the flags that cause a verdict",
-		Long: `Blame finds the fewest of the given flags that still give the whole line's verdict,
-by building with parts of the line. Flags that choose the target always stay. It also
-tries without the line's variables, the inherited ones, and a wrapper of the compiler.`,
-		Example: `  flagmatrix blame div_const.f32 -- gcc -O2 -g -Wall -fPIC -freciprocal-math`,
+		Short: "Find the flags that cost precision",
+		Long: `Blame finds the fewest of the given flags that do what the line does beyond the
+compiler's default: a missed budget, a worse verdict, or else a larger error. It builds
+with parts of the line. Flags that choose the target, or that the code needs to compile,
+always stay. It also tries without the line's variables, the inherited ones, and a
+wrapper of the compiler.`,
+		Example: `  flagmatrix blame div_const.f32 -- gcc -O2 -g -Wall -fPIC -freciprocal-math
+  flagmatrix blame exp.f32 --max-ulp 1 -- gcc -O3 -g -Wall -ffast-math`,
 	}, triage.IfObserved(triage.Blame), searchExit)
 }
 
 func fixCommand() *cobra.Command {
 	return question(&cobra.Command{
 		Use:   "fix [OPTION...] PROBE... -- COMPILER FLAG...",
-		Short: "Find the flags to append for correct rounding",
-		Long: `Fix finds the fewest flags to append that make every probe correct. Each candidate
-is built and judged, on the standard inputs at least. It exits 1 if it finds none.`,
+		Short: "Find the flags to append for correct rounding, or to meet a budget",
+		Long: `Fix finds the cheapest flags to append that make every probe correct, or bring it
+within the budget. The answer is built and judged, on the standard inputs too. If there
+is none, it shows the most precise flags and exits 1. Ctrl-C prints the best so far.`,
 		Example: `  flagmatrix fix sqrt.f32 -- nvcc -arch=sm_90 --use_fast_math
+  flagmatrix fix exp.f32 --max-ulp 1 -- gcc -O3 -ffast-math
   flagmatrix fix sqrt.f32 div.f32 --target sm_80 -- icpx -fsycl`,
 	}, triage.IfObserved(triage.Fix), searchExit)
 }

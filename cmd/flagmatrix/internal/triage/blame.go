@@ -4,93 +4,77 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
-	"github.com/flagmatrix/flagmatrix/toolchains"
 )
 
-// blame is a search among the flags of one line, and its other influences. A subset
-// holds indexes of units, and from len(units) on, of the optional influences.
+// blame is a search for the parts of a line that make it worse than the compiler's default.
 type blame struct {
-	*influences
-	options matrix.Options
-	units   []toolchains.Unit
-	want    reports.Verdict
-	built   map[string]*reports.Report
+	*parts
+	// whole is the line as it is, and bare has only what the code needs.
+	whole, bare trial
 }
 
-// Blame finds the fewest of the line's flags and variables that still give its verdict.
+// Blame finds the fewest of the line's flags and variables that do what it does beyond the default.
 func Blame(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, error) {
 	if cells, err := matrix.Cells(ctx, &q.Matrix, o); err != nil {
 		return nil, err
 	} else if len(cells) != 1 || len(cells[0].Probes) != 1 {
 		return nil, errors.New("blame takes one probe, such as sqrt.f32, and one target")
 	}
-	b := &blame{
-		influences: &influences{Question: q}, options: searchOptions(o),
-		units: toolchains.Units(q.flags()), built: map[string]*reports.Report{},
-	}
+	builds := newBuilder(o)
+	b := &blame{parts: newParts(&influences{Question: q}, builds, builds.asked(q))}
 	shown, _ := b.suspects()
-	whole, err := b.build(ctx, shown)
-	if err != nil {
+	var err error
+	if b.whole, err = b.build(ctx, shown); err != nil {
 		return nil, err
 	}
-	result := whole.Results[0]
+	result := b.whole.Results[0]
 	if result.Status != verdict.OK {
-		whole.Summary = reports.Sentence(result)
-		return whole, nil
+		b.whole.Summary = sentences(b.whole.Report)
+		return b.whole.Report, nil
 	}
 
 	var culprits []int
-	lead, more := "Nothing is wrong, so no flag is to blame", ""
-	if result.Measured != nil && !result.Exhaustive && result.Promise != verdict.Correct {
-		lead = "Nothing is wrong on the inputs tried, so no flag is to blame"
-	}
-	if b.want = result.Verdict; b.want != verdict.Correct {
-		if b.influences, err = q.findInfluences(ctx, b.options, whole.Results); err != nil {
-			return nil, err
-		}
+	lead, more := b.explainNothing(), ""
+	if !meets(result) {
 		if culprits, shown, err = b.search(ctx); err != nil {
 			return nil, err
 		}
-		if lead, more, err = b.explain(ctx, culprits); err != nil {
+		if lead, more, err = b.explain(ctx, culprits, shown); err != nil {
 			return nil, err
 		}
 	}
-	report, err := b.build(ctx, shown)
+	t, err := b.build(ctx, shown)
 	if o.Cost || o.Repro != "" {
-		report, err = b.without(b.dropped(shown)).run(ctx, o, q.Matrix.Inputs, b.line(shown))
+		t.Report, err = b.question(shown).run(ctx, o, q.Matrix.Inputs, b.line(shown))
 	}
 	if err != nil {
 		return nil, err
 	}
+	report := b.finish(t, lead+but(result)+"."+more+"\n"+sentencesAfter(t.Report, result))
 	flags, others := b.members(culprits)
 	report.Answer = []string{}
 	for _, i := range others {
 		report.Answer = append(report.Answer, i.word())
 	}
 	report.Answer = append(report.Answer, flags...)
-	report.Summary = lead + but(result) + "." + more + "\n" + sentencesAfter(report.Results, result)
-	report.Notes = append(report.Notes, fmt.Sprintf("Flag lists built: %d.", len(b.built)))
 	return report, nil
 }
 
 // suspects are what may be dropped: written in the line, or else around it.
 func (b *blame) suspects() (written, around []int) {
-	for n, unit := range b.units {
-		if !unit.Target {
+	written, others := b.byKind()
+	for i, n := range others {
+		if b.optional[i].kind == pastedVariable {
 			written = append(written, n)
-		}
-	}
-	for n, i := range b.optional {
-		if i.kind == pastedVariable {
-			written = append(written, len(b.units)+n)
 		} else {
-			around = append(around, len(b.units)+n)
+			around = append(around, n)
 		}
 	}
 	return written, around
@@ -99,101 +83,140 @@ func (b *blame) suspects() (written, around []int) {
 // search shortens the line first, and then its surroundings, which seldom matter and
 // then cost one build. shown is the shortened line, in its whole surroundings.
 func (b *blame) search(ctx context.Context) (culprits, shown []int, err error) {
-	beside := func(fixed []int) predicate {
-		return func(subset []int) (bool, error) { return b.gives(ctx, slices.Concat(subset, fixed)) }
+	if b.influences, err = b.findInfluences(ctx, b.builder, b.whole.Results); err != nil {
+		return nil, nil, err
+	}
+	if err := b.findNeeded(ctx, nil); err != nil {
+		return nil, nil, err
+	}
+	if b.bare, err = b.build(ctx, nil); err != nil {
+		return nil, nil, err
 	}
 	written, around := b.suspects()
+	bare, whole := b.bare.Results[0], b.whole.Results[0]
+	isAtFault := faultOf(bare, whole)
+	if isAtFault == nil {
+		if bare.Verdict != whole.Verdict || standing(bare, whole).Standing != verdict.Same {
+			around = slices.Concat(written, around) // the default's figures are not the line's
+		}
+		return nil, around, nil
+	}
+	beside := func(fixed []int) predicate {
+		return func(subset []int) (bool, error) {
+			if len(subset)+len(fixed) == 0 {
+				return false, nil
+			}
+			r, err := b.result(ctx, slices.Concat(subset, fixed))
+			return r.Status == verdict.OK && isAtFault(r), err
+		}
+	}
 	if written, err = smallest(written, beside(around)); err != nil {
 		return nil, nil, err
 	}
 	outside, err := minimise(around, beside(written))
-	return slices.Concat(written, outside), slices.Concat(written, around), err
-}
-
-// line gives the flags of subset, and those that choose the target, in the line's order.
-func (b *blame) line(subset []int) []string {
-	var flags []string
-	for i, unit := range b.units {
-		if unit.Target || slices.Contains(subset, i) {
-			flags = append(flags, unit.Words...)
-		}
-	}
-	return flags
-}
-
-func (b *blame) members(subset []int) (flags []string, others []influence) {
-	for _, n := range subset {
-		if n < len(b.units) {
-			flags = append(flags, b.units[n].Words...)
-		} else {
-			others = append(others, b.optional[n-len(b.units)])
-		}
-	}
-	return flags, others
-}
-
-func (b *blame) dropped(subset []int) []influence {
-	_, kept := b.members(subset)
-	return slices.DeleteFunc(slices.Clone(b.optional), func(i influence) bool { return slices.Contains(kept, i) })
-}
-
-func (b *blame) build(ctx context.Context, subset []int) (*reports.Report, error) {
-	flags, dropped := b.line(subset), b.dropped(subset)
-	key := fmt.Sprintf("%q %q", flags, dropped)
-	if report, ok := b.built[key]; ok {
-		return report, nil
-	}
-	report, err := b.without(dropped).run(ctx, b.options, b.Matrix.Inputs, flags)
-	if err == nil {
-		b.built[key] = report
-	}
-	return report, err
-}
-
-// gives reports whether subset has the whole line's verdict. A list that the compiler
-// rejects does not, since one flag may need another. A crash or a time-out says
-// nothing either way, so it ends the search.
-func (b *blame) gives(ctx context.Context, subset []int) (bool, error) {
-	report, err := b.build(ctx, subset)
 	if err != nil {
-		return false, err
+		return nil, nil, err
 	}
-	result := report.Results[0]
-	if result.Status == verdict.Failed {
-		// One variable may need another too, and a tool then crashes where a compiler would refuse.
-		if len(b.dropped(subset)) > 0 {
-			whole := slices.Clone(subset)
-			for n := range b.optional {
-				whole = append(whole, len(b.units)+n)
-			}
-			_, err := b.gives(ctx, whole)
-			return false, err
-		}
-		return false, fmt.Errorf("cannot go on, since the build with %s failed: %s", quoted(b.line(subset)), result.Message)
-	}
-	return result.Verdict == b.want, nil
+	culprits, err = b.withoutSupport(ctx, slices.Concat(written, outside))
+	return culprits, slices.Concat(written, around), err
 }
+
+// withoutSupport leaves out a flag that only lets the others build, as -I does for -include.
+func (b *blame) withoutSupport(ctx context.Context, found []int) (culprits []int, err error) {
+	_, around := b.suspects()
+	for _, n := range found {
+		others := slices.DeleteFunc(without(found, n), func(other int) bool { return slices.Contains(around, other) })
+		if n < len(b.units) && len(found) > 1 {
+			if t, err := b.build(ctx, slices.Concat(others, around)); err != nil {
+				return nil, err
+			} else if !t.ok() {
+				continue
+			}
+		}
+		culprits = append(culprits, n)
+	}
+	if len(culprits) == 0 { // each needs another
+		return found, nil
+	}
+	return culprits, nil
+}
+
+// result is that of a subset. The compiler may reject one, since a flag may need another.
+// A crash or a time-out says nothing either way, so it ends the search.
+func (b *blame) result(ctx context.Context, subset []int) (reports.Result, error) {
+	t, err := b.build(ctx, subset)
+	if err != nil {
+		return reports.Result{}, err
+	}
+	r := t.Results[0]
+	if r.Status != verdict.Failed {
+		return r, nil
+	}
+	// One variable may need another too, and a tool then crashes where a compiler would refuse.
+	_, others := b.byKind()
+	if _, kept := b.members(subset); len(kept) < len(others) {
+		flags := slices.DeleteFunc(slices.Clone(subset), func(n int) bool { return n >= len(b.units) })
+		_, err := b.result(ctx, slices.Concat(flags, others))
+		return r, err
+	}
+	return r, fmt.Errorf("cannot go on, since the build with %s failed: %s", quoted(b.line(subset)), r.Message)
+}
+
+func (b *blame) explainNothing() string {
+	lead, r := "Nothing is wrong", b.whole.Results[0]
+	if r.Budget != nil {
+		lead = "The line is " + b.aim()
+	}
+	if r.Measured != nil && !r.Exhaustive && r.Promise != verdict.Correct {
+		lead += " on the inputs tried"
+	}
+	return lead + ", so no flag is to blame"
+}
+
+// plainLevel matches an optimisation level that takes no liberty by its name.
+var plainLevel = regexp.MustCompile(`^-O[0-9gsz]?$`)
 
 // explain gives the first sentence, without its full stop, and any others.
-func (b *blame) explain(ctx context.Context, culprits []int) (lead, more string, err error) {
+func (b *blame) explain(ctx context.Context, culprits, shown []int) (lead, more string, err error) {
 	if len(culprits) == 0 {
 		lead, more = b.explainDefault()
 		return lead, more, nil
 	}
-	flags, others := b.members(culprits)
+	chief, level := culprits, ""
+	isLevel := func(n int) bool { return n < len(b.units) && plainLevel.MatchString(b.units[n].Words[0]) }
+	if i := slices.IndexFunc(culprits, isLevel); i >= 0 && len(culprits) > 1 {
+		chief, level = without(culprits, culprits[i]), quoted(b.units[culprits[i]].Words)
+	}
+	flags, others := b.members(chief)
 	names := describe(others)
 	if len(flags) > 0 {
 		names = append(names, quoted(flags))
 	}
-	subject := capitalised(strings.Join(names, " and "))
-	lead = fmt.Sprintf("%s is to blame: alone, it gives the whole line's verdict, %q", subject, b.want)
-	if len(culprits) > 1 {
-		lead = fmt.Sprintf("%s are to blame: together they give the whole line's verdict, %q, and each is needed", subject, b.want)
+	verdictOf, helper, effect := " is to blame", " that it needs", ": it takes "
+	if len(chief) > 1 {
+		verdictOf, helper, effect = " are to blame", " that they need", ": together they take "
 	}
-	rest := slices.DeleteFunc(slices.Concat(b.suspects()), func(n int) bool { return slices.Contains(culprits, n) })
-	again, err := b.gives(ctx, rest)
-	if again {
-		more = " The rest of the line gives it too, so dropping that is not enough."
+	lead = capitalised(strings.Join(names, " and ")) + verdictOf
+	if level != "" {
+		lead += ", with the " + level + helper
+	}
+	alone, err := b.build(ctx, shown)
+	if err != nil {
+		return "", "", err
+	}
+	lead += effect + changes(b.bare, alone)
+	switch bare, whole := b.bare.Results[0], b.whole.Results[0]; {
+	case whole.Budget != nil && meets(bare) && whole.Budget.Unsettled:
+		lead += ", so it is not shown to be " + b.aim()
+	case whole.Budget != nil && meets(bare):
+		lead += ", so it is no longer " + b.aim()
+	case whole.Budget != nil:
+		more = " The default is not " + b.aim() + " either."
+	}
+
+	rest, err := b.result(ctx, slices.DeleteFunc(slices.Concat(b.suspects()), func(n int) bool { return slices.Contains(chief, n) }))
+	if rest.Status == verdict.OK && faultOf(b.bare.Results[0], rest) != nil && !meets(rest) {
+		more += " The rest of the line is worse than the default too, so dropping that is not enough."
 	}
 	return lead, more, err
 }
@@ -201,21 +224,27 @@ func (b *blame) explain(ctx context.Context, culprits []int) (lead, more string,
 // explainDefault owns up to what could not be taken away.
 func (b *blame) explainDefault() (lead, more string) {
 	lead = "The compiler's default is to blame"
-	var variables []string
+	kept, _ := b.members(b.required)
 	for _, i := range b.needed {
 		if i.kind == wrapper {
 			lead = capitalised(i.String()) + " is to blame, or else the compiler that it starts"
 		} else {
-			variables = append(variables, i.name)
+			kept = append(kept, i.name)
 		}
 	}
+	bare, whole := b.bare.Results[0], b.whole.Results[0]
+	comparison := standing(bare, whole).Standing
 	switch {
-	case len(variables) > 0:
-		lead += ", as far as can be told"
-		more = " Every build kept " + quoted(variables) + ", without which the same one cannot be made."
+	case len(kept) > 0:
+		more = " Every build kept " + quoted(kept) + ", without which the same one cannot be made."
 	case len(b.Matrix.Toolchains[0].Launcher) > 0:
-		lead += ", as far as can be told"
 		more = " Every build kept the inherited variables, which the launcher may need."
 	}
-	return fmt.Sprintf("%s: the verdict is %q with none of these flags too", lead, b.want), more
+	if more != "" || comparison == verdict.Incomparable {
+		lead += ", as far as can be told"
+	}
+	if comparison == verdict.Better {
+		return lead + ": the line does better, and takes " + changes(b.bare, b.whole), more
+	}
+	return lead + ": the line is no worse than the default, which leaves " + figures(b.bare), more
 }

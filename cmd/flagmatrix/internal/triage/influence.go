@@ -38,6 +38,13 @@ func (i influence) word() string {
 	return i.name + "=" + i.value
 }
 
+// likely reports whether the influence was written in the line, or seems to hold an option.
+func (i influence) likely() bool {
+	return i.kind != inheritedVariable || slices.ContainsFunc(strings.Fields(i.value), func(word string) bool {
+		return strings.HasPrefix(strings.TrimLeft(word, "+^"), "-")
+	})
+}
+
 func (i influence) String() string {
 	variable := "the variable `" + i.name + "=" + shellwords.Quote([]string{i.value}) + "`"
 	switch i.kind {
@@ -66,7 +73,7 @@ type influences struct {
 }
 
 // findInfluences builds the line with fewer and fewer of them, until only the needed are left.
-func (q *Question) findInfluences(ctx context.Context, o matrix.Options, results []reports.Result) (*influences, error) {
+func (q *Question) findInfluences(ctx context.Context, b *builder, results []reports.Result) (*influences, error) {
 	found, t := &influences{Question: q, results: results}, q.Matrix.Toolchains[0]
 	var all []influence
 	for _, name := range slices.Sorted(maps.Keys(t.Env)) {
@@ -82,8 +89,8 @@ func (q *Question) findInfluences(ctx context.Context, o matrix.Options, results
 		}
 	}
 	buildsWithout := func(dropped ...influence) (bool, error) {
-		report, err := found.without(dropped).run(ctx, o, fewInputs, q.flags())
-		return err == nil && slices.EqualFunc(report.Results, results, sameBuild), err
+		tried, err := b.try(ctx, found.without(dropped), sample{fewInputs, b.options.At}, q.flags())
+		return err == nil && slices.EqualFunc(tried.Results, results, sameBuild), err
 	}
 	needed, err := minimise(indexes(all), func(kept []int) (bool, error) {
 		_, dropped := split(all, kept)
@@ -95,7 +102,7 @@ func (q *Question) findInfluences(ctx context.Context, o matrix.Options, results
 	found.needed, found.optional = split(all, needed)
 
 	// The wrapper comes after the variables, of which it may need some itself.
-	toolchain, err := q.find(ctx, o)
+	toolchain, err := q.find(ctx, b.options)
 	if err != nil {
 		return nil, err
 	}

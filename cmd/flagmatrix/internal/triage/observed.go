@@ -30,7 +30,7 @@ func IfObserved(search Work) Work {
 			return report, err
 		}
 		for _, r := range slices.Backward(asked.Results) {
-			lead, _, _ := strings.Cut(reports.Sentence(r), "\n")
+			lead, _, _ := strings.Cut(asked.Sentence(r), "\n")
 			report.Summary = lead + "\n" + report.Summary
 		}
 		report.Observed = asked.Observed

@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/language"
-	"github.com/flagmatrix/flagmatrix/internal/shellwords"
-	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 	"github.com/flagmatrix/flagmatrix/toolchains"
@@ -105,31 +103,9 @@ func (q *Question) run(ctx context.Context, o matrix.Options, inputs string, lis
 func Ask(ctx context.Context, q *Question, o matrix.Options) (*reports.Report, error) {
 	report, err := q.run(ctx, o, q.Matrix.Inputs, q.flags())
 	if report != nil {
-		report.Summary, report.Observed = sentences(report.Results), leastObserved(report.Results)
+		report.Summary, report.Observed = sentences(report), leastObserved(report.Results)
 	}
 	return report, err
-}
-
-func sentences(results []reports.Result) string {
-	lines := make([]string, len(results))
-	for i, r := range results {
-		lines[i] = reports.Sentence(r)
-	}
-	return strings.Join(lines, "\n")
-}
-
-// sentencesAfter leaves out the caveats of said, which the sentence before has given.
-// A yes keeps them, since it may be quoted alone.
-func sentencesAfter(results []reports.Result, said ...reports.Result) string {
-	results = slices.Clone(results)
-	for i, r := range results {
-		if r.Verdict != verdict.Correct {
-			results[i].Caveats = slices.DeleteFunc(slices.Clone(r.Caveats), func(caveat string) bool {
-				return slices.ContainsFunc(said, func(s reports.Result) bool { return slices.Contains(s.Caveats, caveat) })
-			})
-		}
-	}
-	return sentences(results)
 }
 
 // searchOptions leaves out timing and reproducers, which only the final answer needs.
@@ -137,25 +113,3 @@ func searchOptions(o matrix.Options) matrix.Options {
 	o.Cost, o.Repro = false, ""
 	return o
 }
-
-// quoted names flags in a sentence.
-func quoted(flags []string) string { return "`" + shellwords.Quote(flags) + "`" }
-
-// but is the end of a first sentence that rests on results with caveats.
-func but(results ...reports.Result) string {
-	var caveats []string
-	for _, r := range results {
-		for _, caveat := range r.Caveats {
-			if !slices.Contains(caveats, caveat) {
-				caveats = append(caveats, caveat)
-			}
-		}
-	}
-	if len(caveats) == 0 {
-		return ""
-	}
-	return "; but " + strings.Join(caveats, "; and ")
-}
-
-// capitalised starts a sentence with a phrase of ours.
-func capitalised(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] }

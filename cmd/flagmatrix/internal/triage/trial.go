@@ -1,152 +1,236 @@
 package triage
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/code"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
-// standardSize is about how many inputs the standard set has.
-const standardSize = 1 << 20
-
-// stage is one set of inputs that a fix must pass.
-type stage struct {
-	inputs string
-	at     []string
+// sample is a set of inputs: a size, or else the operands themselves.
+type sample struct {
+	size string
+	at   []string
 }
 
-// trials builds a line with candidates appended, and remembers how each list did.
-type trials struct {
-	question   *Question
-	options    matrix.Options
-	stages     []stage
-	candidates [][]string
-	done       map[string]*trial
+// A Watcher is a log that shows what a search is doing.
+type Watcher interface{ Doing(step string) }
+
+// builder makes the builds of one search, each once.
+type builder struct {
+	options matrix.Options
+	built   map[string]trial
 }
 
-// newTrials makes a fix pass both the inputs asked for and the standard ones. The
-// smaller set comes first, so that most lists fail cheaply.
-func newTrials(q *Question, o matrix.Options) trials {
-	asked, standard := stage{strings.ToLower(q.Matrix.Inputs), o.At}, stage{inputs: "standard"}
-	stages := []stage{asked, standard}
-	count, _ := strconv.ParseUint(asked.inputs, 10, 64)
-	switch {
-	case len(asked.at) > 0:
-	case asked.inputs == "" || asked.inputs == standard.inputs:
-		stages = stages[1:]
-	case asked.inputs == "exhaustive" || count > standardSize:
-		slices.Reverse(stages)
+func newBuilder(o matrix.Options) *builder {
+	return &builder{options: searchOptions(o), built: map[string]trial{}}
+}
+
+// asked is the sample that the user chose.
+func (b *builder) asked(q *Question) sample {
+	return sample{strings.ToLower(q.Matrix.Inputs), b.options.At}
+}
+
+func (b *builder) try(ctx context.Context, q *Question, s sample, flags []string) (trial, error) {
+	tried, err := b.tryAll(ctx, q, s, [][]string{flags})
+	if err != nil {
+		return trial{}, err
 	}
-	return trials{question: q, options: o, stages: stages, done: map[string]*trial{}}
+	return tried[0], nil
 }
 
-// trial is the line with some candidates appended.
-type trial struct {
-	appended []int
-	// report is that of the first stage that is not all correct, or else of the last.
-	report *reports.Report
-	passed int // stages
+func buildKey(q *Question, s sample, flags []string) string {
+	t := q.Matrix.Toolchains[0]
+	return fmt.Sprintf("%q %q %q %q %q %q", t.Compiler, t.Env, t.Unset, t.Targets, s, flags)
 }
 
-func (ts *trials) words(list []int) []string {
-	words := []string{}
-	for _, i := range list {
-		words = append(words, ts.candidates[i]...)
+// tryAll builds q with each list in place of its flags, in parallel.
+func (b *builder) tryAll(ctx context.Context, q *Question, s sample, lists [][]string) ([]trial, error) {
+	key := func(flags []string) string { return buildKey(q, s, flags) }
+	var fresh [][]string
+	for _, flags := range lists {
+		isCopy := func(other []string) bool { return slices.Equal(flags, other) }
+		if _, known := b.built[key(flags)]; !known && !slices.ContainsFunc(fresh, isCopy) {
+			fresh = append(fresh, flags)
+		}
 	}
-	return words
-}
-
-func (ts *trials) line(list []int) []string { return append(ts.question.flags(), ts.words(list)...) }
-
-func (ts *trials) known(list []int) *trial { return ts.done[fmt.Sprint(list)] }
-
-// try builds the lists that are new, in parallel.
-func (ts *trials) try(ctx context.Context, lists [][]int) ([]*trial, error) {
-	var all, pending []*trial
-	for _, list := range lists {
-		if ts.known(list) == nil {
-			ts.done[fmt.Sprint(list)] = &trial{appended: list}
-			pending = append(pending, ts.known(list))
-		}
-		all = append(all, ts.known(list))
-	}
-	for _, s := range ts.stages {
-		if len(pending) == 0 {
-			break
-		}
-		lines := make([][]string, len(pending))
-		for i, t := range pending {
-			lines[i] = ts.line(t.appended)
-		}
-		o := ts.options
+	if len(fresh) > 0 {
+		b.announce(q, fresh)
+		o := b.options
 		o.At = s.at
-		report, err := ts.question.run(ctx, o, s.inputs, lines...)
+		report, err := q.run(ctx, o, s.size, fresh...)
 		if err != nil {
 			return nil, err
 		}
-		each := len(report.Results) / len(pending)
-		for i, t := range pending {
+		each := len(report.Results) / len(fresh)
+		for i, flags := range fresh {
 			own := *report
 			own.Results = slices.Clip(report.Results[i*each : (i+1)*each])
 			own.Findings = reports.Findings(own.Results)
-			t.report = &own
-			if t.correct() {
-				t.passed++
-			}
+			b.built[key(flags)] = trial{&own}
 		}
-		pending = slices.DeleteFunc(pending, func(t *trial) bool { return !t.correct() })
 	}
-	return all, nil
+	tried := make([]trial, len(lists))
+	for i, flags := range lists {
+		tried[i] = b.built[key(flags)]
+	}
+	return tried, nil
 }
 
-func (t *trial) every(holds func(reports.Result) bool) bool {
-	return !slices.ContainsFunc(t.report.Results, func(r reports.Result) bool { return !holds(r) })
+func (b *builder) announce(q *Question, lists [][]string) {
+	watcher, watched := b.options.Log.(Watcher)
+	if !watched {
+		return
+	}
+	first, line, flags := len(b.built)+1, q.flags(), lists[0]
+	switch {
+	case len(lists) > 1:
+		watcher.Doing(fmt.Sprintf("builds %d to %d", first, first+len(lists)-1))
+	case slices.Equal(flags, line):
+		watcher.Doing(fmt.Sprintf("build %d, the whole line", first))
+	case len(flags) > len(line):
+		watcher.Doing(fmt.Sprintf("build %d, adding %s", first, shellwords.Quote(flags[len(line):])))
+	default:
+		watcher.Doing(fmt.Sprintf("build %d, with %d of %d words", first, len(flags), len(line)))
+	}
 }
 
-func (t *trial) built() bool {
+// finish gives a search's report its summary. The builds' own reports stay as they are.
+func (b *builder) finish(t trial, summary string) *reports.Report {
+	report := *t.Report
+	report.Summary = summary
+	report.Notes = append(slices.Clip(report.Notes), fmt.Sprintf("Builds: %d.", len(b.built)))
+	return &report
+}
+
+// trial is the report of one build, on one sample.
+type trial struct{ *reports.Report }
+
+func (t trial) every(holds func(reports.Result) bool) bool {
+	return !slices.ContainsFunc(t.Results, func(r reports.Result) bool { return !holds(r) })
+}
+
+func (t trial) ok() bool {
 	return t.every(func(r reports.Result) bool { return r.Status == verdict.OK })
 }
 
-func (t *trial) correct() bool {
-	return t.every(func(r reports.Result) bool { return r.Verdict == verdict.Correct })
+// meets reports whether every result is within the budget or, without one, correct.
+func (t trial) meets() bool { return t.every(meets) }
+
+func meets(r reports.Result) bool {
+	if r.Budget != nil {
+		return r.Budget.Met
+	}
+	return r.Verdict == verdict.Correct
 }
 
-func (t *trial) promised() bool {
+func (t trial) promised() bool {
 	return t.every(func(r reports.Result) bool { return r.Promise == verdict.Correct })
 }
 
-// outcome is equal for trials that do the same arithmetic, as far as can be told.
-func (t *trial) outcome() string {
-	var text strings.Builder
-	for _, r := range t.report.Results {
-		fmt.Fprintln(&text, r.Verdict, r.Promise, r.Instructions, inputsNotCorrect(r))
+// standing ranks two results by precision, and by verdict where that shows nothing.
+func standing(base, r reports.Result) verdict.Ranking {
+	ranking := verdict.Rank(base.Precision, r.Precision)
+	if ranking.Standing != verdict.Incomparable || base.Verdict == r.Verdict {
+		return ranking
 	}
-	return text.String()
+	if r.Status != verdict.OK || worseVerdict(base.Verdict, r.Verdict) {
+		return verdict.Ranking{Standing: verdict.Worse}
+	}
+	return verdict.Ranking{Standing: verdict.Better}
 }
 
-func inputsNotCorrect(r reports.Result) uint64 {
-	if r.Measured == nil {
-		return 0
-	}
-	return r.Misrounded + r.Flushed + r.Special + r.Open
+func worseVerdict(base, v verdict.Verdict) bool {
+	return slices.Index(verdict.Verdicts, v) > slices.Index(verdict.Verdicts, base)
 }
 
-// compareTrials puts first the trial that is nearer to correct.
-func compareTrials(a, b *trial) int {
-	distance := func(t *trial) (verdicts int, inputs uint64) {
-		for _, r := range t.report.Results {
-			verdicts, inputs = verdicts+slices.Index(verdict.Verdicts, r.Verdict), inputs+inputsNotCorrect(r)
+// beats reports whether t meets the aim for more probes than base or else, on balance, is more precise.
+func (t trial) beats(base trial) bool {
+	met, precise := 0, 0
+	for i, r := range t.Results {
+		switch before := base.Results[i]; {
+		case meets(r) && !meets(before):
+			met++
+		case !meets(r) && meets(before):
+			met--
+		case !meets(r):
+			precise += map[verdict.Standing]int{verdict.Better: 1, verdict.Worse: -1}[standing(before, r).Lead()]
 		}
-		return verdicts, inputs
 	}
-	aVerdicts, aInputs := distance(a)
-	bVerdicts, bInputs := distance(b)
-	return cmp.Or(cmp.Compare(b.passed, a.passed), cmp.Compare(aVerdicts, bVerdicts), cmp.Compare(aInputs, bInputs))
+	return t.ok() && (met > 0 || met == 0 && precise > 0)
+}
+
+// loses reports whether t is worse than base in any way, whatever it gains in others.
+func (t trial) loses(base trial) bool {
+	return !slices.EqualFunc(base.Results, t.Results, func(before, r reports.Result) bool {
+		s := standing(before, r).Standing
+		return meets(r) || !meets(before) && s != verdict.Worse && s != verdict.Mixed
+	})
+}
+
+// roundsMore reports whether t rounds where base kept more digits, which may add to an error.
+func (t trial) roundsMore(base trial) bool {
+	does := func(r reports.Result, l verdict.Liberty) bool {
+		return r.Precision != nil && slices.Contains(r.Precision.Liberties, l)
+	}
+	return !slices.EqualFunc(base.Results, t.Results, func(before, r reports.Result) bool {
+		return !slices.ContainsFunc([]verdict.Liberty{verdict.Fuses, verdict.Widens}, func(l verdict.Liberty) bool {
+			return does(before, l) && !does(r, l)
+		})
+	})
+}
+
+// instructions counts a GPU's machine code, and is 0 for any other. PTX is not what runs, and
+// a CPU's count misleads: a vector loop is longer than a plain one, and a call is one instruction.
+func (t trial) instructions() (count int) {
+	for _, r := range t.Results {
+		switch {
+		case r.SASS != nil:
+			count += r.SASS.Count
+		case r.Code != nil && r.Code.Format == string(code.AMDGPU):
+			count += r.Code.Count
+		default:
+			return 0
+		}
+	}
+	return count
+}
+
+// witnesses are the operands behind a trial's worst figures, written as for --at.
+func (t trial) witnesses() (operands []string) {
+	var examples []*verdict.Example
+	for _, r := range t.Results {
+		if r.Measured != nil {
+			examples = append(examples, r.Worst, r.WorstOpen)
+		}
+		if r.Precision == nil {
+			continue
+		}
+		for _, region := range verdict.Regions {
+			if e := r.Precision.In(region); e != nil {
+				examples = append(examples, e.Worst, e.WorstAbs, e.WorstRel, e.WorstNonFinite)
+				if e.Unflushed != nil {
+					examples = append(examples, e.Unflushed.Worst)
+				}
+			}
+		}
+		for _, edge := range r.Precision.Edges {
+			examples = append(examples, edge.Example)
+		}
+		for _, outcome := range r.Precision.Budgets {
+			examples = append(examples, outcome.Worst)
+		}
+	}
+	for _, example := range examples {
+		if example != nil && len(example.Inputs) > 0 {
+			operands = append(operands, strings.Join(example.Inputs, ","))
+		}
+	}
+	return operands
 }
