@@ -83,9 +83,6 @@ func (m *measurement) measure(ctx context.Context, run execution) (*verdict.Tall
 
 	tally := *first
 	tally.Conduct = precise.Conduct
-	if precise.Precision == nil {
-		return &tally, nil
-	}
 	tally.Precision = new(*precise.Precision)
 	switch source := &tally.Precision.Source; {
 	case precise.Open > 0:
