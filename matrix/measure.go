@@ -60,11 +60,11 @@ func (m *measurement) reach(share float64) {
 
 // measure returns a tally that the caller may change, down to the fields of its Precision.
 func (m *measurement) measure(ctx context.Context, run execution) (*verdict.Tally, error) {
-	share, second := 1.0, func() *execution { return nil }
+	share, handOver := 1.0, func() bool { return false }
 	if m.p.device == nil && m.model.mode == modelAuto && m.modelled() {
-		share, second = envelopeShare, sync.OnceValue(func() *execution { return m.narrowing(ctx) })
+		share, handOver = envelopeShare, func() bool { return m.modelNarrows(ctx) }
 	}
-	first, err := m.pass(ctx, run, share, m.forecast(m.p, m.probe), func(open bool) bool { return !open || second() == nil })
+	first, err := m.pass(ctx, run, share, m.forecast(m.p, m.probe), handOver)
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +72,9 @@ func (m *measurement) measure(ctx context.Context, run execution) (*verdict.Tall
 	switch {
 	case run.model != nil && run.model.Used:
 		fromModel = m.pilot() == nil || m.pilot().Open > 0
-	case first.Open > 0 && second() != nil:
-		tally, err := m.pass(ctx, *second(), 1, m.forecastOfModel(m.probe), func(bool) bool { return true })
-		if err == nil {
-			precise, fromModel = tally, true
-		} else if !errors.As(err, new(*kernel.NotEmulatedError)) {
+	case first.Precision == nil:
+		fromModel = true
+		if precise, err = m.secondPass(ctx, run); err != nil {
 			return nil, err
 		}
 	}
@@ -97,41 +95,52 @@ func (m *measurement) measure(ctx context.Context, run execution) (*verdict.Tall
 	return &tally, nil
 }
 
-// narrowing is the model, unless it cannot run the kernel or leaves open all that the envelope does.
-func (m *measurement) narrowing(ctx context.Context) *execution {
+// modelNarrows reports whether the model can run the kernel, and leaves less open than the envelope.
+func (m *measurement) modelNarrows(ctx context.Context) bool {
 	chip, err := m.onChip()
-	if err != nil {
-		return nil
+	if err != nil || len(chip.model.Gaps) == 0 {
+		return err == nil
 	}
 	// Where inputs stay open the model is as slow as the envelope, so a small sample shows whether it helps.
-	if len(chip.model.Gaps) > 0 {
-		if pilot := m.pilot(); pilot != nil && pilot.Open > 0 && reflect.DeepEqual(pilot, m.quickly(ctx, chip.Runner)) {
-			return nil
-		}
-	}
-	return &chip
+	pilot := m.pilot()
+	return pilot == nil || pilot.Open == 0 || !reflect.DeepEqual(pilot, m.quickly(ctx, chip.Runner))
 }
 
-// quickly judges a quick sample, or the given operands. It is nil on any error.
+// secondPass measures the precision on the model, or on the envelope after all if the model meets a limit.
+func (m *measurement) secondPass(ctx context.Context, envelope execution) (tally *verdict.Tally, err error) {
+	chip, err := m.onChip()
+	if err == nil {
+		tally, err = m.pass(ctx, chip, 1, m.forecastOfModel(m.probe), nil)
+	}
+	if errors.As(err, new(*kernel.NotEmulatedError)) {
+		return m.pass(ctx, envelope, 1, nil, nil)
+	}
+	return tally, err
+}
+
+// quickly judges a quick sample, or the given operands. It is nil on any error, and has no precision if an input is open.
 func (m *measurement) quickly(ctx context.Context, runner kernel.Runner) *verdict.Tally {
 	sample := m.inputs
 	sample.Size = "quick"
-	tally, _ := probes.Judge(ctx, m.probe, sample, runner, probes.JudgeOptions{Jobs: 1})
+	tally, _ := probes.Judge(ctx, m.probe, sample, runner, probes.JudgeOptions{Jobs: 1, HandOver: func() bool { return true }})
 	return tally
 }
 
 // pass runs and judges the kernel, unless another cell has the same program. It takes the meter up to share.
-func (m *measurement) pass(ctx context.Context, run execution, share float64, forecast *forecast, typical func(open bool) bool,
+func (m *measurement) pass(ctx context.Context, run execution, share float64, forecast *forecast, handOver func() bool,
 ) (*verdict.Tally, error) {
 	witnessed := m.p.Claim(m.probe.Signature).Flushing == ""
 	if witnessed {
 		run.Runner = kernel.Witnessed{Runner: run.Runner}
 	}
 	from := m.counted
-	options := probes.JudgeOptions{Budgets: m.budgets(), Typical: typical, Progress: func(done, total uint64) {
+	options := probes.JudgeOptions{Budgets: m.budgets(), Typical: true, HandOver: handOver, Progress: func(done, total uint64) {
 		m.reach(from + (share-from)*float64(done)/float64(max(total, 1)))
 		forecast.update(time.Now(), done, total)
 	}}
+	if len(m.cells) > 1 || m.modelled() {
+		options.Samples = &m.samples
+	}
 	judge := func() (*verdict.Tally, error) {
 		options.Jobs = max(m.Jobs/int(m.active.Load()), 1)
 		if n, _ := strconv.ParseUint(m.inputs.Size, 10, 64); len(m.At) == 0 && (n >= longSweep || m.inputs.Size == "exhaustive") {
@@ -145,7 +154,7 @@ func (m *measurement) pass(ctx context.Context, run execution, share float64, fo
 		return judge()
 	}
 	own := false
-	tally, err := m.tallies.get(cache.KeyOf(m.p.key, m.probe.Name, run.model, witnessed, options.Budgets), func() (*verdict.Tally, error) {
+	tally, err := m.tallies.get(cache.KeyOf(m.p.key, m.probe.Name, run.model, witnessed, handOver == nil, options.Budgets), func() (*verdict.Tally, error) {
 		own = true
 		return judge()
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
+	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 	"github.com/flagmatrix/flagmatrix/probes/internal/judge"
 )
 
@@ -24,10 +25,17 @@ type JudgeOptions struct {
 	Progress func(done, total uint64)
 	// Budgets each get an outcome in the tally's Precision.
 	Budgets []verdict.Budget
-	// Typical, if not nil, decides whether the typical sample is tried after the inputs.
-	// It is told whether any of those was open.
-	Typical func(open bool) bool
+	// Typical adds the typical sample to the tally's Precision.
+	Typical bool
+	// HandOver, if not nil, is asked once, when some input turns out to be open. If it returns
+	// true, the caller will take the precision from another runner, and the tally has none.
+	HandOver func() bool
+	// Samples, if not nil, spares later calls the drawing of the same inputs.
+	Samples *Samples
 }
+
+// Samples keeps the inputs of several calls of Judge, in bounded memory. The zero value is empty.
+type Samples struct{ store inputs.Store }
 
 // Judge runs p's kernel on the inputs and compares each result with the exact
 // reference. An error of the runner, or of ctx, is returned as it is.
@@ -36,9 +44,12 @@ func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, option
 	if err != nil {
 		return nil, err
 	}
+	if options.Samples != nil {
+		options.Samples.store.Share(fmt.Sprintf("%q %q %q %q %#v", p.Name, p.Code, p.Exact, p.Domain, in), set)
+	}
 	tally, err := judge.Run(ctx, judge.Task{
 		Signature: p.Signature, Written: p.written(), Promoted: p.promoted(), Set: set, Regions: set.Regions(), Runner: runner,
-		Jobs: options.Jobs, Progress: options.Progress, Budgets: options.Budgets, Typical: options.Typical,
+		Jobs: options.Jobs, Progress: options.Progress, Budgets: options.Budgets, Typical: options.Typical, HandOver: options.HandOver,
 	})
 	if errors.Is(err, ErrNoInputs) {
 		return nil, fmt.Errorf("%s: %w", p.Name, err)

@@ -51,9 +51,8 @@ func (r recorder) Run(_ context.Context, n int, _ kernel.Mode) ([]kernel.Outcome
 
 func digest(t *testing.T, p probes.Probe, in probes.Inputs) string {
 	r := recorder{p, kernel.NewBlock(), sha256.New(), new(false)}
-	_, err := probes.Judge(t.Context(), p, in, r, probes.JudgeOptions{Jobs: 1, Typical: func(bool) bool {
-		*r.done = true
-		return true
+	_, err := probes.Judge(t.Context(), p, in, r, probes.JudgeOptions{Jobs: 1, Typical: true, Samples: new(probes.Samples), Progress: func(done, total uint64) {
+		*r.done = done == total
 	}})
 	check(t, err)
 	return fmt.Sprintf("%.6x", r.hash.Sum(nil))

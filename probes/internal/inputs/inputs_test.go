@@ -34,6 +34,11 @@ func points(tb testing.TB, sig kernel.Signature, r Request) (*Set, []Point) {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	return set, listed(set)
+}
+
+func listed(set *Set) []Point {
+	sig := set.sig
 	all, block := make([]Point, set.Len), kernel.NewBlock()
 	var batch Batch
 	n := 0
@@ -44,7 +49,7 @@ func points(tb testing.TB, sig kernel.Signature, r Request) (*Set, []Point) {
 			}
 		}
 	}
-	return set, all[:n]
+	return all[:n]
 }
 
 func distinct(all []Point) int {

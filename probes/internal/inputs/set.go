@@ -53,6 +53,7 @@ type Set struct {
 	space  space
 	seed   uint64
 	points []Point // of --at
+	stored *stored // or nil
 
 	borders      *exact.Borders
 	regions      []verdict.Region // nil for all

@@ -75,6 +75,8 @@ func (st *Stream) take(block kernel.Block, batch *Batch) bool {
 	switch {
 	case s.points != nil:
 		s.Store(block, 0, s.points[batch.First:][:batch.Len])
+	case s.stored != nil:
+		s.stored.load(s, block, batch)
 	case !s.Exhaustive:
 		st.draw(block, batch)
 	}

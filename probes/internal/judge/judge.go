@@ -38,14 +38,16 @@ type Task struct {
 	// Regions are those to try, or none for all. Other inputs are skipped, as those outside the domain are.
 	Regions []verdict.Region
 	Budgets []verdict.Budget
-	// Typical, if not nil, decides whether the typical sample is tried. It is told whether any input was open.
-	Typical func(open bool) bool
+	Typical bool // try that sample too
+	// HandOver, if not nil, is asked when an input first turns out to be open. If it returns true, the result has no Precision.
+	HandOver func() bool
 	// Jobs is the most workers to open. Zero means one for each processor.
 	Jobs int
 	// Progress, if not nil, is called after each block, never by two goroutines at once.
 	Progress func(done, total uint64)
 
-	flushing func() exact.Flushing // observes it on the first call
+	flushing  func() exact.Flushing // observes it on the first call
+	handsOver func() bool           // only for when an input is open
 
 	// For tests, which compare the ways to a result.
 	path        vector.Path
@@ -88,15 +90,16 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 		shown, unobserved = observeFlushing(ctx, &task)
 		return shown
 	})
+	task.handsOver = sync.OnceValue(func() bool { return task.HandOver != nil && task.HandOver() })
 	p := &pool{task: &task}
 	err := p.judge(ctx)
 	var rates *typical
-	if err == nil {
+	if err == nil && task.Typical && !p.handedOver() {
 		rates, err = p.typical(ctx)
 	}
 	caveats := p.caveats() // before inputs that are not counted add any
 	var described description
-	if err == nil {
+	if err == nil && !p.handedOver() {
 		described, err = p.describe(ctx)
 	}
 	if closed := p.close(); err == nil {
@@ -120,8 +123,10 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if result.Inputs == 0 {
 		return nil, task.noInputs()
 	}
-	result.Precision = precision.result(task.Signature)
-	result.Precision.Edges, result.Conduct = described.edges, described.conduct
+	if !p.handedOver() {
+		result.Precision = precision.result(task.Signature)
+		result.Precision.Edges, result.Conduct = described.edges, described.conduct
+	}
 	result.Exhaustive = task.Set.Exhaustive
 	result.Notes = observed.notes(task.Signature, task.swept())
 	result.Caveats = caveats
@@ -147,6 +152,11 @@ type pool struct {
 	mu   sync.Mutex
 	idle []*worker
 	done uint64
+}
+
+// handedOver reports whether the caller wants no precision. The workers must be idle.
+func (p *pool) handedOver() bool {
+	return slices.ContainsFunc(p.idle, func(w *worker) bool { return w.tally.open > 0 }) && p.task.handsOver()
 }
 
 func (p *pool) judge(ctx context.Context) error {

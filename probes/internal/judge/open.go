@@ -53,8 +53,10 @@ func (w *worker) countOpen() {
 				allow(w.t.NaN())
 			}
 		}
-		w.noteOpen(o, ends)
-		w.measureOpen(o, ends, v, region)
+		if !w.task.handsOver() {
+			w.noteOpen(o, ends)
+			w.measureOpen(o, ends, v, region)
+		}
 	}
 }
 

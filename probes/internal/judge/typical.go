@@ -30,15 +30,11 @@ type trial struct {
 	standing standing
 }
 
-// typical tries the sample if the task wants it. The inputs have been judged.
+// typical tries the sample. The inputs have been judged.
 func (p *pool) typical(ctx context.Context) (*typical, error) {
-	seen, open := newPrecision(p.task), false
+	seen := newPrecision(p.task)
 	for _, w := range p.idle {
 		seen.merge(w.precision)
-		open = open || w.tally.open > 0
-	}
-	if p.task.Typical == nil || !p.task.Typical(open) {
-		return nil, nil
 	}
 	w := p.idle[0]
 	sample, err := p.task.Set.Typical(ctx, w.reference)

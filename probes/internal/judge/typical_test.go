@@ -10,7 +10,7 @@ import (
 )
 
 func withTypical(task Task) Task {
-	task.Typical = func(bool) bool { return true }
+	task.Typical = true
 	return task
 }
 
@@ -103,4 +103,23 @@ func TestTypicalNeverContradictsTheOtherFigures(t *testing.T) {
 			t.Errorf("%d are open", tally.Open)
 		}
 	})
+}
+
+func TestHandingOverLosesOnlyThePrecision(t *testing.T) {
+	for _, open := range []bool{false, true} {
+		k := offBy(t, func(float64) uint64 { return 0 })
+		k.open = func(in inputs.Point) (kernel.Outcome, bool) {
+			return kernel.Outcome{Low: 1, High: 2}, open && in[0]%2 == 0
+		}
+		task := withTypical(taskOf(t, k, quick))
+		whole, asked := run(t, task), 0
+		task.HandOver = func() bool { asked++; return true }
+		got := run(t, task)
+		if open {
+			whole.Precision, whole.Conduct = nil, got.Conduct
+		}
+		if show(t, got) != show(t, whole) || asked > 1 || (asked == 1) != open {
+			t.Errorf("asked %d times, and got %s", asked, show(t, got))
+		}
+	}
 }
