@@ -38,7 +38,7 @@ func (r *ruler) scale(least, greatest float64) scale {
 	if units < r.binade { // the range is subnormal, or has several binades
 		units = min(least*r.perLeast, r.binade)
 	}
-	return scale{perUnit: perUnit, units: units * (1 - slack)}
+	return scale{perUnit: perUnit, units: units}
 }
 
 // limits are the largest errors that results of one standing can have in a
@@ -66,7 +66,7 @@ func (w *worker) limits(s standing, region exact.Region, start inputs.Point) lim
 
 // of is the least of the limits, in ULP.
 func (l *limits) of(s standing, in scale) float64 {
-	abs, rel := l.abs*in.perUnit, l.rel*in.units
+	abs, rel := l.abs*in.perUnit, l.rel*in.units*(1-slack)
 	switch {
 	case l.rel < 0:
 		return -1
@@ -75,6 +75,9 @@ func (l *limits) of(s standing, in scale) float64 {
 		rel = l.ulp
 	case in.units <= 0.5: // it may underflow to zero
 		return -1
+	case rel < 0.5:
+		// An error of e takes an exact value that is at least e above a whole number of units.
+		rel = max(rel, l.rel*math.Floor(in.units)/(1-l.rel)*(1-slack))
 	}
 	return min(l.ulp, max(min(abs, rel), l.negligible))
 }

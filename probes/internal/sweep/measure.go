@@ -77,7 +77,9 @@ func Measure[W uint16 | uint32](t number.Type, p *Piece, results []W, flags *vec
 			}
 			distance := max(got-position, position-got)
 			steps := (distance + doubt + half) >> fraction
-			if steps != (distance-doubt+half)>>fraction {
+			if distance == half && p.Radius == 0 && result&1 == 0 { // a tie that went to the even side
+				steps = 0
+			} else if steps != (distance-doubt+half)>>fraction {
 				continue
 			}
 			m.Steps = int32(steps)
