@@ -57,8 +57,6 @@ func (w *worker) limits(s standing, region exact.Region, start inputs.Point) lim
 		if l.ulp >= 0 && l.abs >= 0 && l.rel >= 0 {
 			l.ulp, l.negligible = max(l.ulp, p.negligible), p.negligible
 		}
-	} else if w.hasSubnormal(start) { // a wrong result may be a flushed one
-		l.ulp = -1
 	}
 	l.ulp = min(l.ulp, w.tally.limit(class, start), p.tiles.at(&start).limit)
 	return l

@@ -31,11 +31,18 @@ type specimen struct {
 type record struct {
 	set    bool
 	figure float64
+	floor  float64 // most figures are below it, and so cannot even tie
 	specimen
 }
 
 // offer takes s if it breaks the record. The figure is not negative.
 func (r *record) offer(figure float64, s *specimen) {
+	if figure >= r.floor {
+		r.consider(figure, s)
+	}
+}
+
+func (r *record) consider(figure float64, s *specimen) {
 	// The last bits are dropped, unless they are all that there is or would round up to infinity.
 	if figure >= 0x1p-1022 && figure < 0x1p1023 {
 		figure = level(figure)
@@ -46,11 +53,12 @@ func (r *record) offer(figure float64, s *specimen) {
 func (r *record) take(figure float64, s *specimen) {
 	if figure > r.figure || figure == r.figure && r.losesTie(s.standing, &s.in) {
 		r.set, r.figure, r.specimen = true, figure, *s
+		r.floor = min(figure, math.MaxFloat64) * (1 - 0x1p-40)
 	}
 }
 
 func (r *record) losesTie(to standing, in *inputs.Point) bool {
-	return !r.set || to > r.standing || to == r.standing && in.Compare(r.in) < 0
+	return !r.set || to > r.standing || to == r.standing && in[0] <= r.in[0] && in.Compare(r.in) < 0
 }
 
 func (r *record) merge(other *record) {

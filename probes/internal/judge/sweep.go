@@ -134,8 +134,14 @@ func (w *worker) addCorrect(p *sweep.Piece, n int) {
 
 // correctLimit is the largest error up to which addCorrect will do for a piece's results, from element i on.
 func (w *worker) correctLimit(p *sweep.Piece, i int) float64 {
-	limits, in := w.limits(right, p.Region, w.at(p, i)), w.ruler.scale(p.Least, p.Greatest)
-	return min(limits.of(right, in), w.precision.allowance(right, p.Region, in))
+	limits := w.limits(right, p.Region, w.at(p, i))
+	return w.plainLimit(p, right, &limits)
+}
+
+// plainLimit is an error that is within the limits and the budgets for every exact value of a piece.
+func (w *worker) plainLimit(p *sweep.Piece, s standing, l *limits) float64 {
+	in := w.ruler.scale(p.Least, p.Greatest)
+	return min(l.of(s, in), w.precision.allowance(s, p.Region, in))
 }
 
 func (w *worker) countConstant(p *sweep.Piece) {
@@ -192,33 +198,31 @@ func (w *worker) countEstimated(p *sweep.Piece) {
 		}
 	}
 	w.addCorrect(p, p.Len-len(flagged))
+	counted := false
 	for len(flagged) > 0 {
 		if flagged = w.countMeasured(p, flagged); len(flagged) > 0 {
-			i := int(flagged[0].Index)
-			w.count(p.Offset + i)
-			w.screenLimit, flagged = w.correctLimit(p, i), flagged[1:]
+			w.count(p.Offset + int(flagged[0].Index))
+			counted, flagged = true, flagged[1:]
 		}
+	}
+	if counted {
+		w.screenLimit = w.correctLimit(p, p.Len-1)
 	}
 }
 
 // countMeasured counts results up to the first that needs the exact reference,
 // and returns the rest.
 func (w *worker) countMeasured(p *sweep.Piece, flagged []sweep.Measurement) []sweep.Measurement {
-	if flagged[0].Steps == sweep.InDoubt {
-		return flagged
+	ty, region := w.tally, &w.precision.regions[p.Region]
+	steps := min(ty.steps, region.unflushedMaxima.steps)
+	if w.hasSubnormal(p.Start) { // a wrong result may be a flushed one
+		steps = 0
 	}
-	ty, region, start := w.tally, &w.precision.regions[p.Region], w.at(p, int(flagged[0].Index))
-	whole, steps := w.ruler.scale(p.Least, p.Greatest), min(ty.steps, region.unflushedMaxima.steps)
-	var limits [standings]limits
-	var plain [standings]float64 // the errors up to which no exact value of the piece needs a closer look
-	for _, s := range [...]standing{right, wrong} {
-		limits[s] = w.limits(s, p.Region, start)
-		plain[s] = min(limits[s].of(s, whole), w.precision.allowance(s, p.Region, whole))
-	}
+	rights, wrongs := sieve{standing: right, plain: -1}, sieve{standing: wrong, plain: -1}
 	for i := range flagged {
 		switch m := &flagged[i]; {
 		case m.Steps == 0:
-			if m.High > plain[right] && !w.settle(p, m, right, &limits[right], &start) {
+			if m.High > rights.plain && !w.settle(p, m, &rights) {
 				return flagged[i:]
 			}
 			w.addCorrect(p, 1)
@@ -226,7 +230,7 @@ func (w *worker) countMeasured(p *sweep.Piece, flagged []sweep.Measurement) []sw
 			return flagged[i:]
 		default:
 			bucket := bucketOf(level(m.High))
-			if bucket != bucketOf(level(m.Low)) || m.High > plain[wrong] && !w.settle(p, m, wrong, &limits[wrong], &start) {
+			if bucket != bucketOf(level(m.Low)) || m.High > wrongs.plain && !w.settle(p, m, &wrongs) {
 				return flagged[i:]
 			}
 			ty.counts[misrounded]++
@@ -239,9 +243,24 @@ func (w *worker) countMeasured(p *sweep.Piece, flagged []sweep.Measurement) []sw
 	return nil
 }
 
+// sieve holds the limits of a piece's results of one standing, from the first that needs them on.
+type sieve struct {
+	standing standing
+	known    bool
+	start    inputs.Point
+	limits   limits
+	plain    float64 // their plainLimit
+}
+
 // settle looks at a result's own magnitude. It reports whether that shows the result to set no
 // record, and to meet or miss each budget, and if so counts the misses.
-func (w *worker) settle(p *sweep.Piece, m *sweep.Measurement, s standing, l *limits, start *inputs.Point) bool {
+func (w *worker) settle(p *sweep.Piece, m *sweep.Measurement, v *sieve) bool {
+	s, l, start := v.standing, &v.limits, &v.start
+	if !v.known {
+		v.known, v.start = true, w.at(p, int(m.Index))
+		v.limits = w.limits(s, p.Region, v.start)
+		v.plain = w.plainLimit(p, s, l)
+	}
 	magnitude := math.Abs(p.Values()[m.Index])
 	in := w.ruler.scale(magnitude-p.Radius, magnitude+p.Radius)
 	if m.High > l.of(s, in) {
