@@ -175,10 +175,18 @@ type Error struct{ ULP, Abs, Rel float64 }
 
 // Error measures got, where both it and Bits are finite, or they match.
 func (v Value) Error(got uint64) Error {
+	if got == v.Bits && v.offset == 0 && v.zero != nearZero {
+		return Error{}
+	}
+	t := v.typ
+	if got == v.Bits && v.offset != 0 && t.Abs(got)-1 < t.Inf()-1 { // the commonest case, quickly
+		ulp := math.Abs(v.offset)
+		return Error{ULP: ulp, Abs: scale(ulp, int(v.unit)), Rel: ulp / v.units()}
+	}
 	if v.edge != nil && got != v.Bits {
 		v = v.settle()
 	}
-	t, e := v.typ, Error{ULP: v.ULP(got)}
+	e := Error{ULP: v.ULP(got)}
 	switch {
 	case e.ULP == 0 && v.zero != nearZero:
 		return e

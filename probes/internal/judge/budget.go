@@ -40,12 +40,14 @@ func newRegionSet(names []verdict.Region) (set regionSet) {
 
 func (b *budget) hasLimit() bool { return max(b.limits.ULP, b.limits.Abs, b.limits.Rel) >= 0 }
 
+func (b *budget) meets(c class, e exact.Error) bool {
+	return e != infinite && (e.ULP <= b.limits.ULP || e.Abs <= b.limits.Abs || e.Rel <= b.limits.Rel) ||
+		c == flushed && b.AllowFlush || c == correct && !b.hasLimit()
+}
+
 // judge reports whether a result misses the budget, and then offers it to worst.
 func (b *budget) judge(s *specimen, e exact.Error, worst *record) bool {
-	switch {
-	case s.class == flushed && b.AllowFlush, s.class == correct && !b.hasLimit():
-		return false
-	case e != infinite && (e.ULP <= b.limits.ULP || e.Abs <= b.limits.Abs || e.Rel <= b.limits.Rel):
+	if b.meets(s.class, e) {
 		return false
 	}
 	worst.offer(b.excess(e), s)

@@ -108,6 +108,17 @@ func (w *worker) isNonFinite(f *finding) bool {
 	return f.class != correct && w.t.IsFloat() && max(w.t.Abs(f.got), w.t.Abs(f.want)) >= w.t.Inf()
 }
 
+// isPlain reports whether a correct result with this error sets no record and misses no budget.
+func (p *precision) isPlain(in *inputs.Point, e exact.Error, region exact.Region) bool {
+	for i := range p.budgets {
+		if !p.budgets[i].meets(correct, e) {
+			return false
+		}
+	}
+	m := &p.regions[region].unflushedMaxima
+	return m.ulp.dismisses(e.ULP, in) && m.abs.dismisses(e.Abs, in) && m.rel.dismisses(e.Rel, in) && e.ULP <= p.tiles.at(in).limit
+}
+
 // measure counts a result with real bits.
 func (w *worker) measure(f *finding, v exact.Value, region exact.Region) {
 	p, s := w.precision, specimen{finding: *f, region: region}

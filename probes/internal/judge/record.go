@@ -57,6 +57,11 @@ func (r *record) take(figure float64, s *specimen) {
 	}
 }
 
+// dismisses reports whether a correct result surely leaves the record as it is.
+func (r *record) dismisses(figure float64, in *inputs.Point) bool {
+	return figure < r.floor || figure == 0 && r.set && in[0] > r.in[0]
+}
+
 func (r *record) losesTie(to standing, in *inputs.Point) bool {
 	return !r.set || to > r.standing || to == r.standing && in[0] <= r.in[0] && in.Compare(r.in) < 0
 }

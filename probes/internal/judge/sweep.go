@@ -125,13 +125,6 @@ func (w *worker) allAre(offset, n int, want uint64) bool {
 	return vector.Within(w.task.path, kernel.View[uint32](w.block, kernel.ResultPlane)[offset:][:n], uint32(mask), uint32(low), uint32(high))
 }
 
-// addCorrect counts n correct results of a piece, which set no record and miss no budget.
-func (w *worker) addCorrect(p *sweep.Piece, n int) {
-	w.tally.addCorrect(n)
-	w.precision.regions[p.Region].inputs += uint64(n)
-	w.precision.histogram[0][right] += uint64(n)
-}
-
 // correctLimit is the largest error up to which addCorrect will do for a piece's results, from element i on.
 func (w *worker) correctLimit(p *sweep.Piece, i int) float64 {
 	limits := w.limits(right, p.Region, w.at(p, i))
@@ -150,7 +143,7 @@ func (w *worker) countConstant(p *sweep.Piece) {
 		w.count(p.Offset + i)
 	}
 	if w.allAre(p.Offset+i, p.Len-i, p.Want) {
-		w.addCorrect(p, p.Len-i)
+		w.addCorrect(p.Region, p.Len-i)
 		return
 	}
 	// With no subnormal operand to flush, anything but the NaN or infinity due is special.
@@ -168,7 +161,7 @@ func (w *worker) countConstant(p *sweep.Piece) {
 			settled = onlySpecial && w.tally.beyondOverflow() && math.IsInf(w.precision.regions[p.Region].overflow, 1)
 		}
 	}
-	w.addCorrect(p, matches)
+	w.addCorrect(p.Region, matches)
 	w.tally.counts[special] += uint64(specials)
 	w.precision.addNonFinite(p.Region, uint64(specials))
 }
@@ -189,7 +182,7 @@ func (w *worker) countEstimated(p *sweep.Piece) {
 	} else {
 		results := kernel.View[uint32](w.block, kernel.ResultPlane)[p.Offset:][:p.Len]
 		if p.Clears(results, w.screenLimit) {
-			w.addCorrect(p, p.Len)
+			w.addCorrect(p.Region, p.Len)
 			return
 		}
 		w.task.path.Screen32(&flags, results, p.Values(), p.Radius, w.screenLimit)
@@ -197,7 +190,7 @@ func (w *worker) countEstimated(p *sweep.Piece) {
 			flagged = sweep.Measure(w.t, p, results, &flags, &w.measurements)
 		}
 	}
-	w.addCorrect(p, p.Len-len(flagged))
+	w.addCorrect(p.Region, p.Len-len(flagged))
 	counted := false
 	for len(flagged) > 0 {
 		if flagged = w.countMeasured(p, flagged); len(flagged) > 0 {
@@ -225,7 +218,7 @@ func (w *worker) countMeasured(p *sweep.Piece, flagged []sweep.Measurement) []sw
 			if m.High > rights.plain && !w.settle(p, m, &rights) {
 				return flagged[i:]
 			}
-			w.addCorrect(p, 1)
+			w.addCorrect(p.Region, 1)
 		case m.Steps == sweep.InDoubt || uint64(m.Steps) > steps:
 			return flagged[i:]
 		default:

@@ -201,15 +201,18 @@ func gather[W kernel.Word](rows []row, b kernel.Block, arity, first int) {
 func (w *worker) countAll(ctx context.Context, judge func(i int, in *inputs.Point, v exact.Value) finding) error {
 	w.countOpen()
 	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
-		switch v, region := w.evaluate(in); {
-		case !w.decided(v.State, region):
-		case (got == v.Bits || v.Matches(got)) && !w.modesDiffer(i, got) && w.tally.setsNoRecord(in, v.ULP(got)):
-			w.tally.addCorrect(1)
-			w.measure(&finding{in: *in, got: got, want: v.Bits, class: correct}, v, region)
-		default:
-			f := judge(i, in, v)
-			w.add(&f, v, region)
+		v, region := w.evaluate(in)
+		if !w.decided(v.State, region) {
+			return
 		}
+		if (got == v.Bits || v.Matches(got)) && !w.modesDiffer(i, got) {
+			if e := v.Error(got); w.tally.setsNoRecord(in, e.ULP) && w.precision.isPlain(in, e, region) {
+				w.addCorrect(region, 1)
+				return
+			}
+		}
+		f := judge(i, in, v)
+		w.add(&f, v, region)
 	})
 }
 
@@ -256,6 +259,13 @@ func (w *worker) add(f *finding, v exact.Value, region exact.Region) {
 	}
 	w.tally.add(f, v)
 	w.measure(f, v, region)
+}
+
+// addCorrect counts n correct results that set no record and miss no budget.
+func (w *worker) addCorrect(region exact.Region, n int) {
+	w.tally.addCorrect(n)
+	w.precision.regions[region].inputs += uint64(n)
+	w.precision.histogram[0][right] += uint64(n)
 }
 
 // decided counts an input that is undecided.
