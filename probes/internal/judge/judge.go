@@ -23,7 +23,7 @@ import (
 )
 
 // ErrNoInputs is the error for a set in which no input has a defined result.
-var ErrNoInputs = errors.New("no input has a defined result: an integer result must fit its type, a divisor must not be zero, and pow must not get a signalling NaN")
+var ErrNoInputs = errors.New("no input has a defined result: an integer result must fit its type, a divisor must not be zero, pow, hypot, fmin and fmax must not get a signalling NaN, and no later step may follow fmin or fmax of two zeros of opposite signs")
 
 // Task is one kernel to judge.
 type Task struct {

@@ -37,6 +37,9 @@ func (w *worker) judge(in inputs.Point, v exact.Value, got uint64) finding {
 	switch {
 	case v.Matches(got):
 		f.class, f.ulp = correct, level(v.ULP(got))
+		if t.IsZero(got) { // either may be right
+			f.want = got
+		}
 	case w.flushed(in, got):
 		f.class = flushed
 	case t.IsFloat() && (max(t.Abs(got), t.Abs(v.Bits)) >= t.Inf() || t.IsZero(got) && t.IsZero(v.Bits)):
