@@ -21,7 +21,7 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
-	{"sweep", sweep}, {"figures", figures}, {"catalogue", catalogue},
+	{"sweep", sweep}, {"functions", functions}, {"figures", figures}, {"catalogue", catalogue},
 	{"emulate", emulate}, {"precision", precision}, {"sycl", sycl}, {"scale", scale}, {"size", size}, {"kernels", kernels},
 }
 

@@ -29,16 +29,28 @@ func (b *bench) baseline(name string, defines ...string) float64 {
 // sweep compares an exhaustive answer, its compile included, with the baselines.
 func sweep(b *bench) {
 	floor := b.baseline("floor")
-	native := func(function, compiler string, faster float64) float64 {
-		loop := b.baseline("loop "+function, "-DFUNCTION="+function)
-		u, results := b.cold("ask", function+".f32", "--inputs", "exhaustive", "--", compiler)
-		b.show(function+".f32, "+compiler, "%.2f s; %s", u.seconds, describe(results[0]))
-		b.atLeast("  times faster than the loop", loop/u.seconds, faster)
-		b.atMost("  peak MB", u.peakMB, sweepMB)
-		return u.seconds
+	b.atMost("  in floors", b.native("sqrt", vectorised, 6)/floor, 2.2)
+	modelSweep(b, b.native("exp", "gcc -O2", 2))
+}
+
+// native compares the sweep of one function with the loop, and returns its time.
+func (b *bench) native(function, compiler string, faster float64) float64 {
+	loop := b.baseline("loop "+function, "-DFUNCTION="+function)
+	u, results := b.cold("ask", function+".f32", "--inputs", "exhaustive", "--", compiler)
+	b.show(function+".f32, "+compiler, "%.2f s; %s", u.seconds, describe(results[0]))
+	b.atLeast("  times faster than the loop", loop/u.seconds, faster)
+	b.atMost("  peak MB", u.peakMB, sweepMB)
+	return u.seconds
+}
+
+// functions is sweep for the other functions of one operand.
+func functions(b *bench) {
+	for function := range strings.FieldsSeq("erf expm1 log1p") {
+		b.native(function, "gcc -O2", 1)
 	}
-	b.atMost("  in floors", native("sqrt", vectorised, 6)/floor, 2.2)
-	modelSweep(b, native("exp", "gcc -O2", 2))
+	for function := range strings.FieldsSeq("erfc log10 exp10 tan asin acos atan sinh cosh asinh acosh atanh ceil trunc round rint") {
+		b.native(function, "gcc -O2", 0.5)
+	}
 }
 
 // modelSweep compares a sweep of CUDA's expf on the GPU model with the native one.

@@ -1,5 +1,6 @@
 // What an exhaustive check of a binary32 function costs without flagmatrix.
 // Build with -DFUNCTION=exp for the loop, or without it for the floor.
+#define _GNU_SOURCE // for exp10
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
