@@ -42,7 +42,7 @@ type page struct {
 	Script template.JS
 
 	Title, Caveat, Score, Settings string
-	Lead                           []string
+	Lead, Opening                  []string
 	Words                          []wordCount
 	Toolchains, Targets, Probes    []string
 	Grids                          []pageGrid
@@ -84,14 +84,14 @@ type pageCell struct {
 }
 
 func writeHTML(w *bufio.Writer, r *Report, _ Style) error {
-	l := arrange(r.Results)
+	l := r.arrange()
 	p := newPage(r, l)
 	if err := pageTemplate().ExecuteTemplate(w, "start", p); err != nil {
 		return err
 	}
 	data := pageData{w: w, ids: map[[sha256.Size]byte]string{}}
 	for i := range r.Results {
-		if data.addResult(r, l, i); data.err != nil {
+		if data.addResult(l, i); data.err != nil {
 			return fmt.Errorf("result %d (%s): %w", i+1, r.Results[i].Probe, data.err)
 		}
 	}
@@ -107,8 +107,11 @@ func newPage(r *Report, l *layout) *page {
 	p := &page{
 		Policy: "default-src 'none'; style-src " + hash(pageCSS) + "; script-src " + hash(script),
 		Style:  template.CSS(pageCSS), Script: template.JS(script),
-		Caveat: r.caveat(), Settings: r.settings(), Findings: r.findingMessages(), Notes: r.Notes, Outcomes: r.outcomes(),
-		Lead: strings.Split(strings.TrimSpace(cmp.Or(r.Summary, tally(r.Results))), "\n"),
+		Caveat: r.caveat(), Settings: r.settings(), Findings: l.furtherFindings(true), Notes: r.Notes, Outcomes: r.outcomes(),
+		Lead: strings.FieldsFunc(r.Summary, func(c rune) bool { return c == '\n' }),
+	}
+	if !r.isAnswer() {
+		p.Opening = l.opening()
 	}
 	p.Score, p.Words = score(p.Outcomes), countWords(r.Results)
 	var toolchains, targets, probes groups[string, bool]
@@ -119,7 +122,7 @@ func newPage(r *Report, l *layout) *page {
 		probes.add(result.Probe)
 	}
 	p.Toolchains, p.Targets, p.Probes = toolchains.keys, targets.keys, probes.keys
-	p.Title = "flagmatrix" + labelled(": ", joinSome(p.Toolchains, "and", 3))
+	p.Title = cmp.Or(r.Title, "flagmatrix"+labelled(": ", joinSome(p.Toolchains, "and", 3)))
 	for _, g := range l.grids {
 		p.Grids = append(p.Grids, l.pageGrid(g))
 	}
@@ -189,7 +192,7 @@ func (r *Result) heat() int {
 		return 0
 	}
 	switch e, _ := r.lead(); {
-	case r.rewrites() != "" || r.leftToFusing():
+	case r.stepwise() && !r.hasFigure(e) || r.rewrites() != "" || r.leftToFusing():
 		return 0
 	case e.Unbounded || e.NonFinite > e.FlushedNonFinite || value(e.MaxULP) > 1000:
 		return 3

@@ -65,11 +65,11 @@ type pageExample struct {
 	Bits   string `json:"bits,omitempty"`
 }
 
-func (d *pageData) addResult(report *Report, l *layout, i int) {
+func (d *pageData) addResult(l *layout, i int) {
 	r := &l.results[i]
 	panel := pagePanel{
 		Probe: plain.OneLine(r.Probe), Build: plain.OneLine(l.rowOf[i].grid.title()), Flags: plain.OneLine(l.rowOf[i].label),
-		Sentence: plain.Clean(report.Sentence(*r)), Facts: l.pageFacts(i),
+		Sentence: plain.Clean(l.report.Sentence(*r)), Facts: l.pageFacts(i),
 	}
 	if r.figures().Inputs > 0 {
 		panel.Figures = d.share(r.pageFigures())
@@ -105,20 +105,20 @@ func (d *pageData) share(v any) string {
 }
 
 // tabled are the facts that the table of regions gives in full.
-var tabled = []string{"inputs", "error", "worst input", "worst open"}
+var tabled = []string{"typical", "worst input", "edge cases"}
 
 func (l *layout) pageFacts(i int) []fact {
 	r := &l.results[i]
-	facts := slices.DeleteFunc(l.evidence(i), func(f fact) bool { return r.Precision != nil && slices.Contains(tabled, f.Label) })
-	for n, f := range facts {
+	kept := slices.DeleteFunc(l.evidence(i), func(f fact) bool { return r.Precision != nil && slices.Contains(tabled, f.Label) })
+	for n, f := range kept {
 		if f.Label == "files" {
-			facts[n].Lines = []string{joinSome(r.Files, "and", 50)}
+			kept[n].Lines = []string{joinSome(r.Files, "and", 50)}
 		}
-		for j, line := range facts[n].Lines {
-			facts[n].Lines[j] = plain.Clean(line)
+		for j, line := range kept[n].Lines {
+			kept[n].Lines[j] = plain.Clean(line)
 		}
 	}
-	return facts
+	return kept
 }
 
 func (c *Listing) forPage() pageListing {
@@ -143,17 +143,8 @@ func (r *Result) pageFigures() pageFigures {
 		f.Note = "This report was saved before errors were measured by region."
 		return f
 	}
-	if t := p.Typical; t != nil {
-		f.Typical = fmt.Sprintf("Of %s typical inputs (%s), %s wrong", thousands(t.Inputs), plain.OneLine(t.Distribution), thousands(t.Wrong)+agree(t.Wrong, " is", " are"))
-		if t.Wrong > 0 {
-			f.Typical += " (" + percent(t.Wrong, t.Inputs) + ")"
-		}
-		if t.Open > 0 {
-			f.Typical += " and " + thousands(t.Open) + " open"
-		} else if t.Wrong > 0 && !r.discrete() {
-			f.Typical += "; half are within " + ulp(t.P50ULP) + " ULP, and 99% within " + ulp(t.P99ULP)
-		}
-		f.Typical += ". The sample below seeks faults, so its counts are no rates."
+	if line := r.typicalLine(); line != "" {
+		f.Typical = "A typical sample of " + plain.OneLine(line) + ". The inputs below seek faults, so their counts are no rates."
 	}
 	if r.stepwise() && p.All.Wrong+p.All.Open > 0 {
 		f.Note = "The reference rounds each step. Where terms cancel, a result may be far from it and yet nearer to the true value."
@@ -242,9 +233,13 @@ func (r *Result) pageExample(figure string, e *Example) pageExample {
 	if e.Low != "" {
 		gives, got = "may give", "may be"
 	}
+	values := fmt.Sprintf("%s %s %s", strings.Join(operands, ", "), gives, r.decimal(e.Got))
+	if e.Got != e.Want {
+		values += ", not " + r.decimal(e.Want)
+	}
 	return pageExample{
 		Figure: figure,
-		Values: plain.OneLine(fmt.Sprintf("%s %s %s for %s", strings.Join(operands, ", "), gives, r.decimal(e.Got), r.decimal(e.Want))),
+		Values: plain.OneLine(values),
 		Bits:   plain.OneLine(fmt.Sprintf("--at %s  %s %s, want %s", strings.Join(e.Inputs, ","), got, e.Got, e.Want)),
 	}
 }

@@ -69,6 +69,10 @@ func TestPage(t *testing.T) {
 		r := asked(sample())
 		b := open(ctx, t, r, "")
 		b.want(`document.querySelector(".lead").textContent`, r.Summary)
+		r = sample()
+		r.Title = "Is the root right?"
+		b = open(ctx, t, r, "")
+		wantAll(t, b.eval(`document.querySelector("header").innerText`), r.Title, r.arrange().opening()[0])
 		b.click("a[data-section=legend]")
 		b.want(uncovered+`(document.querySelector("#legend dt"))`, "true")
 		legend := b.eval(`document.getElementById("legend").innerText`)

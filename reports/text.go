@@ -97,18 +97,6 @@ func writeText(w *bufio.Writer, r *Report, style Style) error {
 	return nil
 }
 
-// findingMessages leaves out what the evidence for a lone result says already.
-func (r *Report) findingMessages() []string {
-	if r.Summary != "" && len(r.Results) == 1 {
-		return nil
-	}
-	var messages []string
-	for _, f := range r.Findings {
-		messages = append(messages, f.Message)
-	}
-	return messages
-}
-
 func (t *terminal) bullets(heading string, items []string) {
 	if len(items) > 0 {
 		t.heading(heading)

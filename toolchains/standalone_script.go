@@ -129,6 +129,9 @@ func (s *runScript) findCompiler() []string {
 	t := s.t
 	name := filepath.Base(t.Path)
 	wanted := strings.Join(strings.Fields(name+" "+t.Version), " ")
+	if !strings.Contains(name, t.Family) {
+		wanted += " (" + t.Family + ")"
+	}
 	say := func(text string) string { return "echo " + shellwords.Quote([]string{text}) + " >&2" }
 	var lines []string
 	if t.prefix != "" {
