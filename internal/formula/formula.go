@@ -65,6 +65,14 @@ type Node struct {
 // IsCall reports whether n applies a function or an operator: it is no leaf and no cast.
 func (n *Node) IsCall() bool { return len(n.Args) > 0 && n.Op != Convert }
 
+// WithoutCasts drops conversions between floats, which do not change a real number.
+func (n *Node) WithoutCasts() *Node {
+	for n.Op == Convert && n.Type.IsFloat() && n.Args[0].Type.IsFloat() {
+		n = n.Args[0]
+	}
+	return n
+}
+
 // Reference is what a kernel's result is compared with.
 type Reference struct {
 	// Root has the kernel's type.

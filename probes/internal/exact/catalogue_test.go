@@ -75,6 +75,18 @@ func TestSlowPathIsRare(t *testing.T) {
 	}
 }
 
+func TestActivationsTakeTheFastPath(t *testing.T) {
+	for _, code := range []string{"log1pf(expf(x))", "0.5f*x*(1.0f + erff(x*0.70710678f))", "fmaxf(x, 0)"} {
+		p, err := probes.Expression(probes.Definition{Type: "f32", Code: code})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if share := slowShare(exact.New(p.Reference), sample(t, p, 1<<14)); share > 0.03 {
+			t.Errorf("%s: %.1f%% of the inputs take the slow path", code, 100*share)
+		}
+	}
+}
+
 func TestFastPathDoesNotAllocate(t *testing.T) {
 	for _, p := range fastProbes() {
 		e, in := exact.New(p.Reference), [3]uint64{7, 3, 2}
@@ -99,7 +111,8 @@ func processorTime(b *testing.B) int64 {
 func BenchmarkEval(b *testing.B) {
 	all := probes.All()
 	for name, code := range map[string]string{
-		"sigmoid": "1/(1+exp(-x))", "softplus": "log(1+exp(x))", "gaussian": "exp(-x*x/2)", "hypot": "sqrt(x*x+y*y)", "square": "sqrt(x)*sqrt(x)",
+		"sigmoid": "1/(1+exp(-x))", "softplus": "log(1+exp(x))", "gaussian": "exp(-x*x/2)", "hypot": "sqrt(x*x+y*y)",
+		"log1p_exp": "log1p(exp(x))", "gelu": "x*(1+erf(x/sqrt(2)))/2", "relu": "fmax(x,0)", "square": "sqrt(x)*sqrt(x)",
 	} {
 		p, err := probes.Expression(probes.Definition{Name: "own_" + name, Type: "f32", Code: code})
 		if err != nil {

@@ -88,6 +88,8 @@ func TestExactResultsAndTiesEnd(t *testing.T) {
 		{"floor(exp2(x))-exp2(x)", f32, 65504, 0, 0, 0},
 		{"floor(tanh(x))", f64, 1e300, 0, 0, 0},
 		{"x*(1+erf(x/sqrt(2)))", f64, -1e300, 0, negativeZero, 0},
+		{"log1p(exp(x))", f64, 1e300, 0, 1e300, 0},
+		{"log1p(exp(x))", f32, -1e30, 0, 0, 0},
 		{"trunc(erf(x))", f64, 1e300, 0, 0, 0},
 		{"sinh(-exp(x))", f64, 1e300, 0, math.Inf(-1), 0},
 		{"x+exp(y)+0x1p-53", f64, 1, -1e300, 1 + 0x1p-52, 0.5},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/testing/mpfr"
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/expr"
 )
@@ -42,7 +43,11 @@ func checkBound(t *testing.T, e *exact.Evaluator, in [3]uint64) {
 func TestFunctionsAgreeWithMPFR(t *testing.T) {
 	t.Parallel()
 	oracle := mpfr.New(t)
-	for _, typ := range floats {
+	types := floats
+	if testenv.Required() {
+		types = append([]number.Type{number.BF16}, floats...)
+	}
+	for _, typ := range types {
 		for _, text := range functions {
 			t.Run(typ.String()+" "+text, func(t *testing.T) {
 				ref := parse(t, text, typ, false)
@@ -64,7 +69,8 @@ var composed = []string{
 	"1/sqrt(x)", "x*y+z", "(x+y)+z", "x*0.1L", "x/y/z", "sqrt(x*x+y*y)", "x*x*x-y", "cbrt(x*y)+1", "floor(x/3)+y",
 	"exp(-x*x/2)", "1/(1+exp(-x))", "x*exp(y)", "exp2(x/y)", "log(1+x)", "log2(x*y)", "sin(x*y)", "cos(x/3)", "sin(x+y)/z",
 	"tanh(x/y)", "pow(x/3,y)", "pow(x,1.0/y)", "pow(fabs(x),2.2)", "(exp(x)-1)/x", "fabs(sin(x))-cos(y)", "rsqrt(x*x+1)",
-	"log1p(exp(-fabs(x)))", "expm1(x/3)/y", "erfc(x/sqrt(2))/2", "erf(x*y)", "atan2(x*y,z/3)", "acos(x/hypot(x,3))", "asinh(x/y)", "cosh(x/3)",
+	"log1p(exp(-fabs(x)))", "expm1(x/3)/y", "erfc(x/sqrt(2))/2", "erf(x*y)", "1+erf(sin(x))", "erf(2*cos(x))+1.0", "1-(double)erf(sin(x))",
+	"atan2(x*y,z/3)", "acos(x/hypot(x,3))", "asinh(x/y)", "cosh(x/3)",
 	"rint(x*y)", "ceil(log10(fabs(x)/3))", "fmax(sin(x),y/3)", "tan(x/3)",
 }
 

@@ -54,9 +54,12 @@ func (f *flattener) add(n *formula.Node) int {
 	if at, ok := f.seen[n]; ok {
 		return at
 	}
-	if f.exact && n.IsCall() && function.Of(n.Op).Equals != nil {
+	switch stable := function.Stable(n); {
+	case f.exact && stable != n:
+		f.seen[n] = f.add(stable)
+	case f.exact && n.IsCall() && function.Of(n.Op).Equals != nil:
 		f.seen[n] = f.add(function.Of(n.Op).Equals(n.Args))
-	} else {
+	default:
 		f.seen[n] = f.intern(n)
 	}
 	return f.seen[n]

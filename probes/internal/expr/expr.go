@@ -229,7 +229,7 @@ func (p *parser) named() (*formula.Node, error) {
 }
 
 // nearFunction suggests a name only for a slip of the keys. Most names that are
-// near one of ours, such as tan and log10, are other functions.
+// near one of ours, such as logb and modf, are other functions.
 func nearFunction(name string) string {
 	letters := func(s string) string { return string(slices.Sorted(slices.Values([]byte(strings.ToLower(s))))) }
 	return suggest.Hint(name, slices.DeleteFunc(functionNames(), func(known string) bool {

@@ -51,7 +51,7 @@ func hasOperand(n *formula.Node) bool {
 
 // compile returns nil for a formula with integer arithmetic, or a function that has no model.
 func (f functions) compile(n *formula.Node) fit {
-	switch n = withoutCasts(n); {
+	switch n = function.Stable(n.WithoutCasts()).WithoutCasts(); {
 	case !hasOperand(n):
 		value, _ := constantValue(n)
 		m := taylor.Constant(value).Add(taylor.Tiny(0, 0))

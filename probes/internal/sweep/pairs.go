@@ -39,7 +39,7 @@ var pairOps = map[formula.Op]pairOp{formula.Add: sum, formula.Sub: difference, f
 // pairs estimates x+y, x-y, x*y or x/y in f16. In float64 all but the last are exact.
 func (e *Estimator) pairs(root *formula.Node) func(inputs.Run) bool {
 	op, ok := pairOps[root.Op]
-	if !ok || !isOperand(withoutCasts(root.Args[0]), 0) || !isOperand(withoutCasts(root.Args[1]), 1) {
+	if !ok || !isOperand(root.Args[0].WithoutCasts(), 0) || !isOperand(root.Args[1].WithoutCasts(), 1) {
 		return nil
 	}
 	const t = number.F16

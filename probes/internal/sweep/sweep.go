@@ -90,9 +90,9 @@ func New(sig kernel.Signature, path vector.Path) *Estimator {
 		e.stretch = e.isNaN
 	case sig.Reference.Stepwise:
 	case sig.Type == number.F32 && sig.Arity == 1:
-		e.stretch = e.unary(withoutCasts(root))
+		e.stretch = e.unary(root.WithoutCasts())
 	case sig.Type == number.F16 && sig.Arity == 2:
-		e.stretch = e.pairs(withoutCasts(root))
+		e.stretch = e.pairs(root.WithoutCasts())
 	}
 	if e.stretch == nil {
 		return nil
@@ -102,20 +102,12 @@ func New(sig kernel.Signature, path vector.Path) *Estimator {
 	return e
 }
 
-// withoutCasts drops conversions between floats, which do not change a real number.
-func withoutCasts(n *formula.Node) *formula.Node {
-	for n.Op == formula.Convert && n.Type.IsFloat() && n.Args[0].Type.IsFloat() {
-		n = n.Args[0]
-	}
-	return n
-}
-
 // testsForNaN reports whether n is isnan(x), whose 0 or 1 survives any conversion.
 func testsForNaN(n *formula.Node) bool {
 	for n.Op == formula.Convert {
 		n = n.Args[0]
 	}
-	return n.Op == formula.IsNaN && isOperand(withoutCasts(n.Args[0]), 0)
+	return n.Op == formula.IsNaN && isOperand(n.Args[0].WithoutCasts(), 0)
 }
 
 func isOperand(n *formula.Node, index int) bool { return n.Op == formula.Operand && n.Index == index }

@@ -34,7 +34,7 @@ func TestEstimatesEncloseTheExactValue(t *testing.T) {
 		"exp10(x)": 0, "expm1(x)": 0, "log10(x)": 0, "log1p(x)": 0, "tan(x)": 0.01, "asin(x)": 0, "acos(x)": 0, "atan(x)": 0,
 		"sinh(x)": 0, "cosh(x)": 0, "asinh(x)": 0, "acosh(x)": 0, "atanh(x)": 0, "erf(x)": 0, "erfc(x)": 0,
 		"ceil(x)": 0, "trunc(x)": 0, "round(x)": 0, "rint(x)": 0,
-		"log1p(exp(x))": 0.3, "x*erfc(-x/sqrt(2))": 0, "hypot(x, 3)": 0, "fmin(fmax(x, -2), 0.3)": 0, "atan(x*x - 2)": 0,
+		"log1p(exp(x))": 0, "x*(1 + erf(x/sqrt(2)))": 0, "hypot(x, 3)": 0, "fmin(fmax(x, -2), 0.3)": 0, "atan(x*x - 2)": 0,
 	} {
 		sig := parse(t, code, expr.Options{Type: f32})
 		reference := exact.New(sig.Reference)

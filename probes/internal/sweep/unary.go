@@ -24,7 +24,7 @@ const (
 // one will fit.
 func (e *Estimator) unary(root *formula.Node) func(inputs.Run) bool {
 	const t = number.F32
-	ofOperand := root.IsCall() && isOperand(withoutCasts(root.Args[0]), 0)
+	ofOperand := root.IsCall() && isOperand(root.Args[0].WithoutCasts(), 0)
 	if ofOperand && function.Of(root.Op).Rounds {
 		return e.whole(function.Of(root.Op).Special)
 	}
