@@ -230,7 +230,7 @@ func (w *worker) survey(ctx context.Context) error {
 		return err
 	}
 	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
-		if v, _ := w.evaluate(in); v.State == exact.Decided {
+		if v, _ := w.evaluate(in); v.State == exact.Decided && (got != v.Bits || w.modesDiffer(i, got)) {
 			if f := w.examine(i, in, v); f.got != got {
 				w.patches = append(w.patches, patch{index: w.task.Set.Index(*in), got: f.got})
 			}

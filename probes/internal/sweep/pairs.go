@@ -86,7 +86,8 @@ func (e *Estimator) byZone(rest Piece) bool {
 		if placeOf(n-1) != at {
 			n = sort.Search(n, func(i int) bool { return placeOf(i) != at })
 		}
-		p, more := rest, false
+		var more bool
+		p := rest
 		p.Run, rest.Run = e.split(rest.Run, n)
 		p.values, rest.values = rest.values[:n], rest.values[n:]
 		switch first, last := math.Abs(p.values[0]), math.Abs(p.values[n-1]); {
