@@ -54,6 +54,10 @@ func Findings(results []Result) []Finding {
 // decided reports whether a result has a verdict that can be compared.
 func (r *Result) decided() bool { return r.Status == verdict.OK && r.Verdict != verdict.Unknown }
 
+// settled reports whether the verdict alone says how precise a result is. Of the others,
+// approximate may be better or worse than misrounds.
+func (r *Result) settled() bool { return r.Verdict == verdict.Correct || r.Verdict == verdict.Flushes }
+
 // is writes a verdict as a predicate of one probe.
 func is(v Verdict) string {
 	if v == verdict.Flushes || v == verdict.Misrounds {
@@ -88,7 +92,11 @@ func (s *study) spellings() []string {
 		}
 		if j, ok := s.rowOf[i].byProbe[other+"."+t]; ok {
 			if b := &s.results[j]; a.decided() && b.decided() && a.Verdict != b.Verdict {
-				differing.add(fmt.Sprintf("%s %s but %s %s", a.Probe, is(a.Verdict), b.Probe, is(b.Verdict)), i)
+				contrast := fmt.Sprintf("%s %s but %s %s", a.Probe, is(a.Verdict), b.Probe, is(b.Verdict))
+				if by := morePrecise[b.standing(a)]; by != "" && !a.settled() && !b.settled() {
+					contrast += " and is " + by
+				}
+				differing.add(contrast, i)
 			}
 		}
 	}

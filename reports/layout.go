@@ -210,12 +210,24 @@ func tally(results []Result) string {
 func (r *Report) settings() string {
 	inputs := labelled("inputs: ", r.Inputs)
 	if len(r.At) > 0 {
-		inputs = "only at " + joinSome(r.At, "and", 6)
+		inputs = "only at " + r.given()
 	} else if r.Inputs != "" {
 		inputs += fmt.Sprintf(", seed %d", r.Seed)
 	}
 	return joinPresent("; ", inputs, labelled("domain: ", r.Domain), labelled("region: ", join(asStrings(r.Region), "and")),
 		labelled("model: ", r.Model), labelled("profile: ", r.Profile.name()), labelled("flagmatrix ", r.Flagmatrix))
+}
+
+// given lists the operands of --at, which have commas of their own.
+func (r *Report) given() string {
+	if len(r.At) == 1 {
+		return r.At[0]
+	}
+	sets := make([]string, len(r.At))
+	for i, operands := range r.At {
+		sets[i] = "(" + operands + ")"
+	}
+	return joinSome(sets, "and", 6)
 }
 
 // caveat warns that a report is not a whole run.

@@ -28,7 +28,10 @@ func writeMarkdown(w *bufio.Writer, r *Report, _ Style) error {
 		d.Add("warnings", "", 1, "> **"+md.Prose(caveat)+"**\n\n")
 	}
 	var lead []string
-	for line := range strings.Lines(joinPresent("\n", r.Title, r.Summary, score(outcomes))) {
+	if title := md.Prose(shorten(r.Title, markdownItem)); title != "" {
+		lead = append(lead, "**"+title+"**\n\n")
+	}
+	for line := range strings.Lines(joinPresent("\n", r.Summary, score(outcomes))) {
 		// What follows a line's first sentence is detail.
 		first, rest := firstSentence(strings.TrimSpace(shorten(line, 4*markdownItem)))
 		if first = md.Prose(first); first != "" {
@@ -75,7 +78,7 @@ func writeMarkdown(w *bufio.Writer, r *Report, _ Style) error {
 	return err
 }
 
-var sentenceBreak = regexp.MustCompile(`[.?] \p{Lu}`)
+var sentenceBreak = regexp.MustCompile(`\. \p{Lu}`)
 
 func firstSentence(text string) (first, rest string) {
 	at := sentenceBreak.FindStringIndex(text)

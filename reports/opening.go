@@ -12,6 +12,8 @@ import (
 // A matrix opens with at most so many lines on its results, after so many findings.
 const mostOpeningLines, mostLeadingFindings = 9, 3
 
+const onModel = ", on a model of the GPU"
+
 // leadingKinds are the findings that answer what a matrix was written to ask.
 var leadingKinds = []string{cheapestKind, "changed-in-version", "needs-another-flag"}
 
@@ -79,7 +81,6 @@ func (l *layout) furtherFindings(verbose bool) []string {
 
 // standing says how r stands to base, by their precision if that tells, and else by their verdicts.
 func (r *Result) standing(base *Result) verdict.Standing {
-	settled := func(r *Result) bool { return r.Verdict == verdict.Correct || r.Verdict == verdict.Flushes }
 	if !r.decided() || !base.decided() {
 		return verdict.Incomparable
 	}
@@ -87,7 +88,7 @@ func (r *Result) standing(base *Result) verdict.Standing {
 		return by
 	}
 	switch by := rank(verdict.Verdicts, r.Verdict) - rank(verdict.Verdicts, base.Verdict); {
-	case !settled(r) && !settled(base):
+	case !r.settled() && !base.settled():
 		return verdict.Incomparable
 	case by < 0:
 		return verdict.Better
@@ -113,7 +114,7 @@ func (l *layout) resultsByProbe() *groups[string, int] {
 }
 
 func (l *layout) buildsOf(results []int) string {
-	return describe(l.blocks(results, true), 3, block.builds)
+	return describe(l.blocks(results, true), 3, func(b block) string { return "under " + b.builds() })
 }
 
 // byPrecision has a line for each thing that a probe does, the best first, with the builds that do it.
@@ -132,7 +133,7 @@ func (l *layout) byPrecision() []string {
 			a.terse = true
 			limits := labelled(", ", a.mark())
 			if a.source() == "model" {
-				limits += ", on a model of the GPU"
+				limits += onModel
 			}
 			alike.add(behaviour{a.predicate(), limits, a.edgeSentence()}, i)
 		}
@@ -150,7 +151,7 @@ func (l *layout) byPrecision() []string {
 			probes = append(probes, l.results[i].Probe)
 		}
 		subject := agree(len(probes), "", "Each of ") + joinSome(probes, "and", 8)
-		text = append(text, joinPresent(" ", subject+k.predicate+k.limits+", under "+k.builds+".", fullStop(labelled("The code is ", k.code)), k.edges))
+		text = append(text, joinPresent(" ", subject+k.predicate+k.limits+", "+k.builds+".", fullStop(labelled("It compiles to ", k.code)), k.edges))
 	}
 	return text
 }
@@ -219,6 +220,9 @@ func (l *layout) rivals() []string {
 				a, b := &l.results[worst], &l.results[best]
 				s, t := a.Precision.Typical, b.Precision.Typical
 				rates := fmt.Sprintf("%s is wrong on %s of ordinary inputs, and %s is right on %s", a.Probe, percent(s.Wrong, s.Inputs), b.Probe, percent(t.Inputs-t.Wrong, t.Inputs))
+				if a.source() == "model" || b.source() == "model" {
+					rates += onModel
+				}
 				contests.add(contest{a.spelling(), b.spelling(), rates}, worst)
 			}
 		}
@@ -226,7 +230,7 @@ func (l *layout) rivals() []string {
 	var lines []string
 	for c, results := range contests.all {
 		if len(lines) < 2 {
-			lines = append(lines, fmt.Sprintf("Where %s differs from %s, it is nearly always %[2]s that is wrong: under %s, %s.",
+			lines = append(lines, fmt.Sprintf("Where %s differs from %s, it is nearly always %[2]s that is wrong: %s, %s.",
 				c.better, c.worse, l.buildsOf(results), c.rates))
 		}
 	}
@@ -278,9 +282,9 @@ func (l *layout) legend() string {
 		inputs = "the inputs tried"
 	}
 	if len(l.report.At) > 0 {
-		inputs += " (" + strings.Join(firstFew(l.report.At, 6, func(int) string { return "..." }), "; ") + ")"
+		inputs += ": " + l.report.given()
 	}
-	sentences := []string{"Each result is judged against exact arithmetic, on " + inputs + labelled(", and only on ", l.report.only()) + "."}
+	sentences := []string{l.expressions(), "Each result is judged against exact arithmetic, on " + inputs + labelled(", and only on ", l.report.only()) + "."}
 	if hasULP {
 		sentences = append(sentences, "An ULP is the gap between two neighbouring floating-point numbers: correct rounding is within 0.5.")
 	}
@@ -290,5 +294,23 @@ func (l *layout) legend() string {
 	if len(emulated.keys) > 0 {
 		sentences = append(sentences, "The code for "+joinSome(emulated.keys, "and", 6)+" was emulated in software.")
 	}
-	return strings.Join(sentences, " ")
+	return joinPresent(" ", sentences...)
+}
+
+// expressions says what the probes' names stand for, if there are few.
+func (l *layout) expressions() string {
+	var clauses []string
+	for probe, results := range l.resultsByProbe().all {
+		var spellings groups[string, bool]
+		for _, i := range results {
+			if l.results[i].Expression != "" {
+				spellings.add(l.results[i].spelling())
+			}
+		}
+		clauses = append(clauses, labelled(probe+" is ", joinSome(spellings.keys, "or", 2)))
+	}
+	if len(clauses) > 3 {
+		return ""
+	}
+	return fullStop(joinPresent("; ", clauses...))
 }

@@ -22,7 +22,7 @@ func TestTheOpeningRanksByPrecision(t *testing.T) {
 	want := []string{
 		"silu.f32 is up to 3.4 ULP off on ordinary inputs, and is not correctly rounded on 30% of them, on a model of the GPU, " +
 			"under nvcc on sm_90 with no flags.",
-		"silu.f32 is approximate, is up to 17 ULP off on ordinary inputs, and is not correctly rounded on 50% of them, on a model of the GPU, " +
+		"silu.f32 is approximate, up to 17 ULP off on ordinary inputs, and is not correctly rounded on 50% of them, on a model of the GPU, " +
 			"under nvcc on sm_90 with --use_fast_math.",
 		"No answer for silu.f32 under icpx on sm_90 (missing).",
 	}

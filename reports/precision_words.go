@@ -45,7 +45,7 @@ func (r *Result) precision() *Precision {
 // operands were given, or none is ordinary, it is all of them, with flushing set apart.
 func (r *Result) lead() (e Errors, ordinary bool) {
 	p := r.precision()
-	if p.Typical != nil && p.Ordinary != nil {
+	if p.Typical != nil && p.Ordinary != nil && p.All.Inputs > 1 {
 		return *p.Ordinary, true
 	}
 	e = p.All
@@ -55,7 +55,7 @@ func (r *Result) lead() (e Errors, ordinary bool) {
 
 // sized reports whether some result is, or may be, a wrong number: one that is off by so many ULP.
 func sized(e Errors) bool {
-	return e.MaxULP != nil && (e.Wrong > e.NonFinite+e.Flushed || e.Open > 0)
+	return e.MaxULP != nil && (e.Wrong+e.FlushedNonFinite > e.NonFinite+e.Flushed || e.Open > 0)
 }
 
 // stepwise reports whether the reference rounds after each step. An error against that can be
@@ -72,7 +72,7 @@ var libertyVerbs = map[verdict.Liberty]string{
 	verdict.Widens:         "widens",
 }
 
-const flushesSubnormals = "flushes subnormals"
+const flushesSubnormals = verdict.FlushesSubnormals
 
 // liberties says in verbs what the build was seen to do, but for those left out.
 func (r *Result) liberties(but ...verdict.Liberty) []string {
@@ -136,7 +136,7 @@ func (r *Result) figure() string {
 func (r *Result) rate() string {
 	e, ordinary := r.lead()
 	wrong := "wrong"
-	if r.stepwise() {
+	if r.stepwise() && !r.discrete() {
 		wrong = "differ"
 	}
 	switch t := r.precision().Typical; {
@@ -189,6 +189,20 @@ func (r *Result) edges() []string {
 	return clauses
 }
 
+// someEdges joins the weightiest edges, and counts the others. Flushing is short, and always told.
+func someEdges(edges []string) string {
+	const most = 2
+	others := slices.DeleteFunc(slices.Clone(edges), func(s string) bool { return s == flushesSubnormals })
+	if len(others) <= most+1 {
+		return strings.Join(edges, "; ")
+	}
+	told := others[:most:most]
+	if len(others) < len(edges) {
+		told = append(told, flushesSubnormals)
+	}
+	return strings.Join(told, "; ") + "; and " + thousands(len(others)-most) + " more"
+}
+
 func (r *Result) beyondLead() []string {
 	p := r.precision()
 	lead, ordinary := r.lead()
@@ -206,8 +220,8 @@ func (r *Result) beyondLead() []string {
 			}
 		}
 	}
-	if p.All.NonFinite > 0 && !r.discrete() && r.rewrites() == "" {
-		clauses = append(clauses, "a wrong NaN, infinity or zero on "+count(p.All.NonFinite, "input"))
+	if p.All.NonFinite > p.All.FlushedNonFinite && !r.discrete() && r.rewrites() == "" {
+		clauses = append(clauses, "a wrong NaN, infinity or zero on "+count(p.All.NonFinite-p.All.FlushedNonFinite, "input"))
 	}
 	return clauses
 }

@@ -60,7 +60,7 @@ func (r *Result) edgeSentence() string {
 	if r.figures().Inputs == 1 { // the sentence before has its result
 		edges = slices.DeleteFunc(edges, func(s string) bool { return s != flushesSubnormals })
 	}
-	return fullStop(labelled("Edge cases: ", strings.Join(edges, "; ")))
+	return fullStop(labelled("Edge cases: ", someEdges(edges)))
 }
 
 func (a answer) yesOrNo() string {
@@ -201,7 +201,7 @@ func (a answer) errorClause() string {
 		inputs = "ordinary inputs"
 	}
 	wrong := "is not " + a.rightWord()
-	if a.stepwise() {
+	if a.stepwise() && !a.discrete() {
 		wrong = "differs from " + a.Reference + ","
 	}
 	var parts []string
@@ -214,7 +214,9 @@ func (a answer) errorClause() string {
 		parts = append(parts, a.rewrites())
 	}
 	size := a.size(e, inputs)
-	if size != "" {
+	if measured, ok := strings.CutPrefix(size, "is "); ok && slices.Contains(parts, "is approximate") {
+		parts = append(parts, measured)
+	} else if size != "" {
 		parts = append(parts, size)
 	}
 	switch {
@@ -225,6 +227,8 @@ func (a answer) errorClause() string {
 		parts = append(parts, wrong+" "+a.often(inputs))
 	case e.Wrong > 0 && size != "" && e.Inputs == 1:
 		parts[len(parts)-1] += ", so it " + strings.TrimSuffix(wrong, ",")
+	case e.Wrong == e.Inputs && size != "" && !a.stepwise():
+		parts = append(parts, wrong+" on any of them")
 	case e.Wrong > 0 && size != "":
 		parts = append(parts, wrong+" on "+thousands(e.Wrong)+" of them")
 	case e.Wrong > 0:

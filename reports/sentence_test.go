@@ -49,6 +49,12 @@ func precise(r *Result, source verdict.Source, maxULP float64, wrongPercent uint
 	}
 }
 
+func TestManyEdgesAreCounted(t *testing.T) {
+	if got, want := someEdges([]string{"a", "b", "c", flushesSubnormals, "d"}), "a; b; flushes subnormals; and 2 more"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestSentence(t *testing.T) {
 	const reason = ": op decides the result."
 	const device, model, bound = verdict.FromDevice, verdict.FromModel, verdict.FromBound
@@ -76,6 +82,12 @@ func TestSentence(t *testing.T) {
 		{verdict.Misrounds, func(_ *Report, r *Result) { precise(r, device, 0.500000002, 1); r.Precision.Typical.Wrong = 0 },
 			"No: p.f32 is up to 0.501 ULP off on ordinary inputs, and is not correctly rounded on a rare few of them (none of 10,000 typical ones), " +
 				"as run on the device" + reason, "0.501 ULP, rarely wrong"},
+		// A negative subnormal's root is NaN, and flushed it is zero: that is one edge, not two.
+		{verdict.Misrounds, func(_ *Report, r *Result) {
+			precise(r, device, 2, 30, flushesSubnormals)
+			r.Precision.All.NonFinite, r.Precision.All.FlushedNonFinite, r.Precision.All.Flushed, r.Layers = 5, 5, 9, nil
+		}, "No: p.f32 is up to 2 ULP off on ordinary inputs, and is not correctly rounded on 30% of them, as run on the device. " +
+			"Edge cases: flushes subnormals.", "2 ULP, 30% wrong, flushes subnormals"},
 		// No edge has words, so the region's figure stands in.
 		{verdict.Misrounds, func(_ *Report, r *Result) {
 			precise(r, device, 0.5, 0)
@@ -94,7 +106,7 @@ func TestSentence(t *testing.T) {
 			"No: p.f32 is approximate, and may be up to 2 ULP off on ordinary inputs (a bound, not a measurement), " +
 				"with the emitted code emulated in software" + reason, "bound 2 ULP"},
 		{verdict.Approximate, func(_ *Report, r *Result) { r.Basis = verdict.Emulated; precise(r, model, 1.4, 13) },
-			"No: p.f32 is approximate, is up to 1.4 ULP off on ordinary inputs, and is not correctly rounded on 13% of them, " +
+			"No: p.f32 is approximate, up to 1.4 ULP off on ordinary inputs, and is not correctly rounded on 13% of them, " +
 				"with the emitted code emulated on a model of the GPU" + reason, "1.4 ULP, 13% wrong"},
 		{verdict.Approximate, func(_ *Report, r *Result) {
 			r.Basis, r.Measured, r.Layers = verdict.Driver, nil, &Layers{DriverReason: "-fast"}

@@ -94,7 +94,7 @@ func (s *sheet) basis() string {
 func (s *sheet) cellText(r *Result, marks map[string]string) string {
 	figure, rate, edges := r.PrecisionWords()
 	var mark, flushes, source string
-	switch text := strings.Join(edges, "; "); {
+	switch text := someEdges(edges); {
 	case text == flushesSubnormals:
 		flushes = string(verdict.Flushes)
 	case text != "":

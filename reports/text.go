@@ -77,7 +77,12 @@ func writeText(w *bufio.Writer, r *Report, style Style) error {
 	if style.Verbose {
 		t.evidence(l)
 	}
-	t.bullets("Notes", r.Notes)
+	if r.isAnswer() {
+		t.gap()
+		t.hang("", strings.Join(r.Notes, "\n"), "")
+	} else {
+		t.bullets("Notes", r.Notes)
+	}
 	t.bullets("Findings", l.furtherFindings(style.Verbose))
 	t.expectations(outcomes)
 

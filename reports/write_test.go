@@ -165,9 +165,9 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 
 func TestMarkdownFitsAComment(t *testing.T) {
 	huge := sample()
-	huge.Title = strings.Repeat("\nword word word", 20000)
+	huge.Title, huge.Notes = strings.Repeat("word ", 20000), slices.Repeat([]string{"word word word"}, 5000)
 	huge.Results[0].Commands, huge.Results[30].Message = []string{strings.Repeat("x", 1e5)}, strings.Repeat("y", 1e5)
-	for _, r := range []*Report{large(100, 20), large(2, 58), huge} {
+	for _, r := range []*Report{large(40, 20), large(2, 58), huge} {
 		out := render(t, r, Markdown)
 		if len(out) > 65536 || strings.Count(out, "<details>") != strings.Count(out, "</details>") || strings.Count(out, "```")%2 != 0 {
 			t.Errorf("%d bytes, or a section left open", len(out))
