@@ -65,11 +65,21 @@ func (u rule) check(r *reports.Result) error {
 	for _, p := range parts {
 		errs = append(errs, u.checkCounts(p), u.checkFigure(p))
 	}
-	if p := r.Precision; u.strict && p != nil && r.Measured != nil && (len(u.Regions) == 0 || slices.Contains(u.Regions, verdict.Special)) &&
-		r.OverflowULP == nil && r.Special > p.All.NonFinite-p.All.FlushedNonFinite {
-		errs = append(errs, errors.New("some special inputs give a zero of the wrong sign"))
+	return surest(append(errs, u.checkClosed(r))...)
+}
+
+// checkClosed adds what only the older figures show, since they keep real bits apart from bounds.
+func (u rule) checkClosed(r *reports.Result) error {
+	m, p := r.Measured, r.Precision
+	switch {
+	case m == nil || p == nil:
+	case u.strict && (len(u.Regions) == 0 || slices.Contains(u.Regions, verdict.Special)) &&
+		m.OverflowULP == nil && m.Special > p.All.NonFinite-p.All.FlushedNonFinite:
+		return errors.New("some special inputs give a zero of the wrong sign")
+	case len(u.Regions) == 0 && u.unit == "" && u.MaxULP != nil && m.MaxULP != nil && *m.MaxULP > *u.MaxULP:
+		return fmt.Errorf("the error is at least %s ULP, above %v", words.ULP(*m.MaxULP), *u.MaxULP)
 	}
-	return surest(errs...)
+	return nil
 }
 
 func partsOf(r *reports.Result, regions []verdict.Region) ([]part, error) {
@@ -176,8 +186,7 @@ func (u rule) checkFigure(p part) error {
 		return unsettledf("the %s is only bounded, and the bound is %s, above %v%s", what, amount, *limit, where)
 	}
 	if rest, _, _ := u.figure(p.unflushed()); !u.AllowFlush && p.Flushed > 0 && (rest == nil || *rest < *figure) {
-		what = "flushing makes the " + what
-		return fmt.Errorf("%s %s, above %v%s", what, amount, *limit, where)
+		return fmt.Errorf("flushing makes the %s %s, above %v%s", what, amount, *limit, where)
 	}
 	return fmt.Errorf("the %s is %s, above %v%s", what, amount, *limit, where)
 }
@@ -225,7 +234,7 @@ func (u rule) checkOutcome(r *reports.Result, typ number.Type) error {
 		return unsettledf("the inputs were not counted against these limits")
 	}
 	o, p := outcomes[i], part{region: verdict.Region(strings.Join(asStrings(u.Regions), " or ")), typ: typ}
-	worst := p.at(", of which the worst is ", o.Worst)
+	worst := p.at(", of which the worst is the "+string(o.WorstRegion)+" input ", o.Worst)
 	switch {
 	case o.Over > 0:
 		return fmt.Errorf("none of the limits is met on %s%s", p.inputs(o.Over), worst)

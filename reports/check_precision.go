@@ -30,7 +30,8 @@ func checkPrecision(p *Precision) *invalid {
 	}
 	for i, o := range p.Budgets {
 		path := fmt.Sprintf("precision.budgets.%d.", i)
-		bad = cmp.Or(bad, checkBudget(path, o.Budget), atMost(path+"over", o.Over, "inputs", o.Inputs), atMost(path+"open", o.Open, "inputs", o.Inputs))
+		bad = cmp.Or(bad, checkBudget(path, o.Budget), oneOf(path+"worst_region", verdict.Regions, o.WorstRegion),
+			atMost(path+"over", o.Over, "inputs", o.Inputs), atMost(path+"open", o.Open, "inputs", o.Inputs))
 	}
 	return bad
 }

@@ -120,9 +120,11 @@ func (r *ranker) sides(worse bool) (good, bad *Errors) {
 }
 
 func (r *ranker) compareErrors(base, p *Precision) {
-	// A NaN in place of a large error takes that error out of the maxima, so it alone decides.
-	nonFinite := r.compareCounts(NonFiniteCount, r.a.NonFinite, r.b.NonFinite)
-	differs := nonFinite || r.compareLargest(base, p)
+	differs := r.compareCounts(NonFiniteCount, r.a.NonFinite, r.b.NonFinite)
+	// A NaN in place of a large error takes that error out of the maxima, which is no gain.
+	if !differs || (r.b.NonFinite > r.a.NonFinite) == (r.b.Largest() > r.a.Largest()) {
+		differs = r.compareLargest(base, p) || differs
+	}
 	differs = r.compareCounts(FlushedCount, r.a.Flushed, r.b.Flushed) || differs
 	if !differs && (r.a.Wrong == 0) != (r.b.Wrong == 0) {
 		good, _ := r.sides(r.a.Wrong == 0)
