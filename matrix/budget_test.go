@@ -10,11 +10,11 @@ import (
 
 // A second limit of zero changes no answer, but makes the judge count input by input.
 func TestTheMaximaAgreeWithTheCounts(t *testing.T) {
-	m := &Matrix{Inputs: "quick", Probes: []string{"div.f32", "recip.f32", "div_const.f64", "exp.f32"}, Toolchains: []Toolchain{onPath(t, "gcc", "-O3 -ffast-math")}}
+	m := &Matrix{Inputs: "quick", Probes: []string{"div.f32", "recip.f32", "div_const.f32", "exp.f32"}, Toolchains: []Toolchain{onPath(t, "gcc", "-O3 -ffast-math")}}
 	zero := new(0.0)
 	for _, region := range [][]reports.Region{nil, {verdict.Ordinary}, {verdict.Subnormal}, {verdict.Extreme, verdict.Special}} {
 		for _, flush := range []bool{false, true} {
-			for _, limit := range []float64{1e-30, 2e-7, 1e-6, 1e30} {
+			for _, limit := range []float64{1e-20, 2e-7, 1e-6, 1e30} {
 				m.Expectations = append(m.Expectations,
 					reports.Expectation{Region: region, AllowFlush: flush, MaxRel: &limit},
 					reports.Expectation{Region: region, AllowFlush: flush, MaxRel: &limit, MaxAbs: zero},

@@ -67,7 +67,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.BoolVar(&s.run.Local, "local", false, "ignore conda packages and use the compilers on PATH")
 	f.BoolVar(&s.run.Emulate, "emulate", false, "emulate GPU code even beside a device")
 	f.BoolVar(&s.run.Cost, "cost", false, "add each result's time on the device, or its instruction count")
-	f.StringVar(&s.run.Repro, "repro", "", "write to `DIR` a stand-alone reproducer for each result that is not correct")
+	f.StringVar(&s.run.Repro, "repro", "", "write to `DIR` a stand-alone reproducer for each result that is not correct, or misses the budget")
 	f.IntVarP(&s.run.Jobs, "jobs", "j", 0, "do `N` things at a time (default: the number of CPUs)")
 	s.run.Timeout = matrix.DefaultTimeout
 	f.Var((*duration)(&s.run.Timeout), "timeout", "allow each compile, and each block of inputs, the time `D`")
