@@ -52,10 +52,10 @@ func (e Evidence) liberties() []Liberty {
 func (e Evidence) approximates() bool {
 	run, code := e.Run, e.Code
 	switch {
+	case run.Precision != nil && run.Precision.All.harmless():
+		return false
 	case run.Open > 0 && run.OpenTo != FusingAlone && !e.vendorSequence():
 		return true
-	case run.Exhaustive && run.Misrounded+run.Special == 0:
-		return false
 	case code == nil:
 		return run.Conduct.Inexact
 	case code.Flow == FlowApproximate:
@@ -63,4 +63,10 @@ func (e Evidence) approximates() bool {
 		return code.Computed.Estimate || run.Conduct.Inexact
 	}
 	return false
+}
+
+// harmless reports whether a whole sample, and not just a few given inputs, is right but for flushing.
+func (e *Errors) harmless() bool {
+	const sample = 1 << 14
+	return e.Inputs >= sample && e.Open == 0 && e.Wrong == e.Flushed
 }

@@ -28,7 +28,10 @@ func (s side) holds(t number.Type, value uint64) bool {
 }
 
 // exactResult stands in place of an operand's number.
-const exactResult = -1
+const (
+	exactResult = -1
+	resultName  = "exact result"
+)
 
 // condition says that an operand, or the exact result, has a magnitude from low to high, as
 // patterns. Zero, infinity and the NaNs are each a range of their own.
@@ -81,7 +84,7 @@ func (c condition) implies(t number.Type, d condition) bool {
 
 func (c condition) name() string {
 	if c.subject == exactResult {
-		return "result"
+		return resultName
 	}
 	return formula.OperandNames[c.subject : c.subject+1]
 }
@@ -91,6 +94,8 @@ func (c condition) className(t number.Type) string {
 	switch {
 	case c.high == 0:
 		return [...]string{bothSigns: "zero", positive: "+0", negative: "-0"}[c.side]
+	case c.low == t.Inf() && c.subject == exactResult:
+		return "too large"
 	case c.low == t.Inf():
 		return [...]string{bothSigns: "infinite", positive: "+inf", negative: "-inf"}[c.side]
 	case c.low > t.Inf():
@@ -113,7 +118,7 @@ func (c condition) inequality(t number.Type) string {
 	far, farHeld := bound(t, c.high, -1)
 	less := map[bool]string{false: " < ", true: " <= "}
 	more := map[bool]string{false: " > ", true: " >= "}
-	fromZero, toInfinity := c.low == 1, c.high == t.Inf()-1
+	fromZero, toInfinity := c.low <= 1, c.high >= t.Inf()-1
 	if fromZero {
 		near, nearHeld = "0", false
 	}
@@ -150,7 +155,7 @@ func (c condition) about(t number.Type) string {
 	if power := math.Exp2(math.Round(math.Log2(middle))); math.Abs(power-middle) < middle/100 {
 		text = numeral(power)
 	}
-	return [...]string{bothSigns: "|" + c.name() + "| near ", positive: c.name() + " near ", negative: c.name() + " near -"}[c.side] + text
+	return [...]string{bothSigns: "|" + c.name() + "| is near ", positive: c.name() + " is near ", negative: c.name() + " is near -"}[c.side] + text
 }
 
 // bound writes a range's end, from which the inside lies in the direction given. It reports whether the range holds what it wrote.
@@ -177,7 +182,7 @@ func bound(t number.Type, end uint64, inwards int) (text string, held bool) {
 
 // numeral writes a large or small power of two as one.
 func numeral(power float64) string {
-	if e := math.Ilogb(power); e < -2 || e > 6 {
+	if e := math.Ilogb(power); e < -2 || e > 3 {
 		return fmt.Sprintf("2^%d", e)
 	}
 	return decimal(power, -1, 64)
@@ -218,12 +223,12 @@ func anyOf(t number.Type, conditions []condition) string {
 			classes[c.name()] = append(classes[c.name()], name)
 		}
 	}
-	names := append(strings.Split(formula.OperandNames, ""), "result")
+	names := append(strings.Split(formula.OperandNames, ""), resultName)
 	for _, name := range names {
 		list := classes[name]
 		alike := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !slices.Equal(classes[other], list) })
 		if list != nil && alike[0] == name {
-			clauses = append(clauses, strings.Replace(either(alike), "result", "the result", 1)+" is "+either(list))
+			clauses = append(clauses, strings.Replace(either(alike), resultName, "the "+resultName, 1)+" is "+either(list))
 		}
 	}
 	if len(clauses) > 1 && strings.Contains(strings.Join(clauses, ""), " or ") {

@@ -22,7 +22,7 @@ import (
 type Kernel struct {
 	kernel.Signature
 	Set *inputs.Set
-	// Run gives each input's results: of each mode, or the ends of its range. An undecided input has none.
+	// Run gives each input's result, or the ends of its range. An undecided input has none.
 	Run func([]inputs.Point) [][]Result
 	// Explained reports whether a result is accounted for already, and so is no edge.
 	Explained func(*Result) bool
@@ -54,7 +54,12 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 		}
 		example := slices.MinFunc(witnesses, func(a, b Result) int { return k.remoteness(&a) - k.remoteness(&b) })
 		text, sporadic := l.words(f, inputs, witnesses)
-		list = append(list, ranked{verdict.Edge{Text: text, Inputs: inputs, Example: k.example(&example)}, rank(f, k.remoteness(&example), sporadic)})
+		if text == "" {
+			continue
+		}
+		fringe := f.open && *faults.slot(fault{f.kind, false}) != nil
+		edge := verdict.Edge{Text: text, Inputs: inputs, Example: k.example(&example)}
+		list = append(list, ranked{edge, rank(f, k.remoteness(&example), sporadic, fringe)})
 	}
 	slices.SortStableFunc(list, func(a, b ranked) int { return a.rank - b.rank })
 
@@ -74,7 +79,8 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 }
 
 // rank orders faults by how likely a program is to meet them, and to be hurt. Among equals the graver kind leads.
-func rank(f fault, remoteness int, sporadic bool) int {
+// A fringe is the open inputs beside those that have the same fault for sure.
+func rank(f fault, remoteness int, sporadic, fringe bool) int {
 	const (
 		ofNormals = iota // of ordinary operands, or of a whole range of normal ones
 		ofSpecials
@@ -83,7 +89,7 @@ func rank(f fault, remoteness int, sporadic bool) int {
 		slight
 	)
 	switch {
-	case f.kind >= zeroSign:
+	case f.kind >= zeroSign || fringe:
 		return slight
 	case f.kind == flush:
 		return ofFlushing
@@ -128,21 +134,23 @@ func (k *Kernel) example(r *Result) *verdict.Example {
 
 // names are what is said of each kind, where results have it and where they may.
 var names = [kinds]struct{ real, open string }{
-	unbounded:    {open: "may be anything"},
-	zero:         {"zero", "may be zero"},
-	nan:          {"NaN", "may be NaN"},
-	infinity:     {"infinity", "may be infinite"},
-	wrongSign:    {"the wrong sign", "may have the wrong sign"},
-	farOff:       {"errors above 1,000 ULP", "may be over 1,000 ULP off"},
-	lostNaN:      {"a number in place of NaN", "may be a number in place of NaN"},
-	lostInfinity: {"a number in place of infinity", "may be a number in place of infinity"},
-	flush:        {verdict.FlushesSubnormals, "may flush subnormals"},
-	zeroSign:     {"the wrong sign of zero", "may have the wrong sign of zero"},
-	overflow:     {"overflows slightly early or late", "may overflow slightly early or late"},
-	underflow:    {"zero for some of the least normal results", "may be zero for the least normal results"},
+	unbounded:      {open: "may be anything"},
+	zero:           {"zero", "may be zero"},
+	nan:            {"NaN", "may be NaN"},
+	infinity:       {"infinity", "may be infinite"},
+	wrongSign:      {"the wrong sign", "may have the wrong sign"},
+	farOff:         {"errors above 1,000 ULP", "may be over 1,000 ULP off"},
+	lostNaN:        {"a number in place of NaN", "may be a number in place of NaN"},
+	infinityForNaN: {"infinity in place of NaN", "may be infinite in place of NaN"},
+	lostInfinity:   {"a number in place of infinity", "may be a number in place of infinity"},
+	flush:          {verdict.FlushesSubnormals, "may flush subnormals"},
+	zeroSign:       {"the wrong sign of zero", "may have the wrong sign of zero"},
+	overflow:       {"overflows slightly early or late", "may overflow slightly early or late"},
+	underflow:      {"zero for some of the least normal results", "may be zero for the least normal results"},
 }
 
-// words describes a fault. It is sporadic if it comes for no more than some inputs of any kind.
+// words describes a fault, or is empty where that is the kernel's ordinary error.
+// A fault is sporadic if it comes for no more than some inputs of any kind.
 func (l *lab) words(f fault, inputs uint64, witnesses []Result) (text string, sporadic bool) {
 	t, name := l.Type, names[f.kind].real
 	if f.open {
@@ -166,6 +174,9 @@ func (l *lab) words(f fault, inputs uint64, witnesses []Result) (text string, sp
 	}
 	if len(left) > 0 {
 		if c, ok := l.mostly(f, always, left); ok {
+			if f.kind == farOff && c.low < t.Round(0.5) && c.high > t.Round(2) {
+				return "", false
+			}
 			parts, left = append(parts, l.share("most", parts, c)), c.without(t, left)
 			if c.className(t) == "" {
 				left = slices.DeleteFunc(left, func(r Result) bool {
@@ -176,8 +187,8 @@ func (l *lab) words(f fault, inputs uint64, witnesses []Result) (text string, sp
 	}
 	sporadic = len(parts) == 0
 	if len(left) > 0 {
-		switch some, all := l.sometimes(left); {
-		case len(parts) == 0 && inputs == 1 && l.worstClass(&left[0]) != isNormal:
+		switch some, all := l.sometimes(f, left); {
+		case len(parts) == 0 && inputs == 1 && !slices.Contains([]class{isNormal, isSubnormal}, l.worstClass(&left[0])):
 			return name + l.naming(&left[0], inputs), true
 		case all && len(some)+len(parts) <= 3:
 			parts = append(parts, l.share("some", parts, some...))
@@ -198,8 +209,8 @@ func (l *lab) share(how string, before []string, conditions ...condition) string
 		return "for " + how + " inputs"
 	case len(conditions) == 1 && c.subject != exactResult && c.low == 1 && c.high == l.Type.MinNormal()-1:
 		return "for " + how + [...]string{bothSigns: "", positive: " positive", negative: " negative"}[c.side] + " subnormal " + c.name()
-	case len(conditions) == 1 && c.subject != exactResult && c.className(l.Type) == "" && strings.Count(text, " ") == 2:
-		return "for " + how + " " + text
+	case len(conditions) == 1 && c.subject != exactResult && c.className(l.Type) == "" && (strings.Count(text, " ") == 2 || c.narrow(l.Type)):
+		return "for " + how + " " + strings.Replace(text, " is ", " ", 1)
 	case len(before) > 0:
 		return "for " + how + " others where " + text
 	}

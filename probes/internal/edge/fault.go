@@ -32,6 +32,7 @@ const (
 	wrongSign
 	farOff
 	lostNaN
+	infinityForNaN
 	lostInfinity
 	flush
 	zeroSign
@@ -75,6 +76,8 @@ func classify(t number.Type, r *Result) kind {
 	case r.Got&t.Sign() != r.Want&t.Sign() && !t.IsNaN(want) && min(got, want) > few && max(got, want)-min(got, want) <= near &&
 		t.IsInf(got) == t.IsInf(want):
 		return wrongSign
+	case got == t.Inf() && t.IsNaN(want):
+		return infinityForNaN
 	case got == t.Inf():
 		return infinity
 	case t.IsNaN(want):
@@ -102,7 +105,6 @@ const (
 	hit     bearing = 1
 )
 
-// bearing goes by the worst of an input's results, as the figures do.
 func (l *lab) bearing(f fault, results []Result) bearing {
 	t, b := l.Type, miss
 	for i := range results {

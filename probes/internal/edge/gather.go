@@ -1,9 +1,11 @@
 package edge
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/draw"
 )
@@ -20,6 +22,8 @@ type Faults struct {
 type gathered struct {
 	inputs uint64
 	strata []*witness
+	// ends have each operand's least and greatest magnitude, among inputs that are all normal.
+	ends [len(formula.OperandNames)][2]*witness
 }
 
 type witness struct {
@@ -106,6 +110,29 @@ func (fs *Faults) keep(g *gathered, r *Result) {
 		offer(i*size + 2*fs.binade(t.Abs(value)) + int(value>>(t.Bits()-1)))
 	}
 	offer((fs.arity+1)*size + classes)
+	if !slices.ContainsFunc(r.In[:fs.arity], func(operand uint64) bool { return classOf(t, operand) != isNormal }) {
+		fs.stretch(g, r, hash)
+	}
+}
+
+func (fs *Faults) stretch(g *gathered, r *Result, hash uint64) {
+	for i := range fs.arity {
+		for end, outwards := range [2]int{-1, +1} {
+			old := g.ends[i][end]
+			if old == nil || cmp.Or(outwards*cmp.Compare(fs.t.Abs(r.In[i]), fs.t.Abs(old.In[i])), cmp.Compare(old.hash, hash)) > 0 {
+				g.ends[i][end] = &witness{*r, hash}
+			}
+		}
+	}
+}
+
+// all has nil for what is not filled.
+func (g *gathered) all() []*witness {
+	list := slices.Clip(g.strata)
+	for _, ends := range g.ends {
+		list = append(list, ends[:]...)
+	}
+	return list
 }
 
 // Hash orders inputs as if at random.
@@ -121,9 +148,9 @@ func (fs *Faults) Merge(other *Faults) {
 	for _, f := range other.faults() {
 		from, to := *other.slot(f), fs.of(f)
 		to.inputs += from.inputs
-		for i, w := range from.strata {
-			if w != nil && (to.strata[i] == nil || w.hash < to.strata[i].hash) {
-				to.strata[i] = w
+		for _, w := range from.all() {
+			if w != nil {
+				fs.keep(to, &w.Result)
 			}
 		}
 	}
@@ -143,7 +170,7 @@ func (fs *Faults) faults() (list []fault) {
 
 // witnesses lists each once, in order of input.
 func (g *gathered) witnesses() (list []Result) {
-	for _, w := range g.strata {
+	for _, w := range g.all() {
 		if w != nil {
 			list = append(list, w.Result)
 		}

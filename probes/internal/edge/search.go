@@ -185,11 +185,11 @@ func (l *lab) binades(c condition, first, last int) condition {
 }
 
 // sometimes finds conditions that hold all the witnesses left. It reports whether it does hold them all.
-func (l *lab) sometimes(left []Result) (found []condition, all bool) {
+func (l *lab) sometimes(f fault, left []Result) (found []condition, all bool) {
 	const mostClasses = 3
 	t := l.Type
 	if normal := slices.DeleteFunc(slices.Clone(left), func(r Result) bool { return l.worstClass(&r) != isNormal }); len(normal) > 0 {
-		c, ok := l.hull(normal)
+		c, ok := l.hull(f, normal)
 		if !ok {
 			return nil, false
 		}
@@ -214,12 +214,14 @@ func (l *lab) sometimes(left []Result) (found []condition, all bool) {
 }
 
 // hull is the range, of an operand or of the exact result, that holds all the witnesses and the fewest other inputs.
-func (l *lab) hull(witnesses []Result) (best condition, ok bool) {
-	const (
-		widest = 0.55 // a range that holds more of all inputs says nothing
-		effort = 0.04 // what it is worth to the reader to be spared a sign, a second end or the result
-	)
-	t, least := l.Type, widest
+func (l *lab) hull(f fault, witnesses []Result) (best condition, ok bool) {
+	// effort is what it is worth to the reader to be spared a second end, or the result.
+	const effort = 0.04
+	// A range that holds more of all inputs says nothing. With several operands, a wide one is mostly a side effect.
+	t, least := l.Type, 0.55
+	if l.Arity > 1 {
+		least = 0.25
+	}
 	var others []Result
 	for operand := range l.Arity {
 		for _, tr := range l.profile(operand) {
@@ -232,34 +234,47 @@ func (l *lab) hull(witnesses []Result) (best condition, ok bool) {
 		}
 	}
 	for subject := exactResult; subject < l.Arity; subject++ {
-		for _, s := range sides {
-			whole, cost := condition{subject, s, 1, t.Inf() - 1}, effort*float64(min(s, 1))
-			if subject == exactResult {
-				if cost += effort; s != bothSigns {
-					continue
-				}
-				for class := range isNormal {
-					consider(classCondition(t, subject, class, s), cost-effort/2)
-				}
+		whole, cost := condition{subject, bothSigns, 1, t.Inf() - 1}, 0.0
+		if subject == exactResult && f.kind == zeroSign {
+			continue // that the result is zero goes without saying
+		}
+		if subject == exactResult { // which may underflow or overflow
+			whole.low, whole.high, cost = 0, t.Inf(), effort
+			for class := range isNormal {
+				consider(classCondition(t, subject, class, bothSigns), effort/2)
 			}
-			low, high := t.Inf(), uint64(0)
-			for i := range witnesses {
-				magnitude := t.Abs(whole.value(&witnesses[i]))
-				low, high = min(low, magnitude), max(high, magnitude)
-			}
-			if low == 0 || high >= t.Inf() {
-				continue
-			}
-			c := l.binades(whole, exponent(t, max(low-1, 1)), exponent(t, high))
-			consider(condition{subject, s, c.low, whole.high}, cost)
-			consider(condition{subject, s, whole.low, c.high}, cost)
-			consider(c, cost+effort)
-			if thin := (condition{subject, s, low, high}); thin.narrow(t) && low < high {
-				consider(thin, cost-effort/2)
-			}
+		} else {
+			whole.side = l.commonSide(subject, witnesses)
+		}
+		low, high := t.Inf(), uint64(0)
+		for i := range witnesses {
+			magnitude := t.Abs(whole.value(&witnesses[i]))
+			low, high = min(low, magnitude), max(high, magnitude)
+		}
+		if low >= t.Inf() || high == 0 || high > t.Inf() {
+			continue
+		}
+		c := l.binades(whole, exponent(t, max(low, 2)-1), exponent(t, min(high, t.Inf()-1)))
+		consider(condition{subject, c.side, c.low, whole.high}, cost)
+		consider(condition{subject, c.side, whole.low, c.high}, cost)
+		consider(c, cost+effort)
+		if thin := (condition{subject, c.side, low, high}); thin.narrow(t) && low < high {
+			consider(thin, cost-effort/2)
 		}
 	}
 	return best, ok
+}
+
+// commonSide is the sign that an operand has in all witnesses, unless they are so few that this may be chance.
+func (l *lab) commonSide(operand int, witnesses []Result) side {
+	const fewest = 8
+	for _, s := range sides[1:] {
+		other := func(r Result) bool { return !s.holds(l.Type, r.In[operand]) }
+		if (len(witnesses) >= fewest || l.extent(operand, bothSigns).high == 0) && !slices.ContainsFunc(witnesses, other) {
+			return s
+		}
+	}
+	return bothSigns
 }
 
 // worstClass is the class of an input's most special operand.

@@ -214,8 +214,9 @@ func (x *experiment) bits(ctx context.Context, points []inputs.Point) [][]libert
 	return byMode
 }
 
+// judged goes by the worse mode, as the figures do.
 func (x *experiment) judged(ctx context.Context, points []inputs.Point) [][]edge.Result {
-	byInput := make([][]edge.Result, len(points))
+	byInput, worst := make([][]edge.Result, len(points)), make([]finding, len(points))
 	x.each(ctx, points, func(_, i int, got uint64, open *kernel.Outcome) {
 		in := points[i]
 		v := x.reference.Eval(in)
@@ -223,7 +224,9 @@ func (x *experiment) judged(ctx context.Context, points []inputs.Point) [][]edge
 			return
 		}
 		if open == nil {
-			byInput[i] = append(byInput[i], x.edgeResult(new(x.judge(in, v, got))))
+			if f := x.judge(in, v, got); byInput[i] == nil || f.worse(&worst[i]) {
+				byInput[i], worst[i] = []edge.Result{x.edgeResult(&f)}, f
+			}
 			return
 		}
 		ends := []uint64{open.Low, open.High}

@@ -157,11 +157,13 @@ func (f *Found) explain(source *formula.Node, results, telling []Result) {
 		return
 	}
 	// A correctly rounded rsqrt in place of 1/sqrt(x) gives what wide steps do.
-	if has(source, func(op formula.Op) bool { return op == formula.Sqrt }) {
-		once := evaluated(formula.Reference{Root: source})
-		if !slices.ContainsFunc(results, func(r Result) bool { return !once.gives(t, r) }) {
+	once := evaluated(formula.Reference{Root: source})
+	if slices.Contains(shared, verdict.Widens) {
+		if has(source, func(op formula.Op) bool { return op == formula.Sqrt }) &&
+			!slices.ContainsFunc(results, func(r Result) bool { return !once.gives(t, r) }) {
 			return
 		}
+		best = append(best, once) // for infinities, which the wide steps do not take
 	}
 	f.Liberties, f.readings = append(f.Liberties, shared...), append(f.readings, best...)
 }
@@ -217,6 +219,15 @@ func (k Kernel) witnesses() []inputs.Point {
 	var points []inputs.Point
 	for range each {
 		points = append(points, draw(t.Precision(), 3, true), draw(t.Precision()/2+1, min(reach, 40), true))
+	}
+	// Only a term below even the x87's last bit tells one rounding from two.
+	tiny := t.Round(math.Ldexp(1, max(-70, t.MinExp())))
+	for n := range each / 2 * (k.Arity - 1) {
+		in, i := draw(t.Precision()/2+1, 1, true), n%k.Arity
+		if low, high := k.Set.Bounds(i); low <= t.Rank(tiny) && t.Rank(tiny) <= high {
+			in[i] = tiny
+			points = append(points, in)
+		}
 	}
 	for _, in := range k.Wrong {
 		far := func(operand uint64) bool { return math.Abs(math.Logb(t.Float64(operand))) > float64(reach) }
