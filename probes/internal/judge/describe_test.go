@@ -60,7 +60,9 @@ func TestPlantedEdgesAreFound(t *testing.T) {
 		{f32, "x/y", 0, func(_, _ float64) bool { return false }, ""},
 	} {
 		k := planted(parse(t, c.t, c.code, false), c.value, c.where)
-		if got := edgeTexts(run(t, taskOf(t, k, quick))); got != c.want {
+		task := taskOf(t, k, quick)
+		task.Runner = kernel.Witnessed{Runner: k}
+		if got := edgeTexts(run(t, task)); got != c.want {
 			t.Errorf("%s in %s: got %q, want %q", c.code, c.t, got, c.want)
 		}
 	}
