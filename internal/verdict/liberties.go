@@ -26,6 +26,8 @@ type Computed struct {
 	Results []*formula.Node
 	// Estimate is set if the error of an approximate instruction reaches a result.
 	Estimate bool
+	// Corrected is set if each approximate instruction is part of a vendor's correctly rounded sequence.
+	Corrected bool
 	// Flushes is set if an instruction on the way is marked as flushing.
 	Flushes bool
 }
@@ -52,9 +54,9 @@ func (e Evidence) liberties() []Liberty {
 func (e Evidence) approximates() bool {
 	run, code := e.Run, e.Code
 	switch {
-	case run.Precision != nil && run.Precision.All.harmless():
+	case run.Precision != nil && run.Precision.All.harmless(), code != nil && code.Computed.Corrected && code.Flow != FlowApproximate:
 		return false
-	case run.Open > 0 && run.OpenTo != FusingAlone && !e.vendorSequence():
+	case run.Open > 0 && run.OpenTo != FusingAlone:
 		return true
 	case code == nil:
 		return run.Conduct.Inexact

@@ -20,9 +20,13 @@ func (c *comparer) computed() verdict.Computed {
 		a := decidingApproximation(v, t.Precision())
 		out.Estimate = out.Estimate || a != nil && a.Kind == Approximate
 	}
+	values := reachable(c.stored, meaningfulArgs)
+	has := func(kind Kind) bool {
+		return slices.ContainsFunc(values, func(v *Value) bool { return v.Kind == kind })
+	}
+	out.Corrected = has(Sequence) && !has(Approximate)
 	// The context marks every operation, and is only the driver's word.
-	out.Flushes = !c.context.FlushF32 && !c.context.FlushF64 &&
-		slices.ContainsFunc(reachable(c.stored, meaningfulArgs), func(v *Value) bool { return v.Mode.Flush })
+	out.Flushes = !c.context.FlushF32 && !c.context.FlushF64 && slices.ContainsFunc(values, func(v *Value) bool { return v.Mode.Flush })
 	return out
 }
 
@@ -39,7 +43,7 @@ func (done translator) translate(v *Value, as number.Type) *formula.Node {
 		return n
 	}
 	n, argType := &formula.Node{Op: verdict.Unread, Type: as}, as
-	switch function, known := LibraryFunction(v.Name); {
+	switch {
 	case v.equivalent() != nil:
 		return done.translate(v.equivalent(), as)
 	case v.Kind == Operand:
@@ -56,8 +60,10 @@ func (done translator) translate(v *Value, as number.Type) *formula.Node {
 		n.Op, n.Type, argType = v.Op, v.Type, v.Type
 	case v.Kind == Convert:
 		n.Op, n.Type, argType = formula.Convert, v.Type, v.From
-	case v.Kind == Call && known:
-		n.Op, n.Type, argType = formula.Op(function.Stem), function.Type, function.Type
+	case v.Kind == Call:
+		if function, known := LibraryFunction(v.Name); known && function.Arity == len(v.Args) {
+			n.Op, n.Type, argType = formula.Op(function.Stem), function.Type, function.Type
+		}
 	default:
 		argType = 0
 	}
