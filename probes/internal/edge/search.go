@@ -11,7 +11,7 @@ const mostTries = 12
 // wherever finds the conditions under which a result always has the fault, or is rightly what the
 // fault would make it. It returns the witnesses that those leave.
 func (l *lab) wherever(f fault, left []Result) ([]condition, []Result) {
-	t, candidates := l.Type, l.candidates(f)
+	t, candidates := l.Type, l.candidates(f, left)
 	var found []condition
 	for range mostTries {
 		best, most := -1, 0
@@ -34,7 +34,7 @@ func (l *lab) wherever(f fault, left []Result) ([]condition, []Result) {
 
 // candidates are the classes of each operand, and its widest ranges in which no input is known to
 // lack the fault. Of two that hold as many witnesses, the earlier is the better.
-func (l *lab) candidates(f fault) (list []condition) {
+func (l *lab) candidates(f fault, witnesses []Result) (list []condition) {
 	t := l.Type
 	for _, s := range sides {
 		for operand := range l.Arity {
@@ -47,16 +47,13 @@ func (l *lab) candidates(f fault) (list []condition) {
 			}
 			slices.Sort(misses)
 			for i := 1; i < len(misses) && whole.low <= whole.high; i++ {
-				// Between two neighbouring misses there is too little to speak of.
 				gap := condition{operand, s, misses[i-1] + 1, misses[i] - 1}
-				atEnd := gap.low == whole.low || gap.high == whole.high
-				if gap.low <= gap.high && (atEnd || gap.high-gap.low >= t.MinNormal()) {
+				if gap.low <= gap.high && l.promising(f, gap, witnesses) {
 					list = append(list, gap)
 				}
 			}
 		}
 	}
-	list = slices.DeleteFunc(list, func(c condition) bool { return !l.promising(f, c) })
 	for operand := range l.Arity {
 		for _, class := range []class{isZero, isInfinite, isNaN} {
 			for _, s := range sides {
@@ -74,11 +71,18 @@ func (l *lab) candidates(f fault) (list []condition) {
 	return list
 }
 
-// promising reports whether a gap between misses ends the range, or holds a hit.
-func (l *lab) promising(f fault, gap condition) bool {
-	whole := l.extent(gap.subject, gap.side)
-	return gap.low == whole.low || gap.high == whole.high || slices.ContainsFunc(l.profile(gap.subject), func(tr trial) bool {
-		return gap.holds(l.Type, &tr.Result) && l.bearing(f, tr.results) == hit
+// promising reports whether a gap between misses ends the range, spans a binade and has a hit,
+// or holds most witnesses. Between two neighbouring misses there is seldom anything to speak of.
+func (l *lab) promising(f fault, gap condition, witnesses []Result) bool {
+	t, whole := l.Type, l.extent(gap.subject, gap.side)
+	switch {
+	case gap.low == whole.low || gap.high == whole.high:
+		return true
+	case gap.holds(t, &witnesses[len(witnesses)/2]) && 2*gap.count(t, witnesses) > len(witnesses):
+		return true
+	}
+	return gap.high-gap.low >= t.MinNormal() && slices.ContainsFunc(l.profile(gap.subject), func(tr trial) bool {
+		return gap.holds(t, &tr.Result) && l.bearing(f, tr.results) == hit
 	})
 }
 
@@ -267,7 +271,10 @@ func (l *lab) hull(f fault, witnesses []Result) (best condition, ok bool) {
 
 // commonSide is the sign that an operand has in all witnesses, unless they are so few that this may be chance.
 func (l *lab) commonSide(operand int, witnesses []Result) side {
-	const fewest = 8
+	fewest := 3
+	if l.Arity > 1 {
+		fewest = 8
+	}
 	for _, s := range sides[1:] {
 		other := func(r Result) bool { return !s.holds(l.Type, r.In[operand]) }
 		if (len(witnesses) >= fewest || l.extent(operand, bothSigns).high == 0) && !slices.ContainsFunc(witnesses, other) {

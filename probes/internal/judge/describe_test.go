@@ -48,6 +48,7 @@ func TestPlantedEdgesAreFound(t *testing.T) {
 		{f16, "x+y", nan, func(x, y float64) bool { return x > 1024 || y == 0 }, "NaN where x > 2^10 or y is zero"},
 		{f32, "x+1", nan, func(x, _ float64) bool { return x < -87.3365 }, "NaN where x < -87.34"},
 		{f32, "x+1", nan, func(x, _ float64) bool { return x > 12.3412 && x < 1234.9 }, "NaN where 12.35 < x < 1234"},
+		{f32, "exp(x)", nan, func(x, _ float64) bool { return x > 80.001 && x < 84.999 }, "NaN where 80.01 < x < 84.99"},
 		{f32, "x+1", 0, func(x, _ float64) bool { return x == -inf || math.IsNaN(x) }, "zero where x is -inf or NaN"},
 		{f32, "sqrt(x)", 0, func(x, _ float64) bool { return x == 0 }, "the wrong sign of zero where x is -0"},
 		{f32, "sqrt(x)", 7, func(x, _ float64) bool { return x < 0 }, "a number in place of NaN where x < 0"},

@@ -129,10 +129,10 @@ func negated(n *formula.Node) *formula.Node {
 
 // terms are the two that a sum or a difference adds, which may be negated. Any other node has none.
 func terms(n *formula.Node) []*formula.Node {
-	switch {
-	case n.Op == formula.Add:
+	if n.Op == formula.Add {
 		return n.Args
-	case n.Op == formula.Sub:
+	}
+	if n.Op == formula.Sub {
 		return []*formula.Node{n.Args[0], negated(n.Args[1])}
 	}
 	return nil
