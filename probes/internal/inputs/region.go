@@ -97,7 +97,7 @@ func (s *Set) Shortfall(found uint64) string {
 	if s.regions == nil || s.points != nil || s.Exhaustive || found >= s.Len {
 		return ""
 	}
-	return fmt.Sprintf("%d inputs were asked for, and only %d were found that are %s", s.Len, found, either(s.regions))
+	return fmt.Sprintf("the search for %s inputs found only %d of the %d that were asked for", either(s.regions), found, s.Len)
 }
 
 // regionOf is the region of an input whose reference is v.
