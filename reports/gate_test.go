@@ -63,7 +63,7 @@ func TestACellWhoseFlagsChangedIsGoneButRanked(t *testing.T) {
 func TestReadRefusesADamagedPrecision(t *testing.T) {
 	for want, damage := range map[string]func(*Precision){
 		"":                                      func(*Precision) {},
-		`unknown source "modle"`:                func(p *Precision) { p.Source = "modle" },
+		`unknown source "rumour"`:               func(p *Precision) { p.Source = "rumour" },
 		"precision.source lacks a name":         func(p *Precision) { p.Source = "" },
 		`unknown liberties "guesses"`:           func(p *Precision) { p.Liberties = []verdict.Liberty{"guesses"} },
 		"precision.ordinary.inputs must be":     func(p *Precision) { p.Ordinary = &Errors{} },
