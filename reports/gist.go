@@ -75,7 +75,9 @@ func (l *layout) gistOfOne(i int) facts {
 		against = labelled("judged against the exact ", r.Reference)
 	}
 	f.add("computes", literal, joinPresent(", ", r.Expression, against, strings.TrimSpace(r.on())))
-	f.add("worst", literal, r.worstLine())
+	if !strings.Contains(l.report.Summary, r.worstLine()) {
+		f.add("worst", literal, r.worstLine())
+	}
 	if r.figures().Inputs > 1 {
 		var examples []string
 		for _, edge := range r.precision().Edges {
