@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -43,6 +44,14 @@ func TestLaterFunctionsRunInOpenCL(t *testing.T) {
 	testenv.Slow(t)
 	program := needPoCL(t, mustBuild(t, kernel.OpenCL, Source(kernel.OpenCL, laterFunctions()), "cc"))
 	checkKnownResults(t, mustConnect(t, program, DeviceOptions{}), kernel.OpenCL, laterFunctions())
+}
+
+func TestLaterFunctionsRunInSYCL(t *testing.T) {
+	t.Parallel()
+	prefix := testenv.Conda(t, testenv.ICPX)
+	program := mustBuild(t, kernel.SYCL, Source(kernel.SYCL, laterFunctions()), filepath.Join(prefix, "bin", "icpx"), "-fsycl", "-fp-model=precise")
+	program.Env = append(program.Env, "LD_LIBRARY_PATH="+filepath.Join(prefix, "lib"))
+	checkKnownResults(t, mustConnect(t, program, DeviceOptions{}), kernel.SYCL, laterFunctions())
 }
 
 func TestOnlyExp10AsksForGNUExtensions(t *testing.T) {
