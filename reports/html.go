@@ -79,6 +79,7 @@ type pageCell struct {
 	Word, Class   string
 	Figure, Rate  string
 	Edges         []string
+	MoreEdges     []string // only counted on a screen, where the panel has them
 	Grounds, Cost string
 	Column        string // set in a wide grid, which is printed without its headings
 }
@@ -166,7 +167,10 @@ func (l *layout) pageCell(i int) *pageCell {
 	figure, rate, edges := r.PrecisionWords()
 	c := &pageCell{
 		Index: i, Word: r.word(), Class: fmt.Sprintf("%s heat%d", r.word(), r.heat()), Cost: strings.Join(l.cost(i), " "),
-		Figure: joinPresent(", ", figure, r.mark()), Rate: rate, Edges: firstFew(edges, 2, func(rest int) string { return "and " + count(rest, "more edge") }),
+		Figure: joinPresent(", ", figure, r.mark()), Rate: rate, Edges: edges,
+	}
+	if len(edges) > 3 {
+		c.Edges, c.MoreEdges = edges[:2], edges[2:]
 	}
 	word, budget := r.word(), ""
 	if strings.HasPrefix(figure, word) && figure != "correct but for edges" {

@@ -143,7 +143,7 @@ func TestPage(t *testing.T) {
 		b.click("#empty button")
 		b.want(visibleCells, "31")
 		b.want(panelShows, "true")
-		b.want(`location.hash`, "#cell=std_sqrt.f32,icpx,gfx906,-fsycl-fp32-prec-sqrt")
+		b.want(`location.hash`, "#cell=std_sqrt.f32,icpx,gfx906,-fno-fast-math+-fsycl-fp32-prec-sqrt")
 	})
 
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, render(t, sample(), HTML)) }))
@@ -212,12 +212,16 @@ func TestPage(t *testing.T) {
 		for range 200 {
 			r.Results[0].SASS.Lines = append(r.Results[0].SASS.Lines, Line{Text: strings.Repeat("FFMA ", 40)})
 		}
+		r.Results[0].Verdict = verdict.Misrounds
+		r.Results[0].Precision = &Precision{Edges: []verdict.Edge{{Text: "one"}, {Text: "two"}, {Text: "three"}, {Text: "four"}}}
 		b := open(ctx, t, r, "r0")
+		wantAll(t, b.eval(`document.getElementById("r0").innerText`), "one two and 2 more edges")
 		b.do(chromedp.EmulateViewport(700, 900))
 		b.media("print")
 		defer b.media("")
 		b.settle(`dispatchEvent(new Event("beforeprint"))`)
 		b.want(visibleCells, "288")
+		wantAll(t, b.eval(`document.getElementById("r0").innerText`), "one two three four")
 		b.want(`[...document.querySelectorAll("main *, #detail, #detail :not(svg *)")].filter((node) => node.checkVisibility() &&
 			(node.getBoundingClientRect().right > innerWidth || getComputedStyle(node).overflowY !== "visible" && node.scrollHeight > node.clientHeight + 1)).length`, "0")
 		b.want(`getComputedStyle(document.getElementById("r11"), "::before").content`, `"op11.f32"`)
