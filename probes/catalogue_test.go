@@ -18,7 +18,7 @@ func TestCatalogueReferences(t *testing.T) {
 			t.Errorf("%s: the reference gives %s, want %s", p.Name, p.Type.Format(got), p.Type.Format(want))
 		}
 		name, _ := splitProbeName(p.Name)
-		if stepwise := slices.Contains([]string{"mul_add", "reassoc", "isnan"}, name); p.Reference.Stepwise != stepwise {
+		if stepwise := slices.Contains([]string{"mul_add", "reassoc", "isnan", "via_f16", "via_bf16"}, name); p.Reference.Stepwise != stepwise {
 			t.Errorf("%s: stepwise is %t", p.Name, p.Reference.Stepwise)
 		}
 	}

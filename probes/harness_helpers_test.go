@@ -174,6 +174,7 @@ var knownResults = map[string]struct {
 	"erf": {[]float64{1}, 0.8427007929497149}, "erfc": {[]float64{1}, 0.15729920705028513},
 	"hypot": {[]float64{3, 4}, 5}, "fmod": {[]float64{-7, 4}, -3}, "fmin": {[]float64{5, 2}, 2}, "fmax": {[]float64{2, 5}, 5},
 	"ceil": {[]float64{2.25}, 3}, "trunc": {[]float64{-2.75}, -2}, "round": {[]float64{-2.5}, -3}, "rint": {[]float64{3.5}, 4},
+	"via_f16": {[]float64{2049}, 2048}, "via_bf16": {[]float64{257}, 256},
 	"ipow": {[]float64{2, 5}, 32}, "floor_div": {[]float64{-7, 2}, -4},
 }
 
