@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -257,10 +258,8 @@ func (p part) at(lead string, e *verdict.Example) string {
 		return ""
 	}
 	var operands []string
-	for i, bits := range e.Inputs[:min(len(e.Inputs), len(operandNames))] {
-		operands = append(operands, operandNames[i:i+1]+" = "+words.Decimal(p.typ, bits))
+	for i, bits := range e.Inputs[:min(len(e.Inputs), len(formula.OperandNames))] {
+		operands = append(operands, formula.OperandName(i)+" = "+words.Decimal(p.typ, bits))
 	}
 	return lead + strings.Join(operands, ", ")
 }
-
-const operandNames = "xyzw"

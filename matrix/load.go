@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/textfile"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/tomlfile"
@@ -287,7 +288,7 @@ func readDomain(expression tomlfile.Table) string {
 		return text
 	}
 	t := expression.Table("domain")
-	t.Allow("x", "y", "z")
+	t.Allow(formula.FirstOperands(len(formula.OperandNames))...)
 	var ranges []string
 	for _, operand := range t.Keys() {
 		ends, _ := t.Value(operand).([]any)

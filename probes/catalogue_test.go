@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 )
@@ -12,7 +13,7 @@ import (
 func TestCatalogueReferences(t *testing.T) {
 	for _, p := range All() {
 		operands, want := knownResult(t, p)
-		var in [3]uint64
+		var in formula.Operands
 		copy(in[:], operands)
 		if got := exact.New(p.Reference).Eval(in).Bits; got != want || p.Reference.Root.Type != p.Type {
 			t.Errorf("%s: the reference gives %s, want %s", p.Name, p.Type.Format(got), p.Type.Format(want))

@@ -17,7 +17,7 @@ import (
 type Definition struct {
 	Name      string // empty means expr
 	Type      string
-	Code      string // in the kernel's language, on operands x, y and z of type T
+	Code      string // in the kernel's language, on operands x, y, z and w of type T
 	Exact     string // empty means Code, read as arithmetic
 	Reference string // exact or stepwise; empty means exact
 	Domain    string // x=LO:HI,y=LO:HI

@@ -41,7 +41,7 @@ func (p Probe) needsDouble() bool {
 }
 
 // Spelling returns the expression that p's kernel computes, as a user of the
-// language writes it, on operands x, y and z of type T. ok is false if the
+// language writes it, on its operands, of type T. ok is false if the
 // language has no such function.
 func (p Probe) Spelling(name kernel.Language) (code string, ok bool) {
 	o, ok := p.operation()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/internal/words"
 )
@@ -199,9 +200,6 @@ func (r *Result) edgeLines() []string {
 	return lines
 }
 
-// operandNames are in the order of an Example's Inputs.
-const operandNames = "xyzw"
-
 func (r *Result) exampleLines(e *Example) []string {
 	if e == nil {
 		return nil
@@ -218,8 +216,8 @@ func (r *Result) exampleLines(e *Example) []string {
 		}
 		lines = append(lines, line)
 	}
-	for i, operand := range e.Inputs[:min(len(operandNames), len(e.Inputs))] {
-		add(operandNames[i:i+1], operand)
+	for i, operand := range e.Inputs[:min(len(formula.OperandNames), len(e.Inputs))] {
+		add(formula.OperandName(i), operand)
 	}
 	add(got, e.Got)
 	add("want", e.Want)

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
 )
@@ -226,8 +227,8 @@ func (r *Result) pageExample(figure string, e *Example) pageExample {
 		return pageExample{Figure: figure}
 	}
 	var operands []string
-	for i, operand := range e.Inputs[:min(3, len(e.Inputs))] {
-		operands = append(operands, "xyz"[i:i+1]+" = "+r.decimal(operand))
+	for i, operand := range e.Inputs[:min(len(formula.OperandNames), len(e.Inputs))] {
+		operands = append(operands, formula.OperandName(i)+" = "+r.decimal(operand))
 	}
 	gives, got := "gives", "got"
 	if e.Low != "" {

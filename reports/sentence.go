@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
@@ -314,8 +315,8 @@ func (r *Result) gives(e *Example) string {
 
 func (r *Result) operands(e *Example) string {
 	var operands []string
-	for i, operand := range e.Inputs[:min(len(operandNames), len(e.Inputs))] {
-		operands = append(operands, operandNames[i:i+1]+" = "+r.decimal(operand))
+	for i, operand := range e.Inputs[:min(len(formula.OperandNames), len(e.Inputs))] {
+		operands = append(operands, formula.OperandName(i)+" = "+r.decimal(operand))
 	}
 	return strings.Join(operands, ", ")
 }

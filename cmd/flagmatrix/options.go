@@ -58,7 +58,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.BoolVar(&s.budget.AllowFlush, "allow-flush", false, "allow subnormals to be flushed to zero")
 	f.StringVar(&s.budget.Spec, "spec", "", "allow the errors that the standard `NAME` does: "+strings.Join(spec.Names(), ", "))
 
-	f.StringVar(&s.expression.Code, "expr", "", "probe your own `CODE` of x, y and z; needs --type")
+	f.StringVar(&s.expression.Code, "expr", "", "probe your own `CODE` of x, y, z and w; needs --type")
 	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: "+number.Choices())
 	f.StringVar(&s.expression.Exact, "exact", "", "the arithmetic `EXPR` that --expr stands for (default: the code itself)")
 	f.StringVar(&s.expression.Reference, "reference", "", "the `KIND` of reference for --expr: exact (the default) or stepwise")

@@ -5,6 +5,7 @@ package formula
 
 import (
 	"math/big"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
 )
@@ -16,7 +17,7 @@ type Op string
 
 // The leaves and the cast, then functions.
 const (
-	Operand Op = "operand" // x, y or z, by Node.Index
+	Operand Op = "operand" // x, y, z or w, by Node.Index
 	Literal Op = "literal" // Node.Value, which is never negative
 	Convert Op = "convert" // a cast to Node.Type; to an integer it truncates
 	Neg     Op = "neg"
@@ -46,7 +47,13 @@ const (
 const MaxArgs = 3
 
 // OperandNames names a kernel's operands, a letter each.
-const OperandNames = "xyz"
+const OperandNames = "xyzw"
+
+// OperandName is the name of an operand, from 0 for x.
+func OperandName(index int) string { return OperandNames[index : index+1] }
+
+// FirstOperands names the first n operands.
+func FirstOperands(n int) []string { return strings.Split(OperandNames[:n], "") }
 
 // Operands are the bit patterns of one input. Those that a kernel lacks are zero.
 type Operands = [len(OperandNames)]uint64
@@ -83,7 +90,7 @@ type Reference struct {
 	Stepwise bool
 }
 
-// Var is operand 0, 1 or 2.
+// Var is an operand, from 0 for x.
 func Var(t number.Type, index int) *Node { return &Node{Op: Operand, Type: t, Index: index} }
 
 // Int is a literal whole number.

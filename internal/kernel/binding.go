@@ -70,9 +70,9 @@ func ArrayOf(holds int) Parameter { return Parameter{Role: Pointer, Arrays: []Ar
 // planes is the binding of the kernels that flagmatrix writes: a pointer to a
 // Block and, in C and C++, the length.
 var planes = func() *Binding {
-	arrays := []Array{{Result, ResultPlane * Plane}}
+	arrays := []Array{{Result, Offset(ResultPlane)}}
 	for operand := range ResultPlane {
-		arrays = append(arrays, Array{operand, operand * Plane})
+		arrays = append(arrays, Array{operand, Offset(operand)})
 	}
 	return &Binding{[]Parameter{{Role: Pointer, Arrays: arrays}, {Role: Length, Optional: true}}, Launch{Threads: 256}}
 }()

@@ -1,11 +1,11 @@
 // Package kernel is the agreement between the code that writes kernels, the
 // code that reads or runs what a compiler made of them, and the judge.
 //
-// In every language a kernel has one pointer argument, T *data, to four planes
-// of Plane elements. Element i reads its operands from data[i], data[Plane+i]
-// and data[2*Plane+i], and stores its result to data[3*Plane+i]. With a single
-// pointer, no compiler can drop or reorder arguments, and a reader can tell the
-// operands apart by their offsets.
+// In every language a kernel has one pointer argument, T *data, to planes of
+// Plane elements. Element i reads x, y and z from data[i], data[Plane+i] and
+// data[2*Plane+i], stores its result to data[3*Plane+i], and finds w after that.
+// With a single pointer, no compiler can drop or reorder arguments, and a reader
+// can tell the operands apart by their offsets.
 //
 // A C or C++ kernel is a function with C linkage, void Symbol(T *data, size_t n),
 // that loops over n elements. A CUDA, HIP, SYCL or OpenCL kernel handles the one
@@ -24,9 +24,16 @@ import (
 const (
 	// Plane is the number of elements in each plane.
 	Plane = 1 << 16
-	// ResultPlane is the plane that a kernel stores to.
-	ResultPlane = 3
+	// ResultPlane is the plane that a kernel stores to. Each operand's plane has
+	// the operand's number.
+	ResultPlane = len(formula.OperandNames)
 )
+
+// Offset is where a plane starts, in elements. The result lies before w, so that
+// a kernel without w has no gap.
+func Offset(plane int) int { return places[plane] * Plane }
+
+var places = [ResultPlane + 1]int{0, 1, 2, 4, ResultPlane: 3}
 
 // Signature is what the rest of the program needs to know of one kernel.
 type Signature struct {
@@ -34,7 +41,7 @@ type Signature struct {
 	// is the kernel's name type, so it appears mangled: _ZTS11fm_sqrt_f32.
 	Symbol    string
 	Type      number.Type // of the operands and of the result
-	Arity     int         // 1 to 3
+	Arity     int         // 1 to 4
 	Reference formula.Reference
 
 	binding *Binding // see Bind

@@ -8,7 +8,9 @@ import (
 )
 
 // BlockSize is the size of a Block that holds any type.
-const BlockSize = (ResultPlane + 1) * Plane * 8
+const BlockSize = 8 * blockLen
+
+const blockLen = 5 * Plane
 
 // Block is the memory that a kernel's pointer argument points to. It is
 // aligned for every type.
@@ -25,7 +27,7 @@ type Word interface{ uint16 | uint32 | uint64 }
 
 // View returns one plane of b, for a type as wide as W.
 func View[W Word](b Block, plane int) []W {
-	return unsafe.Slice((*W)(unsafe.Pointer(&b[0])), (ResultPlane+1)*Plane)[plane*Plane:][:Plane]
+	return unsafe.Slice((*W)(unsafe.Pointer(&b[0])), blockLen)[Offset(plane):][:Plane]
 }
 
 // Get returns element i of a plane.

@@ -14,7 +14,7 @@ import (
 type laneMachine func(b *Batch, lane Lane, x uint64) uint64
 
 func element(plane int, lane Lane) uint64 {
-	return DataAddress + 4*uint64(plane*kernel.Plane+int(lane))
+	return DataAddress + 4*uint64(kernel.Offset(plane)+int(lane))
 }
 
 func (f laneMachine) Execute(b *Batch) error {
@@ -138,7 +138,7 @@ func TestRefusals(t *testing.T) {
 
 func TestALaneOnlyReachesItsOwnElement(t *testing.T) {
 	b := newBatch(kernel.Signature{Type: f32, Arity: 1})
-	for _, address := range []uint64{0, element(0, 0), element(0, 2), element(0, 1) + 1, element(4, 1), element(kernel.ResultPlane, 1)} {
+	for _, address := range []uint64{0, element(0, 0), element(0, 2), element(0, 1) + 1, element(3, 1) + 4*kernel.Plane, element(kernel.ResultPlane, 1)} {
 		if _, ok := b.Load(1, address, 4); ok {
 			t.Errorf("lane 1 loaded from %#x", address)
 		}

@@ -54,7 +54,7 @@ func TestValuesAgreeWithMPFR(t *testing.T) {
 		{formula.Apply(formula.Log2, x32), Log2, 1, f32.Inf()},
 		{formula.Apply(formula.Log2, x32), Log2, f32.Round(0.99), f32.Round(1.01)},
 	} {
-		typ, inputs := c.root.Type, make([][3]uint64, 5000)
+		typ, inputs := c.root.Type, make([]formula.Operands, 5000)
 		for i := range inputs {
 			inputs[i][0] = c.from + r.Uint64N(c.to-c.from)
 		}

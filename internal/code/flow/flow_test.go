@@ -35,7 +35,7 @@ func newBuilder(r formula.Reference, c Context) builder {
 
 func (b builder) element(plane int) *Value {
 	size := b.signature.Type.Size()
-	return b.Offset(b.Int(Add, b.Argument(0, 64), b.Int(Mul, b.Index(64), b.Const(64, uint64(size)))), int64(plane*kernel.Plane*size))
+	return b.Offset(b.Int(Add, b.Argument(0, 64), b.Int(Mul, b.Index(64), b.Const(64, uint64(size)))), int64(kernel.Offset(plane)*size))
 }
 
 func (b builder) with(m Mode) builder { b.mode = m; return b }

@@ -33,10 +33,10 @@ func edges(t number.Type) []uint64 {
 
 // operands are every tuple of edge values, and seeded ones that favour ties,
 // cancellation and underflow.
-func operands(t number.Type, arity int) [][3]uint64 {
-	inputs := [][3]uint64{{}}
+func operands(t number.Type, arity int) []formula.Operands {
+	inputs := []formula.Operands{{}}
 	for position := range arity {
-		var longer [][3]uint64
+		var longer []formula.Operands
 		for _, in := range inputs {
 			for _, in[position] = range edges(t) {
 				longer = append(longer, in)
@@ -61,7 +61,7 @@ func operands(t number.Type, arity int) [][3]uint64 {
 		return v &^ (1<<(r.IntN(2)*r.IntN(t.Precision())) - 1)
 	}
 	for i := range 8000 {
-		in := [3]uint64{draw(), draw(), draw()}
+		in := formula.Operands{draw(), draw(), draw()}
 		if nudge := uint64(r.IntN(5) - 2); t.IsFloat() && i%4 == 0 {
 			in[2] = (t.Round(-t.Float64(in[0])*t.Float64(in[1])) + nudge) & t.Mask()
 		} else if i%4 == 1 {
@@ -72,7 +72,7 @@ func operands(t number.Type, arity int) [][3]uint64 {
 	return inputs
 }
 
-func agree(t *testing.T, oracle *mpfr.Oracle, root *formula.Node, inputs [][3]uint64, f func(Mode, [3]uint64) uint64) {
+func agree(t *testing.T, oracle *mpfr.Oracle, root *formula.Node, inputs []formula.Operands, f func(Mode, formula.Operands) uint64) {
 	t.Helper()
 	typ := root.Type
 	for mode, rounding := range modes {
@@ -96,14 +96,14 @@ func TestArithmeticAgreesWithMPFR(t *testing.T) {
 		for _, c := range []struct {
 			op    formula.Op
 			arity int
-			f     func(Mode, [3]uint64) uint64
+			f     func(Mode, formula.Operands) uint64
 		}{
-			{formula.Add, 2, func(m Mode, x [3]uint64) uint64 { return Add(typ, m, x[0], x[1]) }},
-			{formula.Sub, 2, func(m Mode, x [3]uint64) uint64 { return Sub(typ, m, x[0], x[1]) }},
-			{formula.Mul, 2, func(m Mode, x [3]uint64) uint64 { return Mul(typ, m, x[0], x[1]) }},
-			{formula.Div, 2, func(m Mode, x [3]uint64) uint64 { return Div(typ, m, x[0], x[1]) }},
-			{formula.Sqrt, 1, func(m Mode, x [3]uint64) uint64 { return Sqrt(typ, m, x[0]) }},
-			{formula.FMA, 3, func(m Mode, x [3]uint64) uint64 { return FMA(typ, m, x[0], x[1], x[2]) }},
+			{formula.Add, 2, func(m Mode, x formula.Operands) uint64 { return Add(typ, m, x[0], x[1]) }},
+			{formula.Sub, 2, func(m Mode, x formula.Operands) uint64 { return Sub(typ, m, x[0], x[1]) }},
+			{formula.Mul, 2, func(m Mode, x formula.Operands) uint64 { return Mul(typ, m, x[0], x[1]) }},
+			{formula.Div, 2, func(m Mode, x formula.Operands) uint64 { return Div(typ, m, x[0], x[1]) }},
+			{formula.Sqrt, 1, func(m Mode, x formula.Operands) uint64 { return Sqrt(typ, m, x[0]) }},
+			{formula.FMA, 3, func(m Mode, x formula.Operands) uint64 { return FMA(typ, m, x[0], x[1], x[2]) }},
 		} {
 			t.Run(fmt.Sprint(c.op, ".", typ), func(t *testing.T) {
 				agree(t, oracle, formula.Apply(c.op, vars[:c.arity]...), operands(typ, c.arity), c.f)
@@ -114,7 +114,7 @@ func TestArithmeticAgreesWithMPFR(t *testing.T) {
 			for i := range inputs {
 				inputs[i][1] = typ.Round(math.Ldexp(1, i%40-24))
 			}
-			agree(t, oracle, formula.Apply(formula.Mul, vars[:2]...), inputs, func(m Mode, x [3]uint64) uint64 {
+			agree(t, oracle, formula.Apply(formula.Mul, vars[:2]...), inputs, func(m Mode, x formula.Operands) uint64 {
 				return Ldexp(typ, m, x[0], math.Ilogb(typ.Float64(x[1])))
 			})
 		})
@@ -130,7 +130,7 @@ func TestConversionsAgreeWithMPFR(t *testing.T) {
 				continue
 			}
 			t.Run(fmt.Sprint(other, " to ", float), func(t *testing.T) {
-				agree(t, oracle, formula.Cast(float, formula.Var(other, 0)), operands(other, 1), func(m Mode, x [3]uint64) uint64 {
+				agree(t, oracle, formula.Cast(float, formula.Var(other, 0)), operands(other, 1), func(m Mode, x formula.Operands) uint64 {
 					if other.IsFloat() {
 						return Convert(float, other, m, x[0])
 					}
@@ -142,10 +142,10 @@ func TestConversionsAgreeWithMPFR(t *testing.T) {
 			}
 			t.Run(fmt.Sprint(float, " to ", other), func(t *testing.T) {
 				root, inputs := formula.Cast(other, formula.Var(float, 0)), operands(float, 1)
-				agree(t, oracle, root, inputs, func(m Mode, x [3]uint64) uint64 {
+				agree(t, oracle, root, inputs, func(m Mode, x formula.Operands) uint64 {
 					return ToInteger(float, m, x[0], other.Bits(), true) & other.Mask()
 				})
-				agree(t, oracle, root, inputs, func(m Mode, x [3]uint64) uint64 {
+				agree(t, oracle, root, inputs, func(m Mode, x formula.Operands) uint64 {
 					return uint64(int64(float.Float64(RoundToIntegral(float, m, x[0])))) & other.Mask()
 				})
 			})

@@ -47,7 +47,7 @@ func assemble(order binary.AppendByteOrder, more ...[]uint32) []byte {
 		{opTypeInt, idLong, 64, 0},
 		{opTypePointer, idPointer, crossWorkgroup, idFloat},
 		{opConstant, idLong, idPlane, kernel.Plane, 0},
-		{opConstant, idLong, idResults, kernel.ResultPlane * kernel.Plane, 0},
+		{opConstant, idLong, idResults, uint32(kernel.Offset(kernel.ResultPlane)), 0},
 		{opFunction, 0, idKernel, 0, 0},
 		{opFunctionParameter, idPointer, idData},
 		{opLabel, idLabel},

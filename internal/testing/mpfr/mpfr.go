@@ -72,23 +72,23 @@ func New(tb testing.TB) *Oracle {
 
 // Round evaluates root on bit patterns, and rounds each operation to its type in
 // the given mode. That holds for a last Convert to an integer too: Zero is C's cast.
-func (o *Oracle) Round(tb testing.TB, root *formula.Node, mode Rounding, inputs [][3]uint64) []Result {
+func (o *Oracle) Round(tb testing.TB, root *formula.Node, mode Rounding, inputs []formula.Operands) []Result {
 	tb.Helper()
 	return o.run(tb, root, mode, 0, inputs)
 }
 
 // RoundOnce is like Round, but keeps precision bits of all results but the last.
 // It is right unless the formula cancels that many.
-func (o *Oracle) RoundOnce(tb testing.TB, root *formula.Node, mode Rounding, precision int, inputs [][3]uint64) []Result {
+func (o *Oracle) RoundOnce(tb testing.TB, root *formula.Node, mode Rounding, precision int, inputs []formula.Operands) []Result {
 	tb.Helper()
 	return o.run(tb, root, mode, precision, inputs)
 }
 
-func (o *Oracle) run(tb testing.TB, root *formula.Node, mode Rounding, precision int, inputs [][3]uint64) []Result {
+func (o *Oracle) run(tb testing.TB, root *formula.Node, mode Rounding, precision int, inputs []formula.Operands) []Result {
 	tb.Helper()
 	const answerSize = 24
 	order := binary.NativeEndian
-	data := make([]byte, 0, len(inputs)*3*8)
+	data := make([]byte, 0, len(inputs)*len(formula.OperandNames)*8)
 	for _, in := range inputs {
 		for _, bits := range in {
 			data = order.AppendUint64(data, bits)

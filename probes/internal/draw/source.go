@@ -30,14 +30,14 @@ func NewSource(t number.Type, seed uint64) *Source {
 type Family func(*Source) Args
 
 // Args are bit patterns. Go keeps a struct in registers, but not an array.
-type Args struct{ X, Y, Z uint64 }
+type Args struct{ X, Y, Z, W uint64 }
 
 // One, Two and Three are the Args of that many values.
 func One(x uint64) Args { return Args{X: x} }
 
 func Two(x, y uint64) Args { return Args{X: x, Y: y} }
 
-func Three(x, y, z uint64) Args { return Args{x, y, z} }
+func Three(x, y, z uint64) Args { return Args{X: x, Y: y, Z: z} }
 
 // Mix scrambles the bits of z, one to one.
 func Mix(z uint64) uint64 {

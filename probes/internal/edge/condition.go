@@ -86,7 +86,7 @@ func (c condition) name() string {
 	if c.subject == exactResult {
 		return resultName
 	}
-	return formula.OperandNames[c.subject : c.subject+1]
+	return formula.OperandName(c.subject)
 }
 
 // className is empty for a range that has no name.

@@ -221,7 +221,7 @@ func (l *lab) share(how string, before []string, conditions ...condition) string
 func (k *Kernel) naming(r *Result, inputs uint64) string {
 	var operands []string
 	for i, operand := range r.In[:k.Arity] {
-		operands = append(operands, formula.OperandNames[i:i+1]+" = "+operandWords(k.Type, operand))
+		operands = append(operands, formula.OperandName(i)+" = "+operandWords(k.Type, operand))
 	}
 	text := " at " + strings.Join(operands, ", ")
 	if inputs > 1 {

@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/testing/mpfr"
 	"github.com/flagmatrix/flagmatrix/probes"
@@ -16,17 +17,17 @@ import (
 )
 
 // sample is the inputs that p is judged on, with their hard cases.
-func sample(tb testing.TB, p probes.Probe, n int) [][3]uint64 {
+func sample(tb testing.TB, p probes.Probe, n int) []formula.Operands {
 	tb.Helper()
 	set, err := inputs.New(p.Signature, inputs.Request{Size: strconv.Itoa(n), Seed: *seed})
 	if err != nil {
 		tb.Fatal(err)
 	}
-	var all [][3]uint64
+	var all []formula.Operands
 	var batch inputs.Batch
 	for stream, block := set.Stream(), kernel.NewBlock(); stream.Next(block, &batch); {
 		for i := range batch.Len {
-			all = append(all, [3]uint64{block.Get(p.Type, 0, i), block.Get(p.Type, 1, i), block.Get(p.Type, 2, i)})
+			all = append(all, formula.Operands{block.Get(p.Type, 0, i), block.Get(p.Type, 1, i), block.Get(p.Type, 2, i)})
 		}
 	}
 	return all
@@ -49,7 +50,7 @@ func TestCatalogueAgreesWithMPFR(t *testing.T) {
 	}
 }
 
-func slowShare(e *exact.Evaluator, inputs [][3]uint64) float64 {
+func slowShare(e *exact.Evaluator, inputs []formula.Operands) float64 {
 	slow := 0
 	for _, in := range inputs {
 		if _, ok := e.Quick(in); !ok {
@@ -89,9 +90,9 @@ func TestActivationsTakeTheFastPath(t *testing.T) {
 
 func TestFastPathDoesNotAllocate(t *testing.T) {
 	for _, p := range fastProbes() {
-		e, in := exact.New(p.Reference), [3]uint64{7, 3, 2}
+		e, in := exact.New(p.Reference), formula.Operands{7, 3, 2}
 		if p.Type.IsFloat() {
-			in = [3]uint64{p.Type.Round(1.3), p.Type.Round(0.7), p.Type.Round(2.1)}
+			in = formula.Operands{p.Type.Round(1.3), p.Type.Round(0.7), p.Type.Round(2.1)}
 		}
 		if n := testing.AllocsPerRun(10, func() { e.Eval(in).ULP(0) }); n != 0 {
 			t.Errorf("%s allocates %v times", p.Name, n)

@@ -48,7 +48,7 @@ func New(ref formula.Reference) *Evaluator {
 	return e
 }
 
-// Eval returns the reference's value for the bit patterns of x, y and z.
+// Eval returns the reference's value for the bit patterns of the operands.
 // Operands that the formula does not use are ignored.
 func (e *Evaluator) Eval(in formula.Operands) Value {
 	v, ok := e.quick(&in)

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"testing"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
@@ -16,7 +17,7 @@ const (
 	f64 = number.F64
 )
 
-func operands(t number.Type, values ...float64) (in [3]uint64) {
+func operands(t number.Type, values ...float64) (in formula.Operands) {
 	for i, v := range values {
 		in[i] = t.Round(v)
 	}
@@ -113,7 +114,7 @@ func TestWhatCannotBeDecidedIsNotGuessed(t *testing.T) {
 
 func TestPowMayIgnoreOnlyAQuietNaN(t *testing.T) {
 	e := exact.New(parse(t, "pow(x,y)", f32, false))
-	for in, want := range map[[3]uint64]exact.State{
+	for in, want := range map[formula.Operands]exact.State{
 		{0x7fc00000, 0}: exact.Decided, {0x7f800001, 0}: exact.Outside, {0x3f800000, 0xff800001}: exact.Outside, {0x7f800001, 1}: exact.Decided,
 	} {
 		if got := e.Eval(in).State; got != want {
@@ -139,7 +140,7 @@ func TestTheSignOfTheGreaterZeroIsFree(t *testing.T) {
 	const minus, subnormal = 0x80000000, 0x80000001
 	for _, stepwise := range []bool{false, true} {
 		eval := func(text string, x, y uint64) exact.Value {
-			return exact.New(parse(t, text, f32, stepwise)).Eval([3]uint64{x, y})
+			return exact.New(parse(t, text, f32, stepwise)).Eval(formula.Operands{x, y})
 		}
 		for _, text := range []string{"fmin(x,y)", "fmax(x,y)", "fmax(x,0.0)", "fmin(fmax(x,y),y)"} {
 			if v := eval(text, minus, 0); v.State != exact.Decided || !v.Matches(0) || !v.Matches(minus) || v.Matches(1) {
@@ -154,7 +155,7 @@ func TestTheSignOfTheGreaterZeroIsFree(t *testing.T) {
 				t.Errorf("%s is not left out: %+v", text, v)
 			}
 		}
-		if !exact.New(parse(t, "fmax(x,y)", f32, stepwise)).Flushed([3]uint64{subnormal, 0}, minus, exact.FlushingBoth) {
+		if !exact.New(parse(t, "fmax(x,y)", f32, stepwise)).Flushed(formula.Operands{subnormal, 0}, minus, exact.FlushingBoth) {
 			t.Error("a flushed operand may be the result")
 		}
 	}
@@ -164,7 +165,7 @@ func TestErrorInULP(t *testing.T) {
 	for _, c := range []struct {
 		text           string
 		typ            number.Type
-		in             [3]uint64
+		in             formula.Operands
 		got            uint64
 		ulp, low, near float64
 	}{
@@ -175,7 +176,7 @@ func TestErrorInULP(t *testing.T) {
 		{"x", f64, operands(f64, 5e-324), f64.Round(1e300), math.MaxFloat64, math.MaxFloat64, 0},
 		{"pow(x,y)", f64, operands(f64, 9, 0.5), f64.Round(3) + 1, 1, 1, 0},
 		{"pow(x,y)", f32, operands(f32, 9, 0), 0x3f800001, 1, 2, 0},
-		{"exp(x)", f64, [3]uint64{0xbf931000000000d0}, 0x3fef68e9226f16ce, 3.0077, 3.0077, 1e-4},
+		{"exp(x)", f64, formula.Operands{0xbf931000000000d0}, 0x3fef68e9226f16ce, 3.0077, 3.0077, 1e-4},
 		// Which side of 1 these lie on decides the unit.
 		{"cos(x)", f64, operands(f64, 1e-300), 0x3fefffffffffffff, 1, 1, 0},
 		{"tanh(x)", f32, operands(f32, 1e30), 0x3f7fffff, 1, 1, 0},
@@ -183,8 +184,8 @@ func TestErrorInULP(t *testing.T) {
 		{"1/(1+exp(-x))", f32, operands(f32, 1e30), 0x3f7fffff, 1, 1, 1e-15},
 		{"exp(x)/(1+exp(x))", f32, operands(f32, 200), 0x3f7fffff, 1, 1, 1e-15},
 		{"sqrt(x)*sqrt(x)", f32, operands(f32, 2), 0x3fffffff, 0.5, 1, 0},
-		{"x", number.I64, [3]uint64{1 << 63}, 1<<63 - 1, 0x1p64, 0x1p64, 0},
-		{"x", number.I32, [3]uint64{0xffffffff}, 2, 3, 3, 0},
+		{"x", number.I64, formula.Operands{1 << 63}, 1<<63 - 1, 0x1p64, 0x1p64, 0},
+		{"x", number.I32, formula.Operands{0xffffffff}, 2, 3, 3, 0},
 	} {
 		v := exact.New(parse(t, c.text, c.typ, false)).Eval(c.in)
 		if ulp, low := v.ULP(c.got), v.ULPLow(c.got); math.Abs(ulp-c.ulp) > c.near || math.Abs(low-c.low) > c.near {
@@ -198,26 +199,26 @@ func TestFlushed(t *testing.T) {
 	for _, c := range []struct {
 		name, text string
 		stepwise   bool
-		in         [3]uint64
+		in         formula.Operands
 		got        uint64
 		want       bool
 	}{
-		{"result", "x*y", false, [3]uint64{least, half}, 0, true},
-		{"result with the wrong sign", "x*y", false, [3]uint64{least, half}, minus, false},
-		{"result that rounds up to normal", "x*y", false, [3]uint64{least, one - 1}, 0, true},
-		{"normal result", "x*y", false, [3]uint64{least, one}, 0, false},
-		{"result just below normal", "sin(x)", false, [3]uint64{least}, 0, true},
-		{"exact zero with the wrong sign", "x-y", false, [3]uint64{one, one}, minus, false},
-		{"operand", "x*y", false, [3]uint64{minus | 5, large}, minus, true},
-		{"one operand of two", "x/y", false, [3]uint64{3, 5}, 0x7f800000, true},
-		{"both operands", "x/y", false, [3]uint64{3, 5}, 0xffc00000, true},
-		{"another error", "x/y", false, [3]uint64{3, 5}, one, false},
-		{"operand, then result", "fma(x,y,z)", false, [3]uint64{least, half, least - 1}, 0, true},
-		{"no step in an exact reference", "x*y*z", false, [3]uint64{least, half, large}, 0, false},
-		{"step", "x*y*z", true, [3]uint64{least, half, large}, 0, true},
-		{"step that rounds up to normal", "x*y+z", true, [3]uint64{least, one - 1, least}, least, true},
-		{"one use of an operand", "((x+y)-x)-y", true, [3]uint64{least, 1}, minus | 1, true},
-		{"fused step", "x*y+z", true, [3]uint64{0x3f800800, 0x3f800800, 0xbf801000}, 0x33800000, false},
+		{"result", "x*y", false, formula.Operands{least, half}, 0, true},
+		{"result with the wrong sign", "x*y", false, formula.Operands{least, half}, minus, false},
+		{"result that rounds up to normal", "x*y", false, formula.Operands{least, one - 1}, 0, true},
+		{"normal result", "x*y", false, formula.Operands{least, one}, 0, false},
+		{"result just below normal", "sin(x)", false, formula.Operands{least}, 0, true},
+		{"exact zero with the wrong sign", "x-y", false, formula.Operands{one, one}, minus, false},
+		{"operand", "x*y", false, formula.Operands{minus | 5, large}, minus, true},
+		{"one operand of two", "x/y", false, formula.Operands{3, 5}, 0x7f800000, true},
+		{"both operands", "x/y", false, formula.Operands{3, 5}, 0xffc00000, true},
+		{"another error", "x/y", false, formula.Operands{3, 5}, one, false},
+		{"operand, then result", "fma(x,y,z)", false, formula.Operands{least, half, least - 1}, 0, true},
+		{"no step in an exact reference", "x*y*z", false, formula.Operands{least, half, large}, 0, false},
+		{"step", "x*y*z", true, formula.Operands{least, half, large}, 0, true},
+		{"step that rounds up to normal", "x*y+z", true, formula.Operands{least, one - 1, least}, least, true},
+		{"one use of an operand", "((x+y)-x)-y", true, formula.Operands{least, 1}, minus | 1, true},
+		{"fused step", "x*y+z", true, formula.Operands{0x3f800800, 0x3f800800, 0xbf801000}, 0x33800000, false},
 	} {
 		if got := exact.New(parse(t, c.text, f32, c.stepwise)).Flushed(c.in, c.got, exact.FlushingBoth); got != c.want {
 			t.Errorf("%s: got %v", c.name, got)
@@ -260,7 +261,7 @@ func TestIntegerArithmetic(t *testing.T) {
 			edges := []int64{0, 1, -1, 2, -2, 3, 31, 63, typ.Int(typ.Sign()), typ.Int(typ.Sign() + 1), typ.Int(typ.Sign() - 1), 3037000499, 46341}
 			for _, x := range edges {
 				for _, y := range edges {
-					inputs = append(inputs, [3]uint64{uint64(x) & typ.Mask(), uint64(y) & typ.Mask()})
+					inputs = append(inputs, formula.Operands{uint64(x) & typ.Mask(), uint64(y) & typ.Mask()})
 				}
 			}
 			for i, in := range inputs {
@@ -292,7 +293,7 @@ func TestDividingByARootFromOneToFour(t *testing.T) {
 	testenv.Slow(t)
 	once, misrounded, worst := exact.New(parse(t, "1/sqrt(x)", f32, false)), 0, 0.0
 	for b := f32.Round(1); b < f32.Round(4); b++ {
-		v, got := once.Eval([3]uint64{b}), uint64(math.Float32bits(1/float32(math.Sqrt(f32.Float64(b)))))
+		v, got := once.Eval(formula.Operands{b}), uint64(math.Float32bits(1/float32(math.Sqrt(f32.Float64(b)))))
 		if got != v.Bits {
 			misrounded, worst = misrounded+1, max(worst, v.ULP(got))
 		}
@@ -304,7 +305,7 @@ func TestDividingByARootFromOneToFour(t *testing.T) {
 
 func TestHalfDivisionThroughWiderTypesIsCorrect(t *testing.T) {
 	once, thrice := exact.New(parse(t, "x/y", f16, false)), exact.New(parse(t, "(float)((double)x/y)", f16, true))
-	if v := once.Eval([3]uint64{0x090a, 0xd780}); v.Bits != 0x8016 || v.ULP(0x8016) != 0.5 || v.ULP(0x8015) != 0.5 {
+	if v := once.Eval(formula.Operands{0x090a, 0xd780}); v.Bits != 0x8016 || v.ULP(0x8016) != 0.5 || v.ULP(0x8015) != 0.5 {
 		t.Errorf("a tie between subnormals gives %#x, off by %v", v.Bits, v.ULP(v.Bits))
 	}
 	for _, in := range random(f16, 50**seeded) {

@@ -5,15 +5,16 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/probes/internal/precise"
 )
 
 // Quick is the fast path alone.
-func (e *Evaluator) Quick(in [3]uint64) (Value, bool) { return e.quick(&in) }
+func (e *Evaluator) Quick(in formula.Operands) (Value, bool) { return e.quick(&in) }
 
 // CheckBound compares the fast path's estimate with the slow path's interval. It
 // returns the share of the error bound that the true error takes up.
-func (e *Evaluator) CheckBound(in [3]uint64) (float64, error) {
+func (e *Evaluator) CheckBound(in formula.Operands) (float64, error) {
 	const prec = 2560
 	b, state := e.fast.estimate(&in)
 	if state != Decided || b.Special() {

@@ -49,7 +49,7 @@ func describe(n *formula.Node) string {
 }
 
 // pathsAgree checks the fast path against the slow one, on one random formula.
-func pathsAgree(t *testing.T, shape uint64, inputs func(r *rand.Rand, typ number.Type) [][3]uint64) {
+func pathsAgree(t *testing.T, shape uint64, inputs func(r *rand.Rand, typ number.Type) []formula.Operands) {
 	r := rand.New(rand.NewPCG(shape, 0))
 	typ := floats[r.IntN(len(floats))]
 	root := randomFormula(r, typ, 1+r.IntN(4))
@@ -72,12 +72,12 @@ func pathsAgree(t *testing.T, shape uint64, inputs func(r *rand.Rand, typ number
 }
 
 func TestPathsAgreeOnRandomFormulas(t *testing.T) {
-	pools := map[number.Type][2][][3]uint64{}
+	pools := map[number.Type][2][]formula.Operands{}
 	for _, typ := range floats {
-		pools[typ] = [2][][3]uint64{directed(typ, 3), random(typ, 1<<14)}
+		pools[typ] = [2][]formula.Operands{directed(typ, 3), random(typ, 1<<14)}
 	}
 	for shape := range uint64(*seeded / 4) {
-		pathsAgree(t, *seed<<32+shape, func(r *rand.Rand, typ number.Type) (inputs [][3]uint64) {
+		pathsAgree(t, *seed<<32+shape, func(r *rand.Rand, typ number.Type) (inputs []formula.Operands) {
 			for i := range 6 {
 				pool := pools[typ][min(i/2, 1)]
 				inputs = append(inputs, pool[r.IntN(len(pool))])
@@ -91,6 +91,8 @@ func FuzzPathsAgree(f *testing.F) {
 	f.Add(uint64(1), 1.0, 2.0, 0.5)
 	f.Add(uint64(2), -1e30, 1e-40, 3.0)
 	f.Fuzz(func(t *testing.T, shape uint64, x, y, z float64) {
-		pathsAgree(t, shape, func(_ *rand.Rand, typ number.Type) [][3]uint64 { return [][3]uint64{operands(typ, x, y, z)} })
+		pathsAgree(t, shape, func(_ *rand.Rand, typ number.Type) []formula.Operands {
+			return []formula.Operands{operands(typ, x, y, z)}
+		})
 	})
 }

@@ -64,7 +64,7 @@ func around(patterns []uint64, t number.Type, reach int64, values ...float64) []
 }
 
 // directed is the cross product of special values, fewer for more operands.
-func directed(t number.Type, arity int) [][3]uint64 {
+func directed(t number.Type, arity int) []formula.Operands {
 	p, lowest, top := float64(t.Precision()), float64(t.MinExp()), float64(t.MaxExp()+1)
 	values := around([]uint64{t.NaN()}, t, 0, 0, math.Inf(1), 1.5, 3, math.Exp2(-p), t.Float64(1), t.Float64(t.Inf()-1))
 	values = around(values, t, 1, 1, math.Exp2(lowest))
@@ -89,9 +89,9 @@ func directed(t number.Type, arity int) [][3]uint64 {
 			}
 		}
 	}
-	inputs := [][3]uint64{{}}
+	inputs := []formula.Operands{{}}
 	for operand := range arity {
-		var longer [][3]uint64
+		var longer []formula.Operands
 		for _, in := range inputs {
 			for _, in[operand] = range values {
 				longer = append(longer, in)
@@ -104,9 +104,9 @@ func directed(t number.Type, arity int) [][3]uint64 {
 
 // random mixes bit patterns with modest, short and nearly equal values, where
 // the functions are not saturated and exact results, ties and cancellation occur.
-func random(t number.Type, n int) [][3]uint64 {
+func random(t number.Type, n int) []formula.Operands {
 	r := rand.New(rand.NewPCG(*seed, uint64(t)))
-	inputs := make([][3]uint64, n)
+	inputs := make([]formula.Operands, n)
 	for i := range inputs {
 		in := &inputs[i]
 		for j := range in {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/testing/mpfr"
 	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
@@ -12,7 +13,7 @@ import (
 )
 
 // agree checks a Value's bits, and the errors of the result and its neighbours.
-func agree(t *testing.T, typ number.Type, in [3]uint64, v exact.Value, want mpfr.Result, tolerance float64) {
+func agree(t *testing.T, typ number.Type, in formula.Operands, v exact.Value, want mpfr.Result, tolerance float64) {
 	t.Helper()
 	if v.State != exact.Decided || !v.Matches(want.Bits) {
 		t.Fatalf("at %#x: got %#x in state %d, want %#x", in, v.Bits, v.State, want.Bits)
@@ -33,7 +34,7 @@ func agree(t *testing.T, typ number.Type, in [3]uint64, v exact.Value, want mpfr
 	}
 }
 
-func checkBound(t *testing.T, e *exact.Evaluator, in [3]uint64) {
+func checkBound(t *testing.T, e *exact.Evaluator, in formula.Operands) {
 	t.Helper()
 	if _, err := e.CheckBound(in); err != nil {
 		t.Fatalf("at %#x: %v", in, err)

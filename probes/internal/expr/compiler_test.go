@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
 	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
@@ -46,7 +47,7 @@ func TestStepwiseIsWhatCComputes(t *testing.T) {
 		}
 		for i, e := 1, exact.New(ref); i <= inputs; i++ {
 			want, err := strconv.ParseFloat(results[row*inputs+i-1], 32)
-			if got := e.Eval([3]uint64{f32.Round(float64(i) / 7), f32.Round(3 / float64(i))}).Bits; err != nil || got != f32.Round(want) {
+			if got := e.Eval(formula.Operands{f32.Round(float64(i) / 7), f32.Round(3 / float64(i))}).Bits; err != nil || got != f32.Round(want) {
 				t.Fatalf("%s at input %d: got %x, and C gives %x (%v)", text, i, f32.Float64(got), want, err)
 			}
 		}

@@ -225,7 +225,7 @@ func (p *parser) named() (*formula.Node, error) {
 		return nil, p.fail(at, "a reference has no function %.40s, only %s%s",
 			name, strings.Join(functionNames(), " "), nearFunction(name))
 	}
-	return nil, p.fail(at, "%.40s is not known: the operands are x, y and z", name)
+	return nil, p.fail(at, "%.40s is not known: the operands are x, y, z and w", name)
 }
 
 // nearFunction suggests a name only for a slip of the keys. Most names that are

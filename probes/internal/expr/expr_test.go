@@ -79,7 +79,7 @@ func TestErrors(t *testing.T) {
 		"x +":             "at the end (column 4): expected an operand, a number or a function",
 		"(x":              `at the end (column 3): expected ")"`,
 		"x y":             `at column 3 ("y"): expected an operator`,
-		"x +\n  w":        `at line 2, column 3 ("w"): w is not known`,
+		"x +\n  v":        `at line 2, column 3 ("v"): v is not known`,
 		"x > 0 ? x : 0":   `at column 3 ("> 0 ? x : 0"): the only operators`,
 		"x--y":            "the only operators",
 		"x^2":             "write pow(a, b)",
@@ -124,6 +124,7 @@ func TestErrors(t *testing.T) {
 
 func TestArity(t *testing.T) {
 	for text, want := range map[string]int{
+		"w": 4, "x*w": 4, "[=] { return w; }()": 4, "f(x, w)": 4, "x + v.w": 1, "({ T w = x*y; w*w; })": 2, "({ T a = x, w = a; w; })": 1,
 		"1.0f": 0, "x": 1, "y": 2, "x > 0 ? f(z) : 0": 3, "x + threadIdx.y + p->z + ns::z": 1, `x /* y */ + 0x1p3 + xyz + sizeof("z") + 'y' // z`: 1,
 	} {
 		if got := Arity(text); got != want {
@@ -165,7 +166,7 @@ func FuzzParse(f *testing.F) {
 		if wellTyped(t, ref.Root); ref.Root.Type != typ {
 			t.Fatalf("the root has type %s", ref.Root.Type)
 		}
-		e, in := exact.New(ref), [3]uint64{x & typ.Mask(), y & typ.Mask(), 1}
+		e, in := exact.New(ref), formula.Operands{x & typ.Mask(), y & typ.Mask(), 1}
 		if fast, slow := e.Eval(in), e.Precise(in); slow.State == exact.Decided && (fast.State != exact.Decided || !fast.Matches(slow.Bits)) {
 			t.Fatalf("fast %+v, slow %+v", fast, slow)
 		}

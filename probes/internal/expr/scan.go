@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -48,7 +49,7 @@ type token struct {
 // tokenPattern has a group for white space and comments, for words, and for what
 // C's preprocessor takes as a number. It matches something in any text.
 var tokenPattern = regexp.MustCompile(`(?s)^(?:([\s\v]+|//[^\n]*|/\*.*?\*/)|([A-Za-z_]\w*)|(\.?\d(?:[eEpP][+-]|'\w|[\w.])*)|` +
-	`/\*.*|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|::|->|\+\+|--|\*\*|.)`)
+	`/\*.*|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|::|->|[<>=!]=|&&|\|\||<<|>>|\+\+|--|\*\*|.)`)
 
 // scan splits any text into tokens, the last of which is the end.
 func scan(text string) []token {
@@ -106,14 +107,29 @@ func checked(text string, limit int) ([]token, error) {
 }
 
 // Arity is the number of operands up to the last that text mentions, which may
-// be any C or C++: 2 for "y". A member, as in threadIdx.x, is no operand.
+// be any C or C++: 2 for "y". A member, as in threadIdx.x, is no operand,
+// and nor is a w that the text declares.
 func Arity(text string) int {
-	arity, before := 0, ""
-	for _, t := range scan(text) {
-		if index, ok := operandIndex(t.text); ok && before != "." && before != "->" && before != "::" {
-			arity = max(arity, index+1)
+	tokens := slices.Insert(scan(text), 0, token{})
+	arity, ownW := 0, false
+	for i, t := range tokens {
+		index, ok := operandIndex(t.text)
+		if !ok || slices.Contains([]string{".", "->", "::"}, tokens[i-1].text) {
+			continue
 		}
-		before = t.text
+		if t.text == "w" {
+			if ownW = ownW || declares(tokens[i-1], tokens[i+1]); ownW {
+				continue
+			}
+		}
+		arity = max(arity, index+1)
 	}
 	return arity
+}
+
+// declares reports whether a name between two tokens is being declared, as in
+// "float w", "T a = x, w = y" and "T a, w;".
+func declares(before, after token) bool {
+	return before.kind == word && !slices.Contains([]string{"return", "else", "sizeof", "not", "and", "or"}, before.text) ||
+		before.text == "," && (after.text == "=" || after.text == ";")
 }

@@ -43,6 +43,12 @@ type reproView struct {
 	Platform, Options   string
 }
 
+// Fourth reports whether the kernel has w, whose plane follows the result's.
+func (v reproView) Fourth() bool { return kernel.Offset(v.Arity-1) > v.K.Result }
+
+// Planes is how many the kernel's data spans.
+func (v reproView) Planes() int { return max(kernel.Offset(v.Arity-1), v.K.Result)/kernel.Plane + 1 }
+
 type inputView struct{ Operands, Seen, Want string }
 
 // Reproducer returns a stand-alone program that runs the harness's own kernel on

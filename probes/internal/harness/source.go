@@ -10,6 +10,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -33,7 +34,7 @@ var templates = func() map[*language.Row]*template.Template {
 // Kernel is one kernel to write.
 type Kernel struct {
 	kernel.Signature
-	// Code is an expression of x, y and z, which have the type T.
+	// Code is an expression of the operands, which have the type T.
 	Code string
 	// Own marks Code as the user's, which may hold comments and leave operands unused.
 	Own bool
@@ -94,14 +95,14 @@ type operand struct {
 func newUnit(l *language.Row, kernels []Kernel) unit {
 	u := unit{Language: l}
 	for _, k := range kernels {
-		view := kernelView{Kernel: k, T: l.Types[k.Type], Result: kernel.ResultPlane * kernel.Plane}
+		view := kernelView{Kernel: k, T: l.Types[k.Type], Result: kernel.Offset(kernel.ResultPlane)}
 		// An expression in another type may still pass through a narrow one.
 		namesHalf := !u.Host() && strings.Contains(k.Code, "half")
 		view.Half = k.Type == number.F16 || namesHalf && !k.Own
 		u.Half = u.Half || view.Half || namesHalf
 		u.BFloat = u.BFloat || k.Type == number.BF16 || strings.Contains(k.Code, "bfloat16")
-		for i, name := range []string{"x", "y", "z"}[:k.Arity] {
-			view.Operands = append(view.Operands, operand{name, i * kernel.Plane})
+		for i, name := range formula.FirstOperands(k.Arity) {
+			view.Operands = append(view.Operands, operand{name, kernel.Offset(i)})
 		}
 		u.Kernels = append(u.Kernels, view)
 	}

@@ -26,7 +26,7 @@ func directed(sig kernel.Signature, sp space) []Point {
 
 	// Every combination of notable values and of the domain's ends.
 	notable := notableValues(t)
-	notable = notable[:min(len(notable), [...]int{1: 128, 2: 48, 3: 14}[sig.Arity])]
+	notable = notable[:min(len(notable), [...]int{1: 128, 2: 48, 3: 14, 4: 7}[sig.Arity])]
 	var combine func(p Point, operand int)
 	combine = func(p Point, operand int) {
 		if operand == sig.Arity {
@@ -47,7 +47,7 @@ func directed(sig kernel.Signature, sp space) []Point {
 		}
 		for _, args := range landmarks(t) {
 			d := u.bind(func(*draw.Source) draw.Args { return args }, sig.Arity)(draw.NewSource(t, 0))
-			add(Point{d.X, d.Y, d.Z})
+			add(Point{d.X, d.Y, d.Z, d.W})
 		}
 	}
 

@@ -85,7 +85,7 @@ func (s space) narrow(text string) error {
 		i := slices.Index(operandNames, name)
 		switch {
 		case i < 0:
-			return fmt.Errorf("unknown operand %q: use x, y or z", name)
+			return fmt.Errorf("unknown operand %q: use x, y, z or w", name)
 		case seen[i]:
 			return fmt.Errorf("%s has two ranges", name)
 		}

@@ -31,8 +31,10 @@ func each(arity int, value func(*draw.Source) uint64) draw.Family {
 			return draw.One(value(s))
 		case 2:
 			return draw.Two(value(s), value(s))
+		case 3:
+			return draw.Three(value(s), value(s), value(s))
 		}
-		return draw.Three(value(s), value(s), value(s))
+		return draw.Args{X: value(s), Y: value(s), Z: value(s), W: value(s)}
 	}
 }
 
@@ -40,7 +42,7 @@ func each(arity int, value func(*draw.Source) uint64) draw.Family {
 // arguments, or none.
 type use struct {
 	op       formula.Op
-	operands [3]int
+	operands [formula.MaxArgs]int
 }
 
 const none = -1
@@ -50,11 +52,11 @@ const none = -1
 func uses(root *formula.Node) []use {
 	var found []use
 	add := func(op formula.Op, args ...*formula.Node) {
-		u := use{op: op, operands: [3]int{none, none, none}}
+		u := use{op: op, operands: [formula.MaxArgs]int{none, none, none}}
 		for i, arg := range args {
 			u.operands[i] = firstOperand(arg)
 		}
-		if u.operands != [3]int{none, none, none} && !slices.Contains(found, u) {
+		if u.operands != [formula.MaxArgs]int{none, none, none} && !slices.Contains(found, u) {
 			found = append(found, u)
 		}
 	}
@@ -104,6 +106,6 @@ func (u use) bind(f draw.Family, arity int) draw.Family {
 	}
 	return func(s *draw.Source) draw.Args {
 		args := f(s)
-		return draw.Three(pick(s, args, 0), pick(s, args, 1), pick(s, args, 2))
+		return draw.Args{X: pick(s, args, 0), Y: pick(s, args, 1), Z: pick(s, args, 2), W: pick(s, args, 3)}
 	}
 }

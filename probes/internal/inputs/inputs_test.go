@@ -100,7 +100,7 @@ func TestBadRequests(t *testing.T) {
 		{f32, Request{At: []string{"5,5"}, Domains: []string{"x=1:2"}}, "outside the domain"},
 		{f32, domain("1:2"), "write x=LO:HI"},
 		{f32, domain("x=1"), "write x=LO:HI"},
-		{f32, domain("w=1:2"), `unknown operand "w"`},
+		{f32, domain("v=1:2"), `unknown operand "v"`},
 		{f32, domain("x=1:2,x=3:4"), "x has two ranges"},
 		{f32, domain("x=2:1"), "lower end first"},
 		{f32, domain("x=0:nan"), "NaN"},

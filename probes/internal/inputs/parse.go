@@ -53,10 +53,11 @@ func parsePoint(sig kernel.Signature, text string) (Point, error) {
 	var p Point
 	fields := strings.Split(text, ",")
 	if len(fields) > len(p) {
-		return p, fmt.Errorf("--at %s: %d operands, but no probe takes more than 3; repeat --at for more inputs", text, len(fields))
+		return p, fmt.Errorf("--at %s: %d operands, but no probe takes more than %d; repeat --at for more inputs", text, len(fields), len(p))
 	}
 	if len(fields) < sig.Arity {
-		return p, fmt.Errorf("--at %s: the probe takes %d operands, as in --at %s", text, sig.Arity, "X,Y,Z"[:2*sig.Arity-1])
+		example := strings.ToUpper(strings.Join(operandNames[:sig.Arity], ","))
+		return p, fmt.Errorf("--at %s: the probe takes %d operands, as in --at %s", text, sig.Arity, example)
 	}
 	for i := range sig.Arity {
 		var err error

@@ -65,7 +65,7 @@ func (m *sampler) next(n int) []Point {
 			m.turn = 0
 		}
 		d, p := m.families[m.turn](m.source), &m.points[i]
-		p[0], p[1], p[2] = d.X, d.Y, d.Z
+		p[0], p[1], p[2], p[3] = d.X, d.Y, d.Z, d.W
 		if m.narrow {
 			m.confine(p)
 		}
@@ -118,7 +118,7 @@ func (m *sampler) bitOf(p *Point) uint64 {
 	if m.dense {
 		return m.space.index(*p)
 	}
-	return draw.Mix(p[0]+draw.Mix(p[1])+draw.Mix(^p[2])) & uint64(len(m.seen)*64-1)
+	return draw.Mix(p[0]+draw.Mix(p[1])+draw.Mix(^p[2]+p[3]*0x9e3779b97f4a7c15)) & uint64(len(m.seen)*64-1)
 }
 
 func (m *sampler) has(bit uint64) bool { return m.seen[bit/64]>>(bit%64)&1 != 0 }

@@ -90,7 +90,7 @@ func (k *seeker) propose(p *Point, misses int) {
 		p[operand] = s.Nudge(p[operand], min(s.Precision+2, 32))
 	} else {
 		d := k.families[s.Between(0, len(k.families)-1)](s)
-		p[0], p[1], p[2] = d.X, d.Y, d.Z
+		*p = Point{d.X, d.Y, d.Z, d.W}
 		if values := k.operands[operand]; misses%4 == 2 && len(values) > 0 {
 			p[operand] = values[s.Between(0, len(values)-1)].random(s)
 		}

@@ -46,7 +46,7 @@ func (st *Store) Share(key string, s *Set) {
 // load writes a batch of s to a block. Each stream asks for the batches in order.
 func (r *stored) load(s *Set, block kernel.Block, batch *Batch) {
 	size := s.sig.Type.Size()
-	plane := func(operand int) []byte { return block[operand*kernel.Plane*size:][:batch.Len*size] }
+	plane := func(operand int) []byte { return block[kernel.Offset(operand)*size:][:batch.Len*size] }
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if index := int(batch.First / kernel.Plane); index < len(r.planes) {

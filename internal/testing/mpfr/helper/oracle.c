@@ -1,7 +1,7 @@
 // Usage: oracle INPUT OUTPUT ROUNDING PRECISION STEP...
 //
 // The steps are a formula in postfix, each OPERATION:TYPE[:ARGUMENT]. INPUT holds
-// three 64-bit patterns for each case, and OUTPUT gets a struct answer for each.
+// four 64-bit patterns for each case, and OUTPUT gets a struct answer for each.
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -165,7 +165,7 @@ int main(int argc, char **argv) {
   const struct format *f = root->format;
   mpfr_t close;
   mpfr_init2(close, 128);
-  for (uint64_t in[3]; fread(in, sizeof in, 1, input) == 1;) {
+  for (uint64_t in[4]; fread(in, sizeof in, 1, input) == 1;) {
     for (struct step *s = steps; s < root; s++) {
       if (precision || !s->format->max_exp)
         apply(s->value, s, in, MPFR_RNDN);

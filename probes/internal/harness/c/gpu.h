@@ -129,12 +129,12 @@ static int fmh_launch(fmh_kernel kernel, size_t n, unsigned rows, size_t times) 
 }
 
 static int fmh_execute(struct fmh_job *job) {
-  size_t stride = FMH_PLANE * job->size, used = job->padded * job->size;
-  unsigned char *results = fmh_memory + FMH_RESULT_PLANE * stride;
+  size_t used = job->padded * job->size;
+  unsigned char *results = fmh_memory + fmh_offset(job, FMH_RESULT_PLANE);
   fmh_kernel kernel = NULL;
   if (fmh_find(job->symbol, &kernel) != FMH_OK) return FMH_FAILED;
   for (size_t plane = 0; plane < job->arity; plane++)
-    FMH_CHECK(FMH_FAILED, Memcpy, (fmh_memory + plane * stride, fmh_plane(job, plane), used, FMH_API(MemcpyHostToDevice)));
+    FMH_CHECK(FMH_FAILED, Memcpy, (fmh_memory + fmh_offset(job, plane), fmh_plane(job, plane), used, FMH_API(MemcpyHostToDevice)));
   FMH_CHECK(FMH_FAILED, Memset, (results, FMH_UNWRITTEN, used));
   if (job->repeats > 0) {
     FMH_CHECK(FMH_FAILED, DeviceSynchronize, ());

@@ -212,19 +212,19 @@ static int fmh_time(struct fmh_job *job, cl_kernel kernel) {
 }
 
 static int fmh_run(struct fmh_job *job, cl_kernel kernel) {
-  size_t stride = FMH_PLANE * job->size, used = job->padded * job->size, plane;
+  size_t used = job->padded * job->size, plane;
   unsigned char *results = fmh_plane(job, FMH_RESULT_PLANE);
   cl_event event;
   FMH_CHECK("clSetKernelArg", clSetKernelArg(kernel, 0, sizeof fmh_memory, &fmh_memory));
   memset(results, FMH_UNWRITTEN, used);
   for (plane = 0; plane <= FMH_RESULT_PLANE; plane++) {
     if (plane >= job->arity && plane != FMH_RESULT_PLANE) continue;
-    FMH_CHECK("clEnqueueWriteBuffer", clEnqueueWriteBuffer(fmh_queue, fmh_memory, CL_FALSE, plane * stride, used, fmh_plane(job, plane), 0, NULL, NULL));
+    FMH_CHECK("clEnqueueWriteBuffer", clEnqueueWriteBuffer(fmh_queue, fmh_memory, CL_FALSE, fmh_offset(job, plane), used, fmh_plane(job, plane), 0, NULL, NULL));
   }
   if (job->repeats > 0) return fmh_time(job, kernel);
   FMH_CHECK("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel(fmh_queue, kernel, 1, NULL, &job->padded, NULL, 0, NULL, &event));
   /* The read waits on the event, and so fails if the kernel did. */
-  FMH_CHECK("clEnqueueReadBuffer", clEnqueueReadBuffer(fmh_queue, fmh_memory, CL_TRUE, FMH_RESULT_PLANE * stride, job->n * job->size, results, 1, &event, NULL));
+  FMH_CHECK("clEnqueueReadBuffer", clEnqueueReadBuffer(fmh_queue, fmh_memory, CL_TRUE, fmh_offset(job, FMH_RESULT_PLANE), job->n * job->size, results, 1, &event, NULL));
   FMH_CHECK("clReleaseEvent", clReleaseEvent(event));
   return FMH_OK;
 }

@@ -84,10 +84,10 @@ static int fmh_open(const struct fmh_setup *setup) {
 
 static void fmh_run(struct fmh_job *job, fmh_kernel kernel) {
   namespace profiling = sycl::info::event_profiling;
-  size_t stride = FMH_PLANE * job->size, used = job->padded * job->size;
-  unsigned char *results = fmh_memory + FMH_RESULT_PLANE * stride;
+  size_t used = job->padded * job->size;
+  unsigned char *results = fmh_memory + fmh_offset(job, FMH_RESULT_PLANE);
   sycl::nd_range<1> range(job->padded, fmh_group);
-  for (size_t plane = 0; plane < job->arity; plane++) fmh_queue->memcpy(fmh_memory + plane * stride, fmh_plane(job, plane), used);
+  for (size_t plane = 0; plane < job->arity; plane++) fmh_queue->memcpy(fmh_memory + fmh_offset(job, plane), fmh_plane(job, plane), used);
   fmh_queue->memset(results, FMH_UNWRITTEN, used);
   for (size_t i = 0; i < job->repeats; i++) {
     sycl::event event = kernel(*fmh_queue, range, fmh_memory);

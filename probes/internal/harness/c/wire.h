@@ -11,8 +11,9 @@
 #include <unistd.h>
 
 #define FMH_PLANE 65536u
-#define FMH_RESULT_PLANE 3u
-#define FMH_BLOCK_BYTES (4u * FMH_PLANE * 8u)
+/* An operand's plane has its number, from 0 for x. */
+#define FMH_RESULT_PLANE 4u
+#define FMH_BLOCK_BYTES (5u * FMH_PLANE * 8u)
 #define FMH_HEADER 16u
 #define FMH_TRAILER 5u
 #define FMH_MAGIC "\177FM1"
@@ -276,6 +277,10 @@ static FMH_HOT void fmh_put_plane(const unsigned char *plane, size_t size, size_
   fmh_reply.length += n * size;
 }
 
-static unsigned char *fmh_plane(const struct fmh_job *job, size_t plane) {
-  return job->block + plane * FMH_PLANE * job->size;
+/* fmh_offset is kernel.Offset, in bytes. */
+static size_t fmh_offset(const struct fmh_job *job, size_t plane) {
+  static const size_t places[FMH_RESULT_PLANE + 1] = {0, 1, 2, 4, 3};
+  return places[plane] * FMH_PLANE * job->size;
 }
+
+static unsigned char *fmh_plane(const struct fmh_job *job, size_t plane) { return job->block + fmh_offset(job, plane); }
