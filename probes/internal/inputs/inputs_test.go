@@ -88,7 +88,7 @@ func TestBadRequests(t *testing.T) {
 		{f32, Request{Size: "0"}, "a count from 1"},
 		{f32, Request{Size: "-5"}, "a count from 1"},
 		{f32, at("1"), "takes 2 operands, as in --at X,Y"},
-		{f32, at("1,2,3,4"), "repeat --at"},
+		{f32, at("1,2,3,4,5"), "repeat --at"},
 		{f32, at("1,"), `"" is not an f32`},
 		{f32, at("1,one"), `"one" is not an f32`},
 		{f32, at("1,0x3ff0000000000000"), "has 16 hex digits, but the bit pattern of an f32 has 8"},
