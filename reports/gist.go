@@ -10,12 +10,8 @@ import (
 )
 
 // isAnswer reports whether a report answers one question, as for ask, blame and fix. An
-// audit is a matrix, even where its summary warns of commands that have no answer.
+// audit has a summary too, but a view of its own.
 func (r *Report) isAnswer() bool { return r.Summary != "" && !r.isAudit() }
-
-func (r *Report) isAudit() bool {
-	return slices.ContainsFunc(r.Results, func(result Result) bool { return len(result.Files) > 0 })
-}
 
 // gist is the few facts about one build that follow an answer.
 type gist struct {

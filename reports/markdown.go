@@ -53,8 +53,12 @@ func writeMarkdown(w *bufio.Writer, r *Report, _ Style) error {
 	d.Add("expectations", "### Expectations\n\n", 0.4, markdownOutcomes(outcomes)...)
 	d.Add("findings", "### Findings\n\n", 0.3, markdownBullets(l.furtherFindings(false))...)
 	if !r.isAnswer() {
-		for _, g := range l.grids {
-			markdownGrid(d, l, g)
+		if r.isAudit() {
+			markdownAudit(d, l)
+		} else {
+			for _, g := range l.grids {
+				markdownGrid(d, l, g)
+			}
 		}
 		var problems []string
 		for _, p := range l.problems() {
@@ -127,11 +131,8 @@ func markdownGrid(d *md.Document, l *layout, g *grid) {
 	if common != "" {
 		heading += "Every flag set starts with " + md.Code(shorten(common, markdownItem)) + "\n\n"
 	}
-	for n, w := range g.rows {
+	for n := range labels {
 		labels[n] = md.Code(shorten(labels[n], markdownItem))
-		if files := w.first.filesLine(); files != "" {
-			labels[n] += " (" + md.Prose(files) + ")"
-		}
 	}
 	if len(s.columns) > 0 {
 		table := tabulate(s, labels, len(s.columns) > markdownColumns && len(s.columns) > len(s.rows), strings.Clone, markdownProbes, cell.markdown)

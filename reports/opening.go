@@ -20,6 +20,9 @@ var leadingKinds = []string{cheapestKind, "changed-in-version", "needs-another-f
 // opening is the answer that a matrix starts with: the findings that matter most, and then
 // what each probe gives. It is worked out when a report is written, so a saved one has it too.
 func (l *layout) opening() []string {
+	if l.report.isAudit() {
+		return l.report.auditOpening()
+	}
 	lines := l.byPrecision()
 	if len(lines) > mostOpeningLines {
 		lines = l.inOutline()
@@ -65,13 +68,13 @@ func (l *layout) leadingFindings() []string {
 // flags to compare them, it is no news that one changed nothing.
 func (l *layout) furtherFindings(verbose bool) []string {
 	r := l.report
-	if r.isAnswer() && (!verbose || len(r.Results) == 1) {
+	if r.isAnswer() && (!verbose || len(r.Results) == 1) || r.isAudit() {
 		return nil
 	}
 	var messages []string
 	leading := l.leadingFindings()
 	for _, f := range r.Findings {
-		idle := f.Kind == "no-effect" && (r.isAnswer() || r.isAudit())
+		idle := f.Kind == "no-effect" && r.isAnswer()
 		if !idle && (r.isAnswer() || !slices.Contains(leading, f.Message)) {
 			messages = append(messages, f.Message)
 		}

@@ -67,12 +67,17 @@ func writeText(w *bufio.Writer, r *Report, style Style) error {
 			t.hang("- ", line, "")
 		}
 		t.gap()
-		t.hang("", l.legend(), plain.Faint)
-		for _, g := range l.grids {
-			t.grid(l, g)
+		if r.isAudit() && !style.Verbose {
+			t.audit(l)
+			t.remarks("Not ok", l.problems(), textNotes)
+		} else {
+			t.hang("", l.legend(), plain.Faint)
+			for _, g := range l.grids {
+				t.grid(l, g)
+			}
+			t.remarks("Not ok", l.problems(), len(r.Results))
+			t.remarks("Notes on results", l.notes(), textNotes)
 		}
-		t.remarks("Not ok", l.problems(), len(r.Results))
-		t.remarks("Notes on results", l.notes(), textNotes)
 	}
 	if style.Verbose {
 		t.evidence(l)

@@ -15,9 +15,10 @@ func auditCommand() *cobra.Command {
 	var k toolchainOptions
 	cmd := &cobra.Command{
 		Use:   "audit compile_commands.json",
-		Short: "Answer for each distinct compile command of a project",
-		Long: `Audit groups the files of a compilation database by compiler and flags, and
-answers for each group. It runs the compilers that the file names.`,
+		Short: "Say which files of a project get which liberty, and from what",
+		Long: `Audit says which files of a compilation database get which floating-point liberty,
+and which flag, pragma or link gives it. It runs the compilers that the file names,
+and reads the links of the build tree that holds it.`,
 		Example: `  flagmatrix audit build/compile_commands.json
   flagmatrix audit build --probes 'sqrt.*,div.*' -o audit.html`,
 		Args:              cobra.ExactArgs(1),

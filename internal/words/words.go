@@ -84,3 +84,17 @@ func Decimal(t number.Type, bits string) string {
 	// strconv has no shortest form for other types. This many digits tell any two values apart.
 	return strconv.FormatFloat(v, 'g', 1+int(math.Ceil(float64(t.Precision())*math.Log10(2))), 64)
 }
+
+// Join writes "a, b and c", with the conjunction given.
+func Join[S ~string](items []S, conjunction string) string {
+	var text strings.Builder
+	for i, item := range items {
+		if i == len(items)-1 && i > 0 {
+			text.WriteString(" " + conjunction + " ")
+		} else if i > 0 {
+			text.WriteString(", ")
+		}
+		text.WriteString(string(item))
+	}
+	return text.String()
+}

@@ -1,4 +1,5 @@
-// Package audit groups the commands of a compilation database, and answers for each group.
+// Package audit says which liberties the files of a project get. It groups the commands of a
+// compilation database, with the links and pragmas that bear on them, and probes each group.
 package audit
 
 import (
@@ -16,7 +17,6 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
 	"github.com/flagmatrix/flagmatrix/internal/language"
-	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 	"github.com/flagmatrix/flagmatrix/toolchains"
@@ -30,20 +30,49 @@ var defaultProbes = []string{
 // Project is a compilation database, as a matrix with a toolchain for each
 // distinct compiler and list of flags.
 type Project struct {
-	Path   string
-	Matrix matrix.Matrix
-	groups []group        // one for each of Matrix.Toolchains
-	byKey  map[string]int // indexes both
-	disk   disk
+	Path    string
+	Matrix  matrix.Matrix
+	given   matrix.Toolchain
+	sources []*source
+	groups  []*group       // one for each of Matrix.Toolchains
+	byKey   map[string]int // indexes both
+	disk    disk
 	// foreign are the files in other languages, and uncompiled those whose program is no compiler.
 	foreign, uncompiled []string
 	// unread has an error for each entry that gets no answer.
 	unread []error
+	// linkFault is the first reason why a link was not read.
+	linkFault error
+}
+
+// source is one entry: a file and its command.
+type source struct {
+	file, path, object string
+	// group is its index among the groups that the commands alone make.
+	group int
+	// command has all its flags. It is nil if the file is not here.
+	command *matrix.Toolchain
+	// needsLink is set for code of a CPU that its command does not link.
+	needsLink bool
+
+	link    *link
+	pragmas []pragma
+	unread  error // why the pragmas are not known
 }
 
 // group is the files that are built alike.
 type group struct {
-	files, caveats []string
+	sources []*source
+	caveats []string
+	pragma  *pragma
+	results []*reports.Result
+}
+
+func (g *group) files() (files []string) {
+	for _, s := range g.sources {
+		files = append(files, s.file)
+	}
+	return files
 }
 
 // Read reads compile_commands.json, or a folder that holds it. given holds
@@ -57,12 +86,12 @@ func Read(path string, given matrix.Toolchain) (*Project, error) {
 		return nil, err
 	}
 	p := &Project{
-		Path: path, Matrix: matrix.Matrix{Probes: defaultProbes}, byKey: map[string]int{},
+		Path: path, given: given, Matrix: matrix.Matrix{Probes: defaultProbes}, byKey: map[string]int{},
 		disk: disk{listings: map[string]*listing{}, headers: map[string]header{}},
 	}
 	for i, raw := range entries {
 		var e entry
-		if err := p.add(&e, raw, given); err != nil {
+		if err := p.add(&e, raw); err != nil {
 			p.unread = append(p.unread, fmt.Errorf("%s: entry %d (%s): %w", path, i+1, cmp.Or(e.File, "no file"), err))
 		}
 	}
@@ -108,7 +137,7 @@ func (e *entry) inOtherLanguage() bool {
 	})
 }
 
-func (p *Project) add(e *entry, raw json.RawMessage, given matrix.Toolchain) error {
+func (p *Project) add(e *entry, raw json.RawMessage) error {
 	switch err := e.decode(raw); {
 	case err != nil:
 		return err
@@ -129,19 +158,62 @@ func (p *Project) add(e *entry, raw json.RawMessage, given matrix.Toolchain) err
 	} else if err != nil {
 		return err
 	}
-	t := triage.ToolchainOf(pasted, given)
-	t.Flags, t.CompileFlags = p.disk.withoutIdleFlags(t.Flags, t.Dir), p.disk.withoutIdleFlags(t.CompileFlags, t.Dir)
+	t := triage.ToolchainOf(pasted, p.given)
 	if strings.Contains(t.Compiler, "/") && !filepath.IsAbs(t.Compiler) {
 		t.Compiler = filepath.Join(t.Dir, t.Compiler)
 	}
-	key := fmt.Sprintf("%s %q", p.key(t), pasted.Caveats)
+	s := &source{file: cmp.Or(e.File, strings.Join(pasted.Sources, " ")), unread: errAbsent}
+	if s.path = within(pasted.Spec.Dir, s.file); p.disk.has(s.path) {
+		s.command = new(t)
+	}
+	if i := slices.Index(pasted.Dropped, "-o") + 1; i > 0 && i < len(pasted.Dropped) {
+		s.object = within(pasted.Spec.Dir, pasted.Dropped[i])
+	}
+	row := language.Of(pasted.Language)
+	s.needsLink = len(t.Flags) == 0 && (row == nil || row.Harness == language.Host) && !slices.Contains(t.CompileFlags, "-fsycl")
+	t.Flags, t.CompileFlags = p.disk.withoutIdleFlags(t.Flags, t.Dir), p.disk.withoutIdleFlags(t.CompileFlags, t.Dir)
+	s.group, p.sources = p.join(s, t, pasted.Caveats, nil), append(p.sources, s)
+	return nil
+}
+
+var errAbsent = errors.New("not on this machine, or not generated yet")
+
+// join puts a source in the group of a toolchain, and returns its index.
+func (p *Project) join(s *source, t matrix.Toolchain, caveats []string, under *pragma) int {
+	key := fmt.Sprintf("%s %q %t", p.key(t), caveats, under != nil && under.whole)
 	i, ok := p.byKey[key]
 	if !ok {
 		i, p.byKey[key] = len(p.groups), len(p.groups)
-		p.Matrix.Toolchains, p.groups = append(p.Matrix.Toolchains, t), append(p.groups, group{caveats: pasted.Caveats})
+		p.Matrix.Toolchains, p.groups = append(p.Matrix.Toolchains, t), append(p.groups, &group{caveats: caveats, pragma: under})
 	}
-	p.groups[i].files = append(p.groups[i].files, cmp.Or(e.File, strings.Join(pasted.Sources, " ")))
-	return nil
+	p.groups[i].sources = append(p.groups[i].sources, s)
+	return i
+}
+
+// regroup sets apart the files whose link or pragmas may change their arithmetic. A file
+// is in a group for each pragma, and in one without unless a pragma holds for all of it.
+func (p *Project) regroup() {
+	toolchains, groups := p.Matrix.Toolchains, p.groups
+	p.Matrix.Toolchains, p.groups, p.byKey = nil, nil, map[string]int{}
+	for _, s := range p.sources {
+		t, caveats := toolchains[s.group], groups[s.group].caveats
+		t.Name = filepath.Base(t.Compiler)
+		if s.unread == nil {
+			caveats = slices.DeleteFunc(slices.Clone(caveats), func(caveat string) bool { return strings.Contains(caveat, "pragma") })
+		}
+		if s.needsLink && s.link != nil && s.link.matters {
+			t.LinkFlags = s.link.toolchain.LinkFlags
+		}
+		if !slices.ContainsFunc(s.pragmas, func(g pragma) bool { return g.whole }) {
+			p.join(s, t, caveats, nil)
+		}
+		for _, g := range s.pragmas {
+			under := t
+			under.CompileFlags = append(slices.Clone(t.CompileFlags), g.flag())
+			p.join(s, under, caveats, &g)
+		}
+	}
+	p.nameGroups()
 }
 
 // key is equal for commands that build a probe alike.
@@ -178,35 +250,37 @@ func buildLabel(name string, env map[string]string, flags ...[]string) string {
 // Run answers for each group of files. If an entry could not be read, the report
 // of the others comes with that error.
 func (p *Project) Run(ctx context.Context, o matrix.Options) (*reports.Report, error) {
+	first := p.Matrix
+	first.Toolchains = first.Toolchains[:1]
+	if _, err := matrix.Cells(ctx, &first, matrix.Options{Probes: o.Probes, At: o.At, Domain: o.Domain, Local: o.Local}); err != nil {
+		return nil, err // a mistyped probe, before the long work
+	}
+	if err := cmp.Or(p.readLinks(ctx, o), p.readPragmas(ctx, o)); err != nil {
+		return nil, err
+	}
+	p.regroup()
 	report, err := matrix.Run(ctx, &p.Matrix, o)
 	if report == nil {
 		return nil, err
 	}
-	groups, total := map[string]*group{}, 0
-	for i := range p.groups {
-		groups[labelOf(&p.Matrix.Toolchains[i])] = &p.groups[i]
-		total += len(p.groups[i].files)
+	groups, files := map[string]*group{}, map[*group][]string{}
+	for i, g := range p.groups {
+		groups[labelOf(&p.Matrix.Toolchains[i])], files[g] = g, g.files()
 	}
-	answered := map[*group]bool{}
 	for i := range report.Results {
 		r := &report.Results[i]
 		g := groups[buildLabel(r.Toolchain, r.Env, r.Flags, r.CompileFlags, r.LinkFlags)]
-		r.Files, r.Notes, r.Caveats = g.files, slices.Concat(r.Notes, g.caveats), slices.Concat(r.Caveats, g.caveats)
-		if len(r.Flags) == 0 {
-			r.Notes = append(r.Notes, "these are compile commands only; the project's link may add flushing")
+		r.Files, r.Notes, r.Caveats = files[g], slices.Concat(r.Notes, g.caveats), slices.Concat(r.Caveats, g.caveats)
+		if !slices.ContainsFunc(g.sources, func(s *source) bool { return s.link == nil }) {
+			isGuess := func(note string) bool { return strings.HasPrefix(note, "the command only compiles") }
+			r.Notes, r.Caveats = slices.DeleteFunc(r.Notes, isGuess), slices.DeleteFunc(r.Caveats, isGuess)
 		}
-		answered[g] = answered[g] || r.Status == verdict.OK
+		g.results = append(g.results, r)
 	}
-	lost := len(p.unread)
-	for g, ok := range answered {
-		if !ok {
-			lost += len(g.files)
-		}
+	if err == nil && (report.Shard == nil || report.Shard.Count == 1) {
+		err = p.explain(ctx, o, report)
 	}
-	if lost > 0 && report.Shard == nil {
-		report.Summary = fmt.Sprintf("No answer for %d of the %d commands.", lost, total+len(p.unread))
-	}
-	report.Notes = append(report.Notes, p.notes(total)...)
+	report.Notes = append(report.Notes, p.notes(len(p.sources))...)
 	return report, cmp.Or(err, p.Unread())
 }
 
