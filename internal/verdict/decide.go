@@ -20,6 +20,9 @@ type Decision struct {
 // Decide turns evidence into a verdict. The deepest layer decides: a run, then
 // the code, then the driver.
 func Decide(e Evidence) Decision {
+	if e.AgainstBuild {
+		return e.againstBuild()
+	}
 	d := Decision{Promise: e.promise(), Disagreement: e.disagreement()}
 	if e.Code != nil {
 		d.Code = e.Code.says()
@@ -42,6 +45,19 @@ func Decide(e Evidence) Decision {
 	default:
 		d.Verdict, d.Basis = Unknown, Driver
 		d.Note = "nothing ran and no code was read, and the driver's word alone cannot show correct rounding"
+	}
+	return d
+}
+
+// againstBuild rests on a run alone, and promises nothing.
+func (e Evidence) againstBuild() Decision {
+	d := Decision{Verdict: Unknown, Basis: Driver, Promise: Unknown, Note: "nothing ran, and only a run can compare two builds"}
+	switch {
+	case e.Run != nil:
+		d.Verdict, d.Basis, d.Note = Evidence{Run: e.Run, RanOn: e.RanOn}.byRun()
+		d.Liberties = e.liberties()
+	case e.Code != nil:
+		d.Basis = Code
 	}
 	return d
 }

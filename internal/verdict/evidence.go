@@ -134,6 +134,11 @@ type Example struct {
 	// Low and High are the ends of an open input's range, NaN aside.
 	Low  string `json:"low,omitempty"`
 	High string `json:"high,omitempty"`
+	// WantLow and WantHigh are the same for a baseline that is open, and Want is then only
+	// one that it may give. WantUnbounded is set if it may also lie outside them, or be NaN.
+	WantLow       string `json:"want_low,omitempty"`
+	WantHigh      string `json:"want_high,omitempty"`
+	WantUnbounded bool   `json:"want_unbounded,omitempty"`
 }
 
 // Bucket counts the inputs whose error is at most UpTo ULP, and above that of
@@ -157,4 +162,6 @@ type Evidence struct {
 	Run    *Tally   // nil if nothing ran
 	// RanOn is Device or Emulated, if something ran.
 	RanOn Basis
+	// AgainstBuild is set if the reference is a second build. Code and driver say nothing of agreement with that.
+	AgainstBuild bool
 }

@@ -56,7 +56,7 @@ func (e Evidence) approximates() bool {
 	switch {
 	case run.Precision != nil && run.Precision.All.harmless(), code != nil && code.Computed.Corrected && code.Flow != FlowApproximate:
 		return false
-	case run.Open > 0 && run.OpenTo != FusingAlone:
+	case run.Open > 0 && run.OpenTo != FusingAlone && !e.AgainstBuild: // or it may be the baseline that is open
 		return true
 	case code == nil:
 		return run.Conduct.Inexact

@@ -28,6 +28,8 @@ type Kernel struct {
 	Explained func(*Result) bool
 	// Flushed is the number of flushed results.
 	Flushed uint64
+	// AgainstBuild is set if the reference is another build's result, and so is neither exact nor right.
+	AgainstBuild bool
 }
 
 // mostEdges is how many are put in words. One more stands for the rest.
@@ -57,6 +59,9 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 		if text == "" {
 			continue
 		}
+		if k.AgainstBuild {
+			text = againstBuild.Replace(text)
+		}
 		fringe := f.open && *faults.slot(fault{f.kind, false}) != nil
 		edge := verdict.Edge{Text: text, Inputs: inputs, Example: k.example(&example)}
 		list = append(list, ranked{edge, rank(f, k.remoteness(&example), sporadic, fringe)})
@@ -69,7 +74,9 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 		case i < mostEdges || len(list) == mostEdges+1:
 			edges = append(edges, e.Edge)
 		case i == mostEdges:
-			e.Text = otherFaults
+			if e.Text = otherFaults; k.AgainstBuild {
+				e.Text = againstBuild.Replace(otherFaults)
+			}
 			edges = append(edges, e.Edge)
 		default:
 			edges[mostEdges].Inputs += e.Inputs
@@ -102,6 +109,8 @@ func rank(f fault, remoteness int, sporadic, fringe bool) int {
 }
 
 const otherFaults = "other gross errors for some inputs"
+
+var againstBuild = strings.NewReplacer("the wrong sign", "the other sign", "errors", "differences", resultName, "baseline's result")
 
 // goesWithoutSaying reports whether a fault follows from another, or from the kind of reference.
 func (k *Kernel) goesWithoutSaying(f fault, faults *Faults) bool {

@@ -49,6 +49,9 @@ func (s *Set) restrict(regions []verdict.Region) error {
 		return fmt.Errorf("no input is %s, since every integer input is ordinary", either(regions))
 	}
 	s.regions = regions
+	if s.points != nil && s.unforeseen {
+		return nil
+	}
 	if s.points != nil {
 		return s.restrictGiven()
 	}
@@ -98,6 +101,11 @@ func (s *Set) Shortfall(found uint64) string {
 		return ""
 	}
 	return fmt.Sprintf("the search for %s inputs found only %d of the %d that were asked for", either(s.regions), found, s.Len)
+}
+
+// mayReach reports whether some result puts an input with operands of a region in one that was asked for.
+func (s *Set) mayReach(operands exact.Region) bool {
+	return slices.ContainsFunc(verdict.Regions[operands:], func(r verdict.Region) bool { return slices.Contains(s.regions, r) })
 }
 
 // regionOf is the region of an input whose reference is v.

@@ -40,6 +40,11 @@ func newSeeker(s *Set) *seeker {
 }
 
 func (k *seeker) inRegions(p *Point) bool {
+	if k.set.unforeseen {
+		// Few results leave the region of their operands, so most of the sample goes to those that need not.
+		own := k.set.borders.Operands(p[:k.set.sig.Arity])
+		return slices.Contains(k.set.regions, own.Name()) || k.set.mayReach(own) && k.source.Between(0, 7) == 0
+	}
 	v := k.reference.Eval(*p)
 	return v.State != exact.Outside && slices.Contains(k.set.regions, k.set.regionOf(p, v))
 }

@@ -37,6 +37,9 @@ type Request struct {
 	// Regions, if there are any, are the only ones to try.
 	Regions      []verdict.Region
 	Distribution string // of the typical sample
+	// Unforeseen is set if the formula only suggests inputs, and does not give their results. A sample of
+	// some regions then also holds inputs that their results may put there.
+	Unforeseen bool
 }
 
 // Set is the inputs of one kernel. It depends only on the kernel's type, arity
@@ -57,6 +60,7 @@ type Set struct {
 
 	borders      *exact.Borders
 	regions      []verdict.Region // nil for all
+	unforeseen   bool
 	distribution distribution
 	typical      int // the size of that sample
 }
@@ -67,7 +71,7 @@ func New(sig kernel.Signature, r Request) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{sig: sig, seed: r.Seed, Len: asked.count, borders: exact.BordersOf(sig.Type), typical: int(min(asked.count/4, mostTypical))}
+	s := &Set{sig: sig, seed: r.Seed, unforeseen: r.Unforeseen, Len: asked.count, borders: exact.BordersOf(sig.Type), typical: int(min(asked.count/4, mostTypical))}
 	if s.distribution, err = parseDistribution(r.Distribution); err != nil {
 		return nil, err
 	}
@@ -118,7 +122,7 @@ func (s *Set) Sample() *Set {
 	if s.Len <= Standard {
 		return s
 	}
-	return &Set{Len: Standard, sig: s.sig, space: s.space, seed: s.seed, borders: s.borders, regions: s.regions}
+	return &Set{Len: Standard, sig: s.sig, space: s.space, seed: s.seed, borders: s.borders, regions: s.regions, unforeseen: s.unforeseen}
 }
 
 // Index is the place of an input in an exhaustive set, as Batch.First counts.

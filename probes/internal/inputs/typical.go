@@ -20,6 +20,8 @@ const (
 	fewestTypical = 100
 	// pilotSize is how many draws show where the ordinary results are, or that there are hardly any.
 	pilotSize = 1 << 13
+	// drawnTogether makes it worth a call of a reference that is another program. It divides pilotSize.
+	drawnTogether = 1 << 9
 	// triesPerOperand gives up on a normal distribution that lies almost wholly outside the domain.
 	triesPerOperand = 256
 )
@@ -33,8 +35,21 @@ type Typical struct {
 	Note string
 }
 
+// Reference appends to values the reference at each of points, which fit in a block.
+type Reference func(ctx context.Context, values []exact.Value, points []Point) ([]exact.Value, error)
+
+// ValuesOf is the Reference of a formula.
+func ValuesOf(e *exact.Evaluator) Reference {
+	return func(ctx context.Context, values []exact.Value, points []Point) ([]exact.Value, error) {
+		for _, p := range points {
+			values = append(values, e.Eval(p))
+		}
+		return values, ctx.Err()
+	}
+}
+
 // Typical draws the sample. It is empty for given operands, for a handful of inputs, and for regions that lack the ordinary one.
-func (s *Set) Typical(ctx context.Context, reference *exact.Evaluator) (*Typical, error) {
+func (s *Set) Typical(ctx context.Context, reference Reference) (*Typical, error) {
 	sample := &Typical{Distribution: s.distribution.String()}
 	if s.points != nil || s.typical < fewestTypical || len(s.regions) > 0 && !slices.Contains(s.regions, verdict.Ordinary) {
 		return sample, nil
@@ -48,14 +63,18 @@ func (s *Set) Typical(ctx context.Context, reference *exact.Evaluator) (*Typical
 	// The seed is not the main sample's, or the two would share their draws.
 	d := typicalDraws{Set: s, source: draw.NewSource(s.sig.Type, ^s.seed), reference: reference}
 	if s.distribution.shape == uniform && s.sig.Type.IsFloat() {
-		d.trim(ctx, values)
+		if err := d.trim(ctx, values); err != nil {
+			return nil, err
+		}
 		sample.Note = s.hugeNote(values)
 	}
-	d.fill(ctx, sample, s.distribution, values, s.typical, max(triesPerTypical*s.typical, pilotSize))
+	if err := d.fill(ctx, sample, s.distribution, values, s.typical, max(triesPerTypical*s.typical, pilotSize)); err != nil {
+		return nil, err
+	}
 	if len(sample.Points) < fewestTypical {
 		sample = s.noTypical("hardly any input that it gives is in the domain and ordinary, with an ordinary result")
 	}
-	return sample, ctx.Err()
+	return sample, nil
 }
 
 // noTypical is an empty sample. It says why only to someone who chose a distribution.
@@ -70,27 +89,37 @@ func (s *Set) noTypical(reason string) *Typical {
 type typicalDraws struct {
 	*Set
 	source    *draw.Source
-	reference *exact.Evaluator
+	reference Reference
 }
 
-func (d typicalDraws) fill(ctx context.Context, sample *Typical, from distribution, values [][]interval, n, tries int) {
+func (d typicalDraws) fill(ctx context.Context, sample *Typical, from distribution, values [][]interval, n, tries int) (err error) {
 	var operands []operandDraw
 	for _, v := range values {
 		operands = append(operands, from.over(d.sig.Type, v))
 	}
 	sample.Points, sample.Values = make([]Point, 0, n), make([]exact.Value, 0, n)
-	for try := 0; try < tries && len(sample.Points) < n && (try < pilotSize || len(sample.Points) > 0); try++ {
-		if try%group == 0 && ctx.Err() != nil {
-			return
+	var points []Point
+	var results []exact.Value
+	for try := 0; try < tries && len(sample.Points) < n && (try < pilotSize || len(sample.Points) > 0); {
+		points = points[:0]
+		for end := min(try+drawnTogether, tries); try < end; try++ {
+			if p, ok := d.point(operands); ok {
+				points = append(points, p)
+			}
 		}
-		p, ok := d.point(operands)
-		if !ok {
+		if len(points) == 0 {
 			continue
 		}
-		if v := d.reference.Eval(p); v.State == exact.Decided && d.regionOf(&p, v) == verdict.Ordinary {
-			sample.Points, sample.Values = append(sample.Points, p), append(sample.Values, v)
+		if results, err = d.reference(ctx, results[:0], points); err != nil {
+			return err
+		}
+		for i, v := range results {
+			if len(sample.Points) < n && v.State == exact.Decided && d.regionOf(&points[i], v) == verdict.Ordinary {
+				sample.Points, sample.Values = append(sample.Points, points[i]), append(sample.Values, v)
+			}
 		}
 	}
+	return ctx.Err()
 }
 
 func (d typicalDraws) point(operands []operandDraw) (p Point, ok bool) {
@@ -108,11 +137,10 @@ func (d typicalDraws) point(operands []operandDraw) (p Point, ok bool) {
 
 // trim cuts off the magnitudes that are too large for an ordinary result, such as exp's above 45.
 // A uniform draw would find little else. What is kept has the same distribution.
-func (d typicalDraws) trim(ctx context.Context, values [][]interval) {
+func (d typicalDraws) trim(ctx context.Context, values [][]interval) error {
 	var pilot Typical
-	d.fill(ctx, &pilot, distribution{shape: logUniform}, values, pilotSize, pilotSize)
-	if len(pilot.Points) < fewestTypical {
-		return
+	if err := d.fill(ctx, &pilot, distribution{shape: logUniform}, values, pilotSize, pilotSize); err != nil || len(pilot.Points) < fewestTypical {
+		return err
 	}
 	t := d.sig.Type
 	for i := range values {
@@ -123,6 +151,7 @@ func (d typicalDraws) trim(ctx context.Context, values [][]interval) {
 		limit := largest + 2*t.MinNormal() // four times as large, in case the pilot fell short
 		values[i] = intersectAll(values[i], interval{t.Rank(limit | t.Sign()), t.Rank(limit)})
 	}
+	return nil
 }
 
 // hugeNote warns of a uniform operand that only the end of the ordinary numbers bounds.

@@ -18,7 +18,7 @@ func typicalOf(t *testing.T, sig kernel.Signature, r Request) *Typical {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sample, err := set.Typical(t.Context(), exact.New(sig.Reference))
+	sample, err := set.Typical(t.Context(), ValuesOf(exact.New(sig.Reference)))
 	if err != nil {
 		t.Fatal(err)
 	}

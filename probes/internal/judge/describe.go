@@ -63,7 +63,7 @@ func (w *worker) noteOpen(o *kernel.Outcome, ends []specimen) {
 	if w.clues.faults == nil || !o.Unbounded && !slices.ContainsFunc(ends, gross) {
 		return
 	}
-	var buffer [3]edge.Result
+	var buffer [mostEnds]edge.Result
 	results := buffer[:0]
 	for i := range ends {
 		results = append(results, w.openResult(&ends[i].finding, o))
@@ -125,7 +125,7 @@ func (p *pool) describe(ctx context.Context) (d description, err error) {
 	}
 	d.conduct = found.Conduct
 	d.edges = edge.Describe(edge.Kernel{
-		Signature: task.Signature, Set: task.Set, Flushed: total.counts[flushed],
+		Signature: task.Signature, Set: task.Set, Flushed: total.counts[flushed], AgainstBuild: task.Baseline != nil,
 		Run: func(points []inputs.Point) [][]edge.Result { return x.judged(ctx, points) },
 		Explained: func(r *edge.Result) bool {
 			return task.Reference.Stepwise && !r.Open && found.Explains(liberty.Result{In: r.In, Got: r.Got})
@@ -174,7 +174,9 @@ type experiment struct {
 }
 
 // each calls visit for every input in every mode. An input has either real bits or an open outcome.
-func (x *experiment) each(ctx context.Context, points []inputs.Point, visit func(mode, i int, got uint64, open *kernel.Outcome)) {
+func (x *experiment) each(ctx context.Context, points []inputs.Point, run func(context.Context, kernel.Mode) error,
+	visit func(mode, i int, got uint64, open *kernel.Outcome),
+) {
 	if x.err != nil || len(points) == 0 {
 		return
 	}
@@ -185,7 +187,7 @@ func (x *experiment) each(ctx context.Context, points []inputs.Point, visit func
 	}
 	x.batch = inputs.Batch{Len: len(points)}
 	for m, mode := range x.task.Runner.Modes() {
-		err := x.run(ctx, mode)
+		err := run(ctx, mode)
 		if errors.As(err, new(*kernel.NotEmulatedError)) { // these inputs take a path that the emulator cannot follow
 			return
 		}
@@ -206,7 +208,7 @@ func (x *experiment) each(ctx context.Context, points []inputs.Point, visit func
 
 func (x *experiment) bits(ctx context.Context, points []inputs.Point) [][]liberty.Result {
 	byMode := make([][]liberty.Result, len(x.task.Runner.Modes()))
-	x.each(ctx, points, func(mode, i int, got uint64, open *kernel.Outcome) {
+	x.each(ctx, points, x.runOwn, func(mode, i int, got uint64, open *kernel.Outcome) {
 		if open == nil {
 			byMode[mode] = append(byMode[mode], liberty.Result{In: points[i], Got: got})
 		}
@@ -217,10 +219,10 @@ func (x *experiment) bits(ctx context.Context, points []inputs.Point) [][]libert
 // judged goes by the worse mode, as the figures do.
 func (x *experiment) judged(ctx context.Context, points []inputs.Point) [][]edge.Result {
 	byInput, worst := make([][]edge.Result, len(points)), make([]finding, len(points))
-	x.each(ctx, points, func(_, i int, got uint64, open *kernel.Outcome) {
+	x.each(ctx, points, x.run, func(mode, i int, got uint64, open *kernel.Outcome) {
 		in := points[i]
-		v := x.reference.Eval(in)
-		if v.State != exact.Decided {
+		v := x.value(i, &in)
+		if v.State != exact.Decided || x.task.Runner.Modes()[mode] == kernel.Single && x.agreesAlone(i, got) {
 			return
 		}
 		if open == nil {
@@ -233,8 +235,10 @@ func (x *experiment) judged(ctx context.Context, points []inputs.Point) [][]edge
 		if open.NaN {
 			ends = append(ends, x.t.NaN())
 		}
-		for _, end := range ends {
-			byInput[i] = append(byInput[i], x.openResult(new(x.judge(in, v, end)), open))
+		for _, want := range x.references(nil, i, v) {
+			for _, end := range ends {
+				byInput[i] = append(byInput[i], x.openResult(new(x.judge(in, want, end)), open))
+			}
 		}
 	})
 	return byInput

@@ -1,10 +1,12 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
@@ -23,10 +25,15 @@ type straddle struct {
 	zero              inputs.Point // with the operand flushed
 }
 
+// evaluator is a reference that gives one value at a time.
+type evaluator interface {
+	Eval(formula.Operands) exact.Value
+}
+
 // witnesses are the inputs that show whether a kernel flushes.
 type witnesses struct {
 	t         number.Type
-	reference *exact.Evaluator
+	reference evaluator
 	operands  [][]straddle // for each operand
 	results   []straddle
 	spread    []inputs.Point // over all magnitudes
@@ -47,7 +54,7 @@ func observeFlushing(ctx context.Context, task *Task) (shown exact.Flushing, err
 	if !task.Type.IsFloat() {
 		return shown, nil
 	}
-	s, err := findWitnesses(ctx, task.Signature)
+	s, err := witnessesOf(ctx, task)
 	if err != nil {
 		return shown, err
 	}
@@ -72,14 +79,27 @@ func observeFlushing(ctx context.Context, task *Task) (shown exact.Flushing, err
 			got[in] = w.Block().Get(s.t, kernel.ResultPlane, i)
 		}
 		shown.Operands = shown.Operands || s.showOperands(got)
-		shown.Results = shown.Results || s.showResults(got) || task.Reference.Stepwise && s.showSteps(got)
+		shown.Results = shown.Results || s.showResults(got) || task.Reference.Stepwise && s.showSteps(got, exact.New(task.Reference))
 	}
 	return shown, nil
 }
 
-func findWitnesses(ctx context.Context, sig kernel.Signature) (*witnesses, error) {
+func witnessesOf(ctx context.Context, task *Task) (*witnesses, error) {
+	if task.Baseline == nil {
+		return findWitnesses(ctx, task.Signature, exact.New(task.Reference))
+	}
+	b, err := openBaseline(ctx, task)
+	if err != nil {
+		return nil, err
+	}
+	reference := b.oneByOne(ctx)
+	s, err := findWitnesses(ctx, task.Signature, reference)
+	return s, cmp.Or(err, reference.err, b.close())
+}
+
+func findWitnesses(ctx context.Context, sig kernel.Signature, reference evaluator) (*witnesses, error) {
 	t, random := sig.Type, rand.New(rand.NewPCG(1, 2))
-	s := &witnesses{t: t, reference: exact.New(sig.Reference), operands: make([][]straddle, sig.Arity)}
+	s := &witnesses{t: t, reference: reference, operands: make([][]straddle, sig.Arity)}
 	bases := make([]inputs.Point, 1+min(sig.Arity-1, 1)*(otherValues-1))
 	for i := range bases {
 		for operand := range sig.Arity {
@@ -216,11 +236,11 @@ func (s *witnesses) showResults(got map[inputs.Point]uint64) bool {
 
 // showSteps is for flushing that only meets values between the steps of a stepwise
 // reference. It is shown if it explains nearly all wrong results, and more than a few.
-func (s *witnesses) showSteps(got map[inputs.Point]uint64) bool {
+func (s *witnesses) showSteps(got map[inputs.Point]uint64, reference *exact.Evaluator) bool {
 	var wrong, flushed int
 	for _, in := range s.spread {
-		if v := s.reference.Eval(in); v.State == exact.Decided && !v.Matches(got[in]) {
-			if wrong++; s.reference.Flushed(in, got[in], exact.FlushingBoth) {
+		if v := reference.Eval(in); v.State == exact.Decided && !v.Matches(got[in]) {
+			if wrong++; reference.Flushed(in, got[in], exact.FlushingBoth) {
 				flushed++
 			}
 		}
@@ -230,12 +250,19 @@ func (s *witnesses) showSteps(got map[inputs.Point]uint64) bool {
 
 // flushed reports whether flushing explains got, and the build is shown to flush
 // in that way. The witnesses run only once a result could be a flushed one.
-func (w *worker) flushed(in inputs.Point, got uint64) bool {
+func (w *worker) flushed(in inputs.Point, v exact.Value, got uint64) bool {
 	if w.flushing == nil {
-		if !w.reference.Flushed(in, got, exact.FlushingBoth) {
+		if !w.explainsByFlushing(in, v, got, exact.FlushingBoth) {
 			return false
 		}
 		w.flushing = new(w.task.flushing())
 	}
-	return w.reference.Flushed(in, got, *w.flushing)
+	return w.explainsByFlushing(in, v, got, *w.flushing)
+}
+
+func (w *worker) explainsByFlushing(in inputs.Point, v exact.Value, got uint64, how exact.Flushing) bool {
+	if w.baseline != nil {
+		return w.baseline.explainsByFlushing(in, v, got, how)
+	}
+	return w.reference.Flushed(in, got, how)
 }

@@ -1,5 +1,5 @@
 // Package judge runs a kernel on a set of inputs and compares every result with
-// the exact reference.
+// the reference: an exact one, or a second build.
 package judge
 
 import (
@@ -35,6 +35,8 @@ type Task struct {
 	Promoted *formula.Node
 	Set      *inputs.Set
 	Runner   kernel.Runner
+	// Baseline, if not nil, is the reference, and the Signature has none.
+	Baseline *Baseline
 	// Regions are those to try, or none for all. Other inputs are skipped, as those outside the domain are.
 	Regions []verdict.Region
 	Budgets []verdict.Budget
@@ -113,8 +115,9 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 		return nil, err
 	}
 
-	total, precision, observed := newTally(task.Type), newPrecision(&task), &remarks{}
+	total, precision, observed, openBaseline := newTally(task.Type), newPrecision(&task), &remarks{}, false
 	for _, w := range p.idle {
+		openBaseline = openBaseline || w.baseline != nil && w.baseline.sawOpen
 		total.merge(w.tally)
 		precision.merge(w.precision)
 		observed.merge(&w.remarks)
@@ -142,6 +145,11 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 		result.Notes = append(result.Notes, task.Set.Note)
 	}
 	rates.addTo(result)
+	if openBaseline {
+		if err := addBaselineRanges(ctx, &task, result); err != nil {
+			return nil, err
+		}
+	}
 	return result, nil
 }
 
@@ -277,6 +285,12 @@ func (p *pool) caveats() (caveats []string) {
 		if q, ok := w.runner.(kernel.Qualified); ok {
 			caveats = append(caveats, q.Caveats()...)
 		}
+		if w.baseline == nil {
+			continue
+		}
+		if q, ok := w.baseline.runner.(kernel.Qualified); ok {
+			caveats = append(caveats, q.Caveats()...)
+		}
 	}
 	slices.Sort(caveats)
 	return slices.Compact(caveats)
@@ -284,7 +298,7 @@ func (p *pool) caveats() (caveats []string) {
 
 func (p *pool) close() (err error) {
 	for _, w := range p.idle {
-		err = cmp.Or(err, w.runner.Close())
+		err = cmp.Or(err, w.runner.Close(), w.baseline.close())
 	}
 	return err
 }

@@ -25,37 +25,46 @@ func (b *bound) merge(other *bound) {
 	b.ulpLow, b.steps = max(b.ulpLow, other.ulpLow), max(b.steps, other.steps)
 }
 
+// mostEnds is two ends and a NaN, each against the three references of an open baseline.
+const mostEnds = 9
+
 // countOpen counts the batch's open inputs, and the errors that they allow.
 func (w *worker) countOpen() {
 	b := &w.tally.bound
-	var buffer [3]specimen
+	var (
+		endBuffer               [mostEnds]specimen
+		valueBuffer, wantBuffer [mostEnds]exact.Value
+	)
 	for i := range w.open {
 		o := &w.open[i]
 		in := w.input(o.Index)
-		v, region := w.evaluate(&in)
+		v, region := w.evaluate(o.Index, &in)
 		if v.State == exact.Outside {
 			continue
 		}
 		w.tally.open++
 		b.unbounded = b.unbounded || o.Unbounded || o.NaN
 		b.fusing, b.estimate = b.fusing || o.Fusing, b.estimate || !o.OnlyFusing
-		ends := buffer[:0]
-		allow := func(got uint64) {
-			ends = append(ends, specimen{finding: w.judge(in, v, got), standing: open, region: region, low: o.Low, high: o.High})
-			one := w.allowed(&ends[len(ends)-1].finding, v)
+		ends, values := endBuffer[:0], valueBuffer[:0]
+		allow := func(got uint64, want exact.Value) {
+			ends = append(ends, specimen{finding: w.judge(in, want, got), standing: open, region: region, low: o.Low, high: o.High})
+			values = append(values, want)
+			one := w.allowed(&ends[len(ends)-1].finding, want)
 			one.low, one.high = o.Low, o.High
 			b.merge(&one)
 		}
 		if v.State == exact.Decided {
-			allow(o.Low)
-			allow(o.High)
-			if o.NaN && w.t.IsFloat() {
-				allow(w.t.NaN())
+			for _, want := range w.references(wantBuffer[:0], o.Index, v) {
+				allow(o.Low, want)
+				allow(o.High, want)
+				if o.NaN && w.t.IsFloat() {
+					allow(w.t.NaN(), want)
+				}
 			}
 		}
 		if !w.task.handsOver() {
 			w.noteOpen(o, ends)
-			w.measureOpen(o, ends, v, region)
+			w.measureOpen(o, ends, values, region)
 		}
 	}
 }

@@ -27,6 +27,12 @@ func (w *worker) overflowULP(f *finding) float64 {
 	if t.IsNaN(f.got) || t.Abs(f.got) < edge || (f.got^f.want)&t.Sign() != 0 {
 		return math.Inf(1)
 	}
+	if w.baseline != nil { // it does not tell how far beyond the edge its value lies
+		if t.IsNaN(f.want) || t.Abs(f.want) < edge {
+			return math.Inf(1)
+		}
+		return float64(stepsBetween(t, f.got, f.want))
+	}
 	if w.halved == nil {
 		half := w.task.Reference
 		half.Root = formula.Apply(formula.Div, half.Root, formula.Int(t, 2))

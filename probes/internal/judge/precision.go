@@ -92,10 +92,23 @@ type regionSet uint8
 
 func (s regionSet) has(r exact.Region) bool { return s>>r&1 != 0 }
 
-// evaluate returns the reference at an input, and the input's region. An input
+// value is the reference for element i of the batch, whose operands are in.
+func (w *worker) value(i int, in *inputs.Point) exact.Value {
+	if w.baseline != nil {
+		return w.baseline.values[i]
+	}
+	return w.reference.Eval(*in)
+}
+
+// evaluate returns an element's reference and region. An input
 // of a region that was not asked for is Outside.
-func (w *worker) evaluate(in *inputs.Point) (exact.Value, exact.Region) {
-	v := w.reference.Eval(*in)
+func (w *worker) evaluate(i int, in *inputs.Point) (exact.Value, exact.Region) {
+	var v exact.Value
+	if w.baseline == nil { // value is too long to be inlined
+		v = w.reference.Eval(*in)
+	} else {
+		v = w.baseline.values[i]
+	}
 	region := w.borders.Input(in[:w.task.Arity], v)
 	if !w.regions.has(region) {
 		v.State = exact.Outside
@@ -211,26 +224,29 @@ func (p *precision) measureUndecided(region exact.Region) {
 }
 
 // measureOpen counts an open input by the ends of its range, which are
-// none if the reference is undecided.
-func (w *worker) measureOpen(o *kernel.Outcome, ends []specimen, v exact.Value, region exact.Region) {
+// none if the reference is undecided. values has the reference of each.
+func (w *worker) measureOpen(o *kernel.Outcome, ends []specimen, values []exact.Value, region exact.Region) {
 	p := w.precision
 	r := &p.regions[region]
 	r.inputs++
 	r.open++
-	errors := [3]exact.Error{infinite, infinite, infinite}
+	var errors [mostEnds]exact.Error
+	largest := 0.0
 	for i := range ends {
+		errors[i] = infinite
 		if !o.Unbounded && !w.isNonFinite(&ends[i].finding) {
-			errors[i] = v.Error(ends[i].got)
+			errors[i] = values[i].Error(ends[i].got)
 		}
+		largest = max(largest, errors[i].ULP)
 	}
 	if i := slices.Index(errors[:len(ends)], infinite); i >= 0 {
 		r.firstUnbounded.offer(0, &ends[i])
 		p.tiles.at(&ends[i].in).nonFinite = true
 	} else if len(ends) > 0 {
 		for i := range ends {
-			w.enter(r, &ends[i], v, errors[i])
+			w.enter(r, &ends[i], values[i], errors[i])
 		}
-		p.histogram[bucketOf(level(max(errors[0].ULP, errors[1].ULP)))][open]++
+		p.histogram[bucketOf(level(largest))][open]++
 	}
 	for i := range p.budgets {
 		b := &p.budgets[i]

@@ -13,7 +13,10 @@ import (
 // result writes out the figures. It leaves the source to the caller unless some input is open.
 func (p *precision) result(sig kernel.Signature) *verdict.Precision {
 	result := &verdict.Precision{Liberties: []verdict.Liberty{}, Map: p.tiles.result()}
-	refine := refiner{reference: exact.New(sig.Reference), known: map[inputs.Point]exact.Value{}}
+	refine := refiner{known: map[inputs.Point]exact.Value{}}
+	if sig.Reference.Root != nil {
+		refine.reference = exact.New(sig.Reference)
+	}
 	var all regionErrors
 	for i, errors := range []**verdict.Errors{
 		exact.Ordinary: &result.Ordinary, exact.Extreme: &result.Extreme, exact.Subnormal: &result.Subnormal, exact.Special: &result.Special,
@@ -39,12 +42,12 @@ func (p *precision) result(sig kernel.Signature) *verdict.Precision {
 // refiner measures records again with the precise reference, so that a figure
 // depends on its input and result alone.
 type refiner struct {
-	reference *exact.Evaluator
+	reference *exact.Evaluator // nil for a baseline, whose values are precise already
 	known     map[inputs.Point]exact.Value
 }
 
 func (f refiner) maxima(m *maxima) {
-	if m.ulp.set {
+	if m.ulp.set && f.reference != nil {
 		m.ulp.figure, m.abs.figure, m.rel.figure = f.error(&m.ulp).ULP, f.error(&m.abs).Abs, f.error(&m.rel).Rel
 	}
 }

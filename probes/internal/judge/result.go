@@ -38,7 +38,10 @@ func (ty *tally) result(sig kernel.Signature) *verdict.Tally {
 		r.WorstOpen.Low, r.WorstOpen.High = sig.Type.Format(ty.bound.low), sig.Type.Format(ty.bound.high)
 	}
 	if largest := ty.first(misrounded, correct); largest != nil {
-		ulp := exact.New(sig.Reference).Precise(largest.in).ULP(largest.got)
+		ulp := largest.ulp
+		if sig.Reference.Root != nil {
+			ulp = exact.New(sig.Reference).Precise(largest.in).ULP(largest.got)
+		}
 		r.MaxULP, r.MaxULPLow, r.MaxSteps = &ulp, new(max(ulp, ty.ulpLow)), new(ty.steps)
 		r.Histogram, r.Binades = ty.buckets(ulp), ty.worstBinades()
 	}

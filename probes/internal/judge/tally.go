@@ -40,7 +40,7 @@ func (w *worker) judge(in inputs.Point, v exact.Value, got uint64) finding {
 		if t.IsZero(got) { // either may be right
 			f.want = got
 		}
-	case w.flushed(in, got):
+	case w.flushed(in, v, got):
 		f.class = flushed
 	case t.IsFloat() && (max(t.Abs(got), t.Abs(v.Bits)) >= t.Inf() || t.IsZero(got) && t.IsZero(v.Bits)):
 		f.class = special

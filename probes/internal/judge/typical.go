@@ -37,11 +37,14 @@ func (p *pool) typical(ctx context.Context) (*typical, error) {
 		seen.merge(w.precision)
 	}
 	w := p.idle[0]
-	sample, err := p.task.Set.Typical(ctx, w.reference)
-	if err != nil || len(sample.Points) == 0 {
-		return &typical{notes: []string{sample.Note}}, err
+	sample, err := p.task.Set.Typical(ctx, w.valuesAt)
+	if err == nil && len(sample.Points) == 0 {
+		return &typical{notes: []string{sample.Note}}, nil
 	}
-	trials, err := w.try(ctx, sample)
+	var trials []trial
+	if err == nil {
+		trials, err = w.try(ctx, sample)
+	}
 	if errors.As(err, new(*kernel.NotEmulatedError)) {
 		return &typical{notes: []string{fmt.Sprintf("there is no typical sample, since it was not emulated: %v", err)}}, nil
 	} else if err != nil {
@@ -62,6 +65,14 @@ func (p *pool) typical(ctx context.Context) (*typical, error) {
 	return t, w.judgeInFull(ctx)
 }
 
+func (w *worker) valuesAt(ctx context.Context, values []exact.Value, points []inputs.Point) (_ []exact.Value, err error) {
+	if w.baseline == nil {
+		return inputs.ValuesOf(w.reference)(ctx, values, points)
+	}
+	values, _, err = w.baseline.at(ctx, values, points)
+	return values, err
+}
+
 func (w *worker) load(points []inputs.Point) {
 	w.batch = inputs.Batch{Len: len(points)}
 	w.task.Set.Store(w.block, 0, points)
@@ -71,8 +82,9 @@ func (w *worker) load(points []inputs.Point) {
 func (w *worker) try(ctx context.Context, sample *inputs.Typical) ([]trial, error) {
 	w.load(sample.Points)
 	trials := slices.Repeat([]trial{{ulp: -1}}, len(sample.Points))
-	offer := func(i int, got uint64, s standing) {
-		v, t := &sample.Values[i], &trials[i]
+	var wants []exact.Value
+	offer := func(i int, v exact.Value, got uint64, s standing) {
+		t := &trials[i]
 		if s == right && got != v.Bits {
 			s = wrong
 		}
@@ -88,14 +100,19 @@ func (w *worker) try(ctx context.Context, sample *inputs.Typical) ([]trial, erro
 			return nil, err
 		}
 		for i := range trials {
-			offer(i, w.result(i), right)
+			if got := w.result(i); mode == kernel.Loop || !w.agreesAlone(i, got) {
+				offer(i, sample.Values[i], got, right)
+			}
 		}
 		for _, o := range w.open {
 			trials[o.Index] = trial{got: o.Low, ulp: math.Inf(1), standing: open}
 			if !o.NaN && !o.Unbounded {
 				trials[o.Index].ulp = -1
-				offer(o.Index, o.Low, open)
-				offer(o.Index, o.High, open)
+				wants = w.references(wants[:0], o.Index, sample.Values[o.Index])
+				for _, want := range wants {
+					offer(o.Index, want, o.Low, open)
+					offer(o.Index, want, o.High, open)
+				}
 			}
 		}
 	}

@@ -26,7 +26,8 @@ type worker struct {
 	runner    kernel.Worker
 	block     kernel.Block
 	batch     inputs.Batch
-	reference *exact.Evaluator
+	reference *exact.Evaluator // nil if there is a baseline
+	baseline  *baselineWorker
 	halved    *exact.Evaluator // half the reference; nil until an overflow needs it
 	flushing  *exact.Flushing  // what the build is shown to do; nil until a result needs it
 	explainer *explainer       // or nil
@@ -57,10 +58,17 @@ func openWorker(ctx context.Context, task *Task) (*worker, error) {
 	}
 	w := &worker{
 		task: task, t: task.Type, runner: runner, block: runner.Block(),
-		reference: exact.New(task.Reference), explainer: newExplainer(task),
-		borders: exact.BordersOf(task.Type), regions: newRegionSet(task.Regions),
+		explainer: newExplainer(task),
+		borders:   exact.BordersOf(task.Type), regions: newRegionSet(task.Regions),
 		tally: newTally(task.Type), precision: newPrecision(task), clues: newClues(task.Signature),
 	}
+	if task.Baseline != nil {
+		if w.baseline, err = openBaseline(ctx, task); err != nil {
+			return nil, errors.Join(err, runner.Close())
+		}
+		return w, nil
+	}
+	w.reference = exact.New(task.Reference)
 	if task.Set.Exhaustive && !task.noEstimates {
 		if w.estimator = sweep.New(task.Signature, task.path); w.estimator != nil {
 			w.ruler = newRuler(w.t)
@@ -78,22 +86,40 @@ func (w *worker) input(i int) (in inputs.Point) {
 
 func (w *worker) result(i int) uint64 { return w.block.Get(w.t, kernel.ResultPlane, i) }
 
-// run runs the batch in one mode. Results that are all the poison are run again
+// runStoring runs n elements. Results that are all the poison are run again
 // over another, since that may be what the kernel computes.
-func (w *worker) run(ctx context.Context, mode kernel.Mode) (err error) {
+func runStoring(ctx context.Context, runner kernel.Worker, t number.Type, n int, mode kernel.Mode) ([]kernel.Outcome, error) {
+	block := runner.Block()
 	for _, poison := range poisons {
-		poison &= w.t.Mask()
-		vector.Ramp(w.block, w.t, kernel.ResultPlane, 0, w.batch.Len, poison, 0)
-		if w.open, err = w.runner.Run(ctx, w.batch.Len, mode); err != nil || len(w.open) > 0 {
-			return err
+		poison &= t.Mask()
+		vector.Ramp(block, t, kernel.ResultPlane, 0, n, poison, 0)
+		if open, err := runner.Run(ctx, n, mode); err != nil || len(open) > 0 {
+			return open, err
 		}
-		for i := range w.batch.Len {
-			if w.result(i) != poison {
-				return nil
+		for i := range n {
+			if block.Get(t, kernel.ResultPlane, i) != poison {
+				return nil, nil
 			}
 		}
 	}
-	return errNoStore
+	return nil, errNoStore
+}
+
+// runOwn runs the batch in one mode, and leaves the baseline out.
+func (w *worker) runOwn(ctx context.Context, mode kernel.Mode) (err error) {
+	w.open, err = runStoring(ctx, w.runner, w.t, w.batch.Len, mode)
+	return err
+}
+
+// run runs the batch in one mode, and so does any baseline.
+func (w *worker) run(ctx context.Context, mode kernel.Mode) error {
+	if err := w.runOwn(ctx, mode); err != nil || w.baseline == nil {
+		return err
+	}
+	if mode == kernel.Single {
+		return w.consultAlone(ctx)
+	}
+	return w.consult(ctx)
 }
 
 // runBoth leaves the loop's results in the block, and any others in w.singles.
@@ -115,7 +141,7 @@ func (w *worker) runBoth(ctx context.Context) error {
 
 // modesDiffer reports whether element i has another result one at a time than in the loop.
 func (w *worker) modesDiffer(i int, loop uint64) bool {
-	if len(w.singles) == 0 || w.singles[i] == loop {
+	if len(w.singles) == 0 || w.singles[i] == loop || w.agreesAlone(i, w.singles[i]) {
 		return false
 	}
 	return !w.t.IsFloat() || !w.t.IsNaN(loop) || !w.t.IsNaN(w.singles[i])
@@ -196,12 +222,12 @@ func gather[W kernel.Word](rows []row, b kernel.Block, arity, first int) {
 	}
 }
 
-// countAll counts the whole batch by the exact reference. It calls judge for
+// countAll counts the whole batch by the reference. It calls judge for
 // each element that is not plainly correct.
 func (w *worker) countAll(ctx context.Context, judge func(i int, in *inputs.Point, v exact.Value) finding) error {
 	w.countOpen()
 	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
-		v, region := w.evaluate(in)
+		v, region := w.evaluate(i, in)
 		if !w.decided(v.State, region) {
 			return
 		}
@@ -230,7 +256,7 @@ func (w *worker) survey(ctx context.Context) error {
 		return err
 	}
 	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
-		if v, _ := w.evaluate(in); v.State == exact.Decided && (got != v.Bits || w.modesDiffer(i, got)) {
+		if v, _ := w.evaluate(i, in); v.State == exact.Decided && (got != v.Bits || w.modesDiffer(i, got)) {
 			if f := w.examine(i, in, v); f.got != got {
 				w.patches = append(w.patches, patch{index: w.task.Set.Index(*in), got: f.got})
 			}
@@ -243,10 +269,10 @@ func (w *worker) classify(i int, in *inputs.Point, v exact.Value) finding {
 	return w.judge(*in, v, w.result(i))
 }
 
-// count counts the loop's result for element i by the exact reference.
+// count counts the loop's result for element i by the reference.
 func (w *worker) count(i int) {
 	in := w.input(i)
-	if v, region := w.evaluate(&in); w.decided(v.State, region) {
+	if v, region := w.evaluate(i, &in); w.decided(v.State, region) {
 		f := w.classify(i, &in, v)
 		w.add(&f, v, region)
 	}
