@@ -15,6 +15,10 @@ import (
 
 // answer gathers the evidence for one probe, layer by layer, and records its result.
 func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
+	if err := p.baselines.failed[probe.Name]; err != nil {
+		c.fail(ctx, []probes.Probe{probe}, err)
+		return
+	}
 	result := c.newResult(probe)
 	result.Commands, result.Warnings, result.Device = p.Commands, p.Warnings, p.deviceName()
 	result.Driver = append(result.Driver, p.Driver...)
@@ -22,7 +26,7 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	caveats := p.Caveats(result.Expression)
 	result.Notes, result.Caveats = slices.Concat(result.Notes, p.Notes, caveats), slices.Concat(result.Caveats, caveats)
 
-	evidence := verdict.Evidence{Driver: p.Claim(probe.Signature)}
+	evidence := verdict.Evidence{Driver: p.Claim(probe.Signature), AgainstBuild: probe.AgainstBuild}
 	code, readErr := p.Read(ctx, probe.Signature)
 	if evidence.Code = code; readErr != nil {
 		note("no code was read: %v", readErr)
@@ -72,6 +76,7 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 		result.Caveats = append(result.Caveats, p.Doubts...)
 	}
 	m.addModel(ctx, run, evidence, result)
+	m.addBaseline(ctx, run, result)
 	if c.Observed != "" && result.Observation == nil {
 		result.Observation = &reports.Observation{Value: probe.Type.Format(c.observedValue(probe)), Doubt: "nothing ran"}
 	}
@@ -112,6 +117,9 @@ func record(result *reports.Result, e verdict.Evidence) {
 		result.Instructions = append(result.Instructions, code.Instructions...)
 		result.Code = listing(code.Format, code.Count, code.Listing)
 		result.Notes = append(result.Notes, code.Notes...)
+	}
+	if e.AgainstBuild { // they speak of correct rounding
+		result.Layers = &reports.Layers{}
 	}
 	if t := e.Run; t != nil {
 		result.Measured = &reports.Measured{

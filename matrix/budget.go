@@ -71,6 +71,9 @@ func checkBudget(o Options, selected []probes.Probe) error {
 		return err
 	}
 	for _, p := range selected {
+		if p.AgainstBuild {
+			return fmt.Errorf("%s: %w", p.Name, errSpecOfBuild)
+		}
 		if _, err := specLimit(b.Spec, p.Name); err != nil {
 			return err
 		}
@@ -124,8 +127,13 @@ func specLimit(name, probe string) (spec.Limit, error) {
 	return limit, nil
 }
 
+var errSpecOfBuild = unsettledf("a spec limits the error against exact arithmetic, and this is compared with a second build")
+
 // meetsSpec takes from b only its regions, and its leave to flush.
 func meetsSpec(r *reports.Result, name string, b verdict.Budget) error {
+	if r.Baseline != nil {
+		return errSpecOfBuild
+	}
 	limit, err := specLimit(name, r.Probe)
 	if err != nil {
 		return err

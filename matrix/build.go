@@ -36,6 +36,9 @@ type program struct {
 	// key is equal for programs that must give the same bits. It is empty if that
 	// cannot be known.
 	key cache.Key
+	// baselines are those of its probes, and others the folders in which those were built.
+	baselines *baselines
+	others    []string
 }
 
 // buildAndAnswer builds group in one program, and answers for each of its probes.
@@ -66,6 +69,13 @@ func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) erro
 		}()
 	}
 	c.identify(p, loaded)
+	p.baselines = c.buildBaselines(ctx, p, group)
+	defer func() {
+		p.baselines.close()
+		for _, dir := range p.others {
+			_ = os.RemoveAll(dir) // as above
+		}
+	}()
 	for _, probe := range group {
 		if !c.has(probe) && ctx.Err() == nil {
 			c.answer(ctx, p, probe)
@@ -180,6 +190,8 @@ type execution struct {
 	basis verdict.Basis
 	// model is set if the model of the GPU was to stand in for it.
 	model *reports.Model
+	// With neither of these, it is the envelope.
+	onDevice, onModel bool
 }
 
 // executionOf picks the device, else the model if it is to stand in, else the envelope.
@@ -187,6 +199,7 @@ func (c *cellRun) executionOf(ctx context.Context, p *program, probe probes.Prob
 	e.basis = verdict.Emulated
 	switch {
 	case p.device != nil:
+		e.onDevice = true
 		e.Runner, err = p.device.Runner(probe)
 		if !c.cell.toolchain.launcherEmulates() {
 			e.basis = verdict.Device
@@ -194,7 +207,7 @@ func (c *cellRun) executionOf(ctx context.Context, p *program, probe probes.Prob
 		return e, err
 	case c.model.mode == modelOnly:
 		if e.Runner, e.model, err = c.chip(ctx, p, probe); e.Runner != nil || err != nil {
-			e.model.Used = true
+			e.model.Used, e.onModel = true, true
 			return e, err
 		}
 	}

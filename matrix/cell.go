@@ -85,10 +85,14 @@ func (c *cellRun) recall(ctx context.Context, spelled []probes.Probe) error {
 	if err != nil {
 		return err
 	}
+	ofBaselines, err := c.baselineIdentity(ctx, spelled)
+	if err != nil {
+		return err
+	}
 	unnamed := c.described
 	unnamed.Toolchain = ""
 	c.cached = c.store.forCell(c.budgets(), identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate, c.Observed,
-		c.model.mode, c.model.checksum())
+		c.model.mode, c.model.checksum(), ofBaselines)
 	for _, p := range spelled {
 		if result := c.cached.get(p.Name); result != nil {
 			result.Toolchain = c.described.Toolchain

@@ -34,7 +34,7 @@ func settleOnEveryHalf(ctx context.Context, p *program, probe probes.Probe, code
 
 func isHalfRootOrReciprocal(sig kernel.Signature) bool {
 	root := sig.Reference.Root
-	if sig.Type != number.F16 || sig.Arity != 1 || len(root.Args) == 0 || root.Args[len(root.Args)-1].Op != formula.Operand {
+	if sig.Type != number.F16 || sig.Arity != 1 || root == nil || len(root.Args) == 0 || root.Args[len(root.Args)-1].Op != formula.Operand {
 		return false
 	}
 	first := root.Args[0]

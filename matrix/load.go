@@ -176,12 +176,15 @@ func keyWithVersion(t tomlfile.Table) string {
 
 func readToolchain(t tomlfile.Table, name, dir string) Toolchain {
 	t.Allow("compiler", "language", "targets", "versions", "conda", "flags", "compile_flags", "link_flags",
-		"axes", "env", "platform", "launcher", "launcher_emulates")
+		"axes", "baseline", "env", "platform", "launcher", "launcher_emulates")
 	c := Toolchain{
 		Name: name, Dir: dir, Compiler: t.String("compiler"), Language: t.String("language"),
 		Targets: t.Strings("targets"), Conda: t.Strings("conda"), Platform: t.String("platform"),
 		Flags: t.Words("flags"), CompileFlags: t.Words("compile_flags"), LinkFlags: t.Words("link_flags"),
 		Env: readEnv(t.Table("env")), Launcher: t.Words("launcher"),
+	}
+	if t.Has("baseline") {
+		c.Baseline = append([]string{}, t.Words("baseline")...)
 	}
 	named, err := c.language()
 	if err != nil {
@@ -272,8 +275,8 @@ func (e Expression) keyAtFault() string {
 		{"", Expression{Name: e.Name, Type: "f32", Code: "x"}},
 		{"type", Expression{Name: e.Name, Type: e.Type, Code: "x"}},
 		{"reference", Expression{Name: e.Name, Type: e.Type, Code: "x", Reference: e.Reference}},
-		{textKey, Expression{Name: e.Name, Type: e.Type, Code: text}},
-		{"code", Expression{Name: e.Name, Type: e.Type, Code: e.Code, Exact: e.Exact}},
+		{textKey, Expression{Name: e.Name, Type: e.Type, Code: text, Reference: e.Reference}},
+		{"code", Expression{Name: e.Name, Type: e.Type, Code: e.Code, Exact: e.Exact, Reference: e.Reference}},
 	} {
 		if _, err := step.trial.probe(); err != nil {
 			return step.key

@@ -60,6 +60,11 @@ type Toolchain struct {
 	LinkFlags    []string
 	// Axes each add one of their flag lists to Flags, the last varying fastest.
 	Axes []Axis
+	// Baseline has the flags of the second build, for expressions whose reference is build. It is nil for the default.
+	Baseline []string `json:",omitzero"`
+	// Original, if not nil, is a toolchain without axes that this one is a variation of, as in
+	// a search for flags. The second build is then made from that one, and so stays the same.
+	Original *Toolchain `json:"-"`
 
 	Launcher []string
 	// LauncherEmulates is nil for the default: true if the launcher is qemu.
@@ -90,7 +95,7 @@ type Expression struct {
 	Type      string
 	Code      string
 	Exact     string // default: Code
-	Reference string // exact, the default, or stepwise
+	Reference string // exact, the default, stepwise or build
 	Domain    string // such as x=1:1e6,y=0:1
 }
 

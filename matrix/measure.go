@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -25,8 +26,9 @@ const (
 // --model auto, a second on the model gives the precision where the first left inputs open.
 type measurement struct {
 	*cellRun
-	p     *program
-	probe probes.Probe
+	p        *program
+	probe    probes.Probe
+	baseline *baseline // or nil
 	// counted is the share of the probe that the meter has been told of.
 	counted float64
 	// pilot is the envelope's tally of a quick sample, or nil if it cannot run.
@@ -36,16 +38,16 @@ type measurement struct {
 }
 
 func (c *cellRun) newMeasurement(ctx context.Context, p *program, probe probes.Probe) *measurement {
-	m := &measurement{cellRun: c, p: p, probe: probe}
+	m := &measurement{cellRun: c, p: p, probe: probe, baseline: p.baselines.built[probe.Name]}
 	m.pilot = sync.OnceValue(func() *verdict.Tally {
 		envelope, err := p.Emulate(probe.Signature)
 		if err != nil {
 			return nil
 		}
-		return m.quickly(ctx, envelope)
+		return m.quickly(ctx, execution{Runner: envelope})
 	})
 	m.onChip = sync.OnceValues(func() (e execution, err error) {
-		e.basis = verdict.Emulated
+		e.basis, e.onModel = verdict.Emulated, true
 		e.Runner, e.model, err = c.chip(ctx, p, probe)
 		return e, err
 	})
@@ -98,12 +100,15 @@ func (m *measurement) measure(ctx context.Context, run execution) (*verdict.Tall
 // modelNarrows reports whether the model can run the kernel, and leaves less open than the envelope.
 func (m *measurement) modelNarrows(ctx context.Context) bool {
 	chip, err := m.onChip()
+	if err == nil {
+		_, err = m.reference(ctx, chip) // which adds the baseline's gaps
+	}
 	if err != nil || len(chip.model.Gaps) == 0 {
 		return err == nil
 	}
 	// Where inputs stay open the model is as slow as the envelope, so a small sample shows whether it helps.
 	pilot := m.pilot()
-	return pilot == nil || pilot.Open == 0 || !reflect.DeepEqual(pilot, m.quickly(ctx, chip.Runner))
+	return pilot == nil || pilot.Open == 0 || !reflect.DeepEqual(pilot, m.quickly(ctx, chip))
 }
 
 // secondPass measures the precision on the model, or on the envelope after all if the model meets a limit.
@@ -119,16 +124,24 @@ func (m *measurement) secondPass(ctx context.Context, envelope execution) (tally
 }
 
 // quickly judges a quick sample, or the given operands. It is nil on any error, and has no precision if an input is open.
-func (m *measurement) quickly(ctx context.Context, runner kernel.Runner) *verdict.Tally {
+func (m *measurement) quickly(ctx context.Context, run execution) *verdict.Tally {
+	baseline, err := m.reference(ctx, run)
+	if err != nil {
+		return nil
+	}
 	sample := m.inputs
 	sample.Size = "quick"
-	tally, _ := probes.Judge(ctx, m.probe, sample, runner, probes.JudgeOptions{Jobs: 1, HandOver: func() bool { return true }})
+	tally, _ := probes.Judge(ctx, m.probe, sample, run.Runner, probes.JudgeOptions{Jobs: 1, Baseline: baseline, HandOver: func() bool { return true }})
 	return tally
 }
 
 // pass runs and judges the kernel, unless another cell has the same program. It takes the meter up to share.
 func (m *measurement) pass(ctx context.Context, run execution, share float64, forecast *forecast, handOver func() bool,
 ) (*verdict.Tally, error) {
+	baseline, err := m.reference(ctx, run)
+	if err != nil {
+		return nil, err
+	}
 	witnessed := m.p.Claim(m.probe.Signature).Flushing == ""
 	if witnessed {
 		run.Runner = kernel.Witnessed{Runner: run.Runner}
@@ -138,6 +151,7 @@ func (m *measurement) pass(ctx context.Context, run execution, share float64, fo
 		m.reach(from + (share-from)*float64(done)/float64(max(total, 1)))
 		forecast.update(time.Now(), done, total)
 	}}
+	options.Baseline = baseline
 	if len(m.cells) > 1 || m.modelled() {
 		options.Samples = &m.samples
 	}
@@ -150,11 +164,15 @@ func (m *measurement) pass(ctx context.Context, run execution, share float64, fo
 		}
 		return probes.Judge(ctx, m.probe, m.inputs, run.Runner, options)
 	}
-	if m.p.key == "" {
+	programs := []cache.Key{m.p.key}
+	if m.baseline != nil {
+		programs = append(programs, m.baseline.key)
+	}
+	if slices.Contains(programs, "") {
 		return judge()
 	}
 	own := false
-	tally, err := m.tallies.get(cache.KeyOf(m.p.key, m.probe.Name, run.model, witnessed, handOver == nil, options.Budgets), func() (*verdict.Tally, error) {
+	tally, err := m.tallies.get(cache.KeyOf(programs, m.probe.Name, run.model, witnessed, handOver == nil, options.Budgets), func() (*verdict.Tally, error) {
 		own = true
 		return judge()
 	})

@@ -57,7 +57,7 @@ func prepare(ctx context.Context, m *Matrix, o Options) (*work, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkObserved(o, selected), checkBudget(o, selected)); err != nil {
+	if err := cmp.Or(checkObserved(o, selected), checkBudget(o, selected), m.checkBaselines()); err != nil {
 		return nil, err
 	}
 	if w.model, err = m.gpuModel(); err != nil {

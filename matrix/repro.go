@@ -45,7 +45,7 @@ func (c *cellRun) writeReproducer(result *reports.Result, p probes.Probe) (scrip
 		return "", errors.New("no input has known bits to show")
 	}
 	flags := slices.Concat(result.Flags, result.CompileFlags, result.LinkFlags)
-	options := probes.ReproOptions{Target: result.Target, Platform: result.Platform, More: examples[1:]}
+	options := probes.ReproOptions{Target: result.Target, Platform: result.Platform, More: examples[1:], Baseline: result.Reference}
 	// Options that hold a path come from run.sh, which keeps it portable.
 	if language.Of(c.plan.Language).OnDevice() && !strings.Contains(strings.Join(flags, ""), "/") {
 		options.BuildOptions = flags
@@ -82,7 +82,7 @@ func examplesToShow(result *reports.Result, budget *reports.Budget) []verdict.Ex
 	var examples []verdict.Example
 	add := func(candidates ...*verdict.Example) {
 		for _, e := range candidates {
-			if e != nil && e.Got != e.Want && !slices.ContainsFunc(examples, func(old verdict.Example) bool { return slices.Equal(old.Inputs, e.Inputs) }) {
+			if e != nil && e.Got != e.Want && e.WantLow == "" && !slices.ContainsFunc(examples, func(old verdict.Example) bool { return slices.Equal(old.Inputs, e.Inputs) }) {
 				examples = append(examples, *e)
 			}
 		}

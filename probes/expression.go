@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -19,7 +20,7 @@ type Definition struct {
 	Type      string
 	Code      string // in the kernel's language, on operands x, y, z and w of type T
 	Exact     string // empty means Code, read as arithmetic
-	Reference string // exact or stepwise; empty means exact
+	Reference string // exact, stepwise or build; empty means exact
 	Domain    string // x=LO:HI,y=LO:HI
 }
 
@@ -74,25 +75,33 @@ func (d Definition) named() (Probe, error) {
 
 // read gives p its code, reference and arity.
 func (d Definition) read(p *Probe) (err error) {
-	references := []string{"exact", "stepwise"}
+	references := []string{"exact", "stepwise", "build"}
 	options := expr.Options{Type: p.Type, Stepwise: strings.EqualFold(d.Reference, "stepwise")}
-	if d.Reference != "" && !options.Stepwise && !strings.EqualFold(d.Reference, "exact") {
-		return fmt.Errorf("unknown reference %q: use exact or stepwise%s", d.Reference, suggest.Hint(d.Reference, references))
+	if d.Reference != "" && !slices.Contains(references, strings.ToLower(d.Reference)) {
+		return fmt.Errorf("unknown reference %q: use exact, stepwise or build%s", d.Reference, suggest.Hint(d.Reference, references))
 	}
 	if err := expr.Check(d.Code); err != nil {
 		return fmt.Errorf("cannot use the code: %w", err)
 	}
 	p.Code, p.Exact = strings.TrimSpace(d.Code), strings.TrimSpace(cmp.Or(d.Exact, d.Code))
+	p.Arity = max(1, expr.Arity(p.Code), expr.Arity(p.Exact))
+	if p.AgainstBuild = strings.EqualFold(d.Reference, "build"); p.AgainstBuild {
+		if err := expr.Check(p.Exact); err != nil {
+			return fmt.Errorf("cannot use exact: %w", err)
+		}
+		return nil
+	}
 	options.Mathematical = p.Exact != p.Code
 	p.Reference, err = expr.Parse(cmp.Or(d.Exact, d.Code), options)
 	switch {
 	case err != nil && d.Exact != "":
-		return fmt.Errorf("cannot read exact: %w", err)
+		return fmt.Errorf("cannot read exact: %w\n"+
+			"If it is code in the kernel's language, --reference build takes its result for the reference", err)
 	case err != nil:
 		return fmt.Errorf("cannot read the code as arithmetic: %w\n"+
-			"If the code is right, say what it should compute with --exact, or with exact in a matrix file", err)
+			"If the code is right, say what it should compute with --exact, or with exact in a matrix file.\n"+
+			"Or compare it with the same code under other flags: --reference build needs no formula", err)
 	}
-	p.Arity = max(1, expr.Arity(p.Code), expr.Arity(p.Exact))
 	return nil
 }
 

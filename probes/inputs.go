@@ -33,7 +33,11 @@ func (in Inputs) set(p Probe) (*inputs.Set, error) {
 	request := inputs.Request{
 		Size: in.Size, Seed: in.Seed, At: in.At, Domains: []string{in.Domain, p.Domain}, Regions: in.Regions, Distribution: in.Distribution,
 	}
-	set, err := inputs.New(p.Signature, request)
+	sig := p.Signature
+	if p.AgainstBuild {
+		sig.Reference, request.Unforeseen = p.guide(), true
+	}
+	set, err := inputs.New(sig, request)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", p.Name, err)
 	}

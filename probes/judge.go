@@ -32,14 +32,19 @@ type JudgeOptions struct {
 	HandOver func() bool
 	// Samples, if not nil, spares later calls the drawing of the same inputs.
 	Samples *Samples
+	// Baseline is the reference of a probe that is judged AgainstBuild.
+	Baseline *Baseline
 }
 
 // Samples keeps the inputs of several calls of Judge, in bounded memory. The zero value is empty.
 type Samples struct{ store inputs.Store }
 
-// Judge runs p's kernel on the inputs and compares each result with the exact
+// Judge runs p's kernel on the inputs and compares each result with the
 // reference. An error of the runner, or of ctx, is returned as it is.
 func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, options JudgeOptions) (*verdict.Tally, error) {
+	if p.AgainstBuild && options.Baseline == nil {
+		return nil, fmt.Errorf("%s is compared with a second build, and there is none", p.Name)
+	}
 	set, err := in.set(p)
 	if err != nil {
 		return nil, err
@@ -49,7 +54,8 @@ func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, option
 	}
 	tally, err := judge.Run(ctx, judge.Task{
 		Signature: p.Signature, Written: p.written(), Promoted: p.promoted(), Set: set, Regions: set.Regions(), Runner: runner,
-		Jobs: options.Jobs, Progress: options.Progress, Budgets: options.Budgets, Typical: options.Typical, HandOver: options.HandOver,
+		Baseline: options.Baseline.task(p),
+		Jobs:     options.Jobs, Progress: options.Progress, Budgets: options.Budgets, Typical: options.Typical, HandOver: options.HandOver,
 	})
 	if errors.Is(err, ErrNoInputs) {
 		return nil, fmt.Errorf("%s: %w", p.Name, err)
@@ -65,7 +71,7 @@ func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, option
 
 // written is the kernel's code as a formula, or nil if it cannot be read as one.
 func (p Probe) written() *formula.Node {
-	if p.Code == "" || p.Code == p.Exact {
+	if p.Code == "" || p.Code == p.Exact && !p.AgainstBuild {
 		return p.Reference.Root
 	}
 	reading, err := expr.Parse(p.Code, expr.Options{Type: p.Type, Stepwise: true})

@@ -15,4 +15,6 @@ type Probe struct {
 	Code string
 	// Domain limits the operands of the user's own expression, as --domain would.
 	Domain string
+	// AgainstBuild is set if the reference is a second build of Exact. Reference is then empty.
+	AgainstBuild bool `json:",omitempty"`
 }

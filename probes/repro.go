@@ -20,6 +20,8 @@ type ReproOptions struct {
 	BuildOptions []string
 	// More are examples to run after the first.
 	More []verdict.Example
+	// Baseline says where the wanted bits come from, if that is a second build.
+	Baseline string
 }
 
 // Reproducer returns a small stand-alone program, all of it in Main, that runs
@@ -39,7 +41,9 @@ func Reproducer(name kernel.Language, p Probe, example verdict.Example, options 
 		inputs = append(inputs, input)
 	}
 	title := fmt.Sprintf("%s, against %s rounded once", p.Name, p.Exact)
-	if p.Reference.Stepwise {
+	if p.AgainstBuild {
+		title = fmt.Sprintf("%s, against the results of its baseline: %s", p.Name, options.Baseline)
+	} else if p.Reference.Stepwise {
 		title = fmt.Sprintf("%s, against %s with each step rounded as written", p.Name, p.Exact)
 	} else if !p.Type.IsFloat() {
 		title = fmt.Sprintf("%s, against %s computed exactly", p.Name, p.Exact)

@@ -113,6 +113,8 @@ type Result struct {
 	// Expression is the kernel's code, and Reference what it is judged against.
 	Expression string `json:"expression,omitempty"`
 	Reference  string `json:"reference,omitempty"`
+	// Baseline is set if that is a second build. A verdict of correct then means the same bits.
+	Baseline *Baseline `json:"baseline,omitempty"`
 
 	Status  Status  `json:"status"`
 	Message string  `json:"message,omitempty"`

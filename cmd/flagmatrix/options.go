@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/matrix"
@@ -32,6 +33,7 @@ type settings struct {
 	model        string
 	profile      string
 	expression   matrix.Expression
+	baseline     []string
 	shard        string
 	dryRun       bool
 	strict       bool
@@ -61,7 +63,8 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.StringVar(&s.expression.Code, "expr", "", "probe your own `CODE` of x, y, z and w; needs --type")
 	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: "+number.Choices())
 	f.StringVar(&s.expression.Exact, "exact", "", "the arithmetic `EXPR` that --expr stands for (default: the code itself)")
-	f.StringVar(&s.expression.Reference, "reference", "", "the `KIND` of reference for --expr: exact (the default) or stepwise")
+	f.StringVar(&s.expression.Reference, "reference", "", "the `KIND` of reference for --expr: exact (the default), stepwise, or build for a second build of it")
+	f.Var(words{&s.baseline}, "baseline", "the `FLAGS` of that second build (default: those for the target, the language and the headers)")
 
 	f.BoolVar(&s.run.Install, "install", false, "install missing conda toolchains")
 	f.BoolVar(&s.run.Local, "local", false, "ignore conda packages and use the compilers on PATH")
@@ -83,7 +86,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	complete(cmd, "model", "auto", "only", "off")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("profile", completeFiles("json")))
 	complete(cmd, "type", number.Names()...)
-	complete(cmd, "reference", "exact", "stepwise")
+	complete(cmd, "reference", "exact", "stepwise", "build")
 	complete(cmd, "probes", probeNames()...)
 }
 
@@ -140,6 +143,11 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 func (s *settings) apply(m *matrix.Matrix) {
 	m.Inputs, m.Model, m.Profile = cmp.Or(s.inputs, m.Inputs), cmp.Or(s.model, m.Model), cmp.Or(s.profile, m.Profile)
 	m.Catalogue, m.Distribution = cmp.Or(s.catalogue, m.Catalogue), cmp.Or(s.distribution, m.Distribution)
+	for i := range m.Toolchains {
+		if s.baseline != nil {
+			m.Toolchains[i].Baseline = s.baseline
+		}
+	}
 	if s.expression.Code != "" {
 		s.expression.Name = "expr"
 		m.Expressions = append(m.Expressions, s.expression)
@@ -160,6 +168,18 @@ func (l limit) Set(text string) error {
 	}
 	*l.value = new(math.Abs(v)) // not -0
 	return nil
+}
+
+// words is a list of flags in one argument. It stays nil unless it is given, and may be given empty.
+type words struct{ value *[]string }
+
+func (words) String() string { return "" }
+func (words) Type() string   { return "flags" }
+
+func (w words) Set(text string) error {
+	split, err := shellwords.Split(text)
+	*w.value = append([]string{}, split...)
+	return err
 }
 
 // duration also takes a bare number, as seconds.

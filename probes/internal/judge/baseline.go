@@ -182,6 +182,9 @@ func (w *worker) consult(ctx context.Context) (err error) {
 	own := w.open
 	b.open, b.merged = b.open[:0], b.merged[:0]
 	for _, o := range open {
+		if b.closeEnough(&o) {
+			continue
+		}
 		for len(own) > 0 && own[0].Index < o.Index {
 			b.merged, own = append(b.merged, own[0]), own[1:]
 		}
@@ -200,6 +203,12 @@ func (w *worker) consult(ctx context.Context) (err error) {
 	b.merged = append(b.merged, own...)
 	w.open = b.merged
 	return nil
+}
+
+// closeEnough reports whether a wider baseline's range is too narrow to show in any figure.
+func (b *baselineWorker) closeEnough(o *kernel.Outcome) bool {
+	const steps = 1 << 7 // 2^-22 ULP of f32, as an estimate of the exact value may be off
+	return b.Type != b.t && !o.NaN && !o.Unbounded && b.value(o.Low).Bits == b.value(o.High).Bits && stepsBetween(b.Type, o.Low, o.High) <= steps
 }
 
 func (w *worker) consultFlushed(ctx context.Context) error {

@@ -29,6 +29,9 @@ func addBaselineRanges(ctx context.Context, task *Task, result *verdict.Tally) (
 	}
 	_, open, err := b.at(ctx, nil, points)
 	for _, o := range open {
+		if b.closeEnough(&o) {
+			continue
+		}
 		e := examples[o.Index]
 		e.WantLow, e.WantHigh = b.t.Format(b.value(o.Low).Bits), b.t.Format(b.value(o.High).Bits)
 		e.WantUnbounded = o.Unbounded || o.NaN

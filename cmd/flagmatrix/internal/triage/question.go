@@ -31,6 +31,7 @@ func Paste(argv []string, given matrix.Toolchain) (*Question, error) {
 		return nil, err
 	}
 	t := ToolchainOf(pasted, given)
+	t.Original = new(t)
 	return &Question{
 		Matrix: matrix.Matrix{Toolchains: []matrix.Toolchain{t}}, compileOnly: len(pasted.CompileFlags) > 0,
 		notes: pasted.Notes, caveats: pasted.Caveats,

@@ -1,0 +1,313 @@
+package matrix
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/depend"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/target"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
+	"github.com/flagmatrix/flagmatrix/toolchains"
+)
+
+// baseline is the second build that some probes are judged against. It is a program
+// of its own, since start-up code sets flushing for a whole process.
+type baseline struct {
+	*cellRun // of its own cell
+	*program
+	// seen has the liberties that it takes with each type.
+	seen map[number.Type][]verdict.Liberty
+}
+
+func againstBuild(p probes.Probe) bool { return p.AgainstBuild }
+
+func (m *Matrix) checkBaselines() error {
+	if slices.ContainsFunc(m.Toolchains, func(t Toolchain) bool { return t.Baseline != nil }) &&
+		!slices.ContainsFunc(m.Expressions, func(e Expression) bool { p, _ := e.probe(); return p.AgainstBuild }) {
+		return errors.New(`a baseline is given, but nothing is compared with it: that takes --reference build, or reference = "build" in an expression`)
+	}
+	return nil
+}
+
+// baselineCells lists the cells that may serve as the baseline. The first that builds does.
+func (c *cellRun) baselineCells() (cells []*cell) {
+	t, flags := c.cell.toolchain, c.cell.flags
+	given := t.Baseline
+	if t.Original != nil {
+		t, flags = t.Original, t.Original.Flags
+	}
+	line := toolchains.Request{Flags: flags, CompileFlags: t.CompileFlags, LinkFlags: t.LinkFlags, Leading: t.Leading}
+	for _, r := range line.Baselines(given, t.Dir) {
+		own := *t
+		own.CompileFlags, own.LinkFlags, own.Leading = r.CompileFlags, r.LinkFlags, r.Leading
+		cells = append(cells, &cell{toolchain: &own, target: c.plan.Target, flags: r.Flags})
+	}
+	return cells
+}
+
+func (c *cell) allFlags() []string {
+	return append([]string{}, slices.Concat(c.flags, c.toolchain.CompileFlags, c.toolchain.LinkFlags)...)
+}
+
+// baselineIdentity is all that the baselines of some probes add to the cell's key in the cache.
+func (c *cellRun) baselineIdentity(ctx context.Context, spelled []probes.Probe) (identity []any, err error) {
+	if !slices.ContainsFunc(spelled, againstBuild) {
+		return nil, nil
+	}
+	for _, cell := range c.baselineCells() {
+		plan, described, err := c.finder.plan(ctx, cell)
+		var own any = fmt.Sprint(err) // it is reported if that cell is needed
+		if err == nil {
+			if own, err = plan.Identity(ctx); err != nil {
+				return nil, err
+			}
+		}
+		described.Toolchain = ""
+		identity = append(identity, own, described)
+	}
+	return identity, nil
+}
+
+// baselines are those of one program's probes.
+type baselines struct {
+	built  map[string]*baseline // by probe
+	failed map[string]error
+}
+
+func (bs *baselines) close() {
+	for _, b := range bs.built {
+		if b.device != nil {
+			b.closeDevice()
+			b.cached.amend(b.libraries())
+			b.device = nil
+		}
+	}
+}
+
+// buildBaselines tries one build for all of group, and else one for each probe, so that a probe costs only its own result.
+func (c *cellRun) buildBaselines(ctx context.Context, line *program, group []probes.Probe) *baselines {
+	bs := &baselines{built: map[string]*baseline{}, failed: map[string]error{}}
+	group = slices.DeleteFunc(slices.Clone(group), func(p probes.Probe) bool { return !p.AgainstBuild })
+	if !slices.ContainsFunc(group, func(p probes.Probe) bool { return !c.has(p) }) {
+		return bs
+	}
+	cells := c.baselineCells()
+	if len(group) > 1 {
+		if b, err := c.buildBaseline(ctx, cells[0], line, group); err == nil {
+			for _, p := range group {
+				bs.built[p.Name] = b
+			}
+			return bs
+		}
+	}
+	for _, p := range slices.DeleteFunc(group, c.has) {
+		if b, err := c.firstBaseline(ctx, cells, line, p); err == nil {
+			bs.built[p.Name] = b
+		} else {
+			bs.failed[p.Name] = err
+		}
+	}
+	return bs
+}
+
+func (c *cellRun) firstBaseline(ctx context.Context, cells []*cell, line *program, p probes.Probe) (b *baseline, err error) {
+	var last *cell
+	var refused *refusal
+	for _, last = range cells {
+		if b, err = c.buildBaseline(ctx, last, line, []probes.Probe{p}); !errors.As(err, &refused) {
+			break
+		}
+	}
+	if err == nil {
+		return b, nil
+	}
+	status := statusOf(err)
+	if errors.As(err, &refused) {
+		status = verdict.Unsupported
+		if refused.absent != "" {
+			status = verdict.Missing
+		} else if bare, err := c.buildBaseline(ctx, last, line, nil); err == nil {
+			bare.closeDevice()
+		} else {
+			status = verdict.Rejected
+		}
+	}
+	flags := cmp.Or(shellwords.Quote(last.allFlags()), "no flags")
+	return nil, &verdict.Problem{Status: status, Message: fmt.Sprintf("the baseline (%s) cannot be built: %v", flags, err)}
+}
+
+// buildBaseline builds group's baseline beside the line's program, and starts it if that has been started.
+func (c *cellRun) buildBaseline(ctx context.Context, cell *cell, line *program, group []probes.Probe) (_ *baseline, err error) {
+	b := &baseline{cellRun: &cellRun{runner: c.runner, cell: cell, cached: c.cached}, seen: map[number.Type][]verdict.Liberty{}}
+	if b.plan, b.described, err = c.finder.plan(ctx, cell); err != nil {
+		return nil, err
+	}
+	if b.plan.Language != c.plan.Language {
+		return nil, &verdict.Problem{Status: verdict.Rejected, Message: fmt.Sprintf("its language would be %s, not %s", b.plan.Language, c.plan.Language)}
+	}
+	var kernels []probes.Probe
+	for _, p := range group {
+		for _, k := range slices.Concat(p.BaselineKernels(c.plan.Language), probes.Sentinels(p.Type)) {
+			if !slices.ContainsFunc(kernels, func(other probes.Probe) bool { return other.Symbol == k.Symbol }) {
+				kernels = append(kernels, k)
+			}
+		}
+	}
+	dir, err := c.scratch.Sub()
+	if err != nil {
+		return nil, err
+	}
+	line.others = append(line.others, dir)
+	build, err := b.build(ctx, dir, kernels)
+	if err != nil {
+		return nil, asRefusal(err, nil)
+	}
+	b.program = &program{Build: build, dir: dir}
+	c.cached.depend(b.libraries())
+	if line.device != nil {
+		if err := b.start(ctx); err != nil {
+			c.cached.depend(&depend.Trace{Incomplete: true})
+			return nil, asRefusal(err, build.Commands)
+		}
+	}
+	loaded := b.libraries()
+	c.cached.depend(loaded)
+	b.identify(b.program, loaded)
+	return b, nil
+}
+
+// start shares the line's right to the GPU.
+func (b *baseline) start(ctx context.Context) (err error) {
+	if b.Program == nil {
+		return errors.New("no program was linked")
+	}
+	if b.device, err = probes.Connect(ctx, *b.Program, probes.DeviceOptions{Timeout: b.Timeout, Launcher: b.cell.toolchain.Launcher}); err != nil {
+		return err
+	}
+	if err = b.Loaded(ctx, b.device); err != nil {
+		b.closeDevice()
+	}
+	return err
+}
+
+// runnerLike runs one of the baseline's kernels in the way that run does the line's.
+func (b *baseline) runnerLike(ctx context.Context, run execution, k probes.Probe) (runner kernel.Runner, err error) {
+	switch {
+	case run.onDevice:
+		runner, err = b.device.Runner(k)
+	case run.onModel:
+		var model *reports.Model
+		if runner, model, err = b.chip(ctx, b.program, k); err == nil && run.model != nil {
+			run.model.Gaps = distinct(slices.Concat(run.model.Gaps, model.Gaps), func(gap string) string { return gap })
+		}
+	default:
+		runner, err = b.Emulate(k.Signature)
+	}
+	if limit := (*kernel.NotEmulatedError)(nil); errors.As(err, &limit) {
+		err = &kernel.NotEmulatedError{Reason: "in the baseline, " + limit.Reason}
+	}
+	return runner, err
+}
+
+// reference is what the judge needs of the probe's baseline, if it has one, for a pass with run.
+func (m *measurement) reference(ctx context.Context, run execution) (*probes.Baseline, error) {
+	b := m.baseline
+	if b == nil {
+		return nil, nil
+	}
+	reference := &probes.Baseline{Kernels: m.probe.BaselineKernels(m.plan.Language)}
+	for _, k := range reference.Kernels {
+		runner, err := b.runnerLike(ctx, run, k)
+		if err != nil {
+			return nil, err
+		}
+		reference.Runners = append(reference.Runners, runner)
+	}
+	reference.SameInstructions = !run.onDevice && m.sameInstructions(ctx)
+	return reference, nil
+}
+
+// sameInstructions reports whether a GPU would get the same code from both builds.
+func (m *measurement) sameInstructions(ctx context.Context) bool {
+	if m.probe.Exact != m.probe.Code || !target.IsArchitecture(m.plan.Target) {
+		return false
+	}
+	digest := func(p *program) cache.Key {
+		code, err := p.Read(ctx, m.probe.Signature)
+		if err != nil {
+			return ""
+		}
+		if sass, err := p.SASS(ctx, m.probe.Signature); err == nil && !sass.Incomplete {
+			return cache.KeyOf(code.Listing, sass.Listing)
+		}
+		return cache.KeyOf(code.Listing, p.Driver)
+	}
+	own := digest(m.p)
+	return own != "" && own == digest(m.baseline.program)
+}
+
+// sentinelInputs are enough to show a liberty.
+const sentinelInputs = "4096"
+
+// liberties runs the sentinels, since the user's code has no formula to show what was done to it.
+func (b *baseline) liberties(ctx context.Context, run execution, t number.Type) []verdict.Liberty {
+	if seen, known := b.seen[t]; known {
+		return seen
+	}
+	run.onModel = false
+	var all []verdict.Liberty
+	for _, p := range probes.Sentinels(t) {
+		e := verdict.Evidence{Driver: b.Claim(p.Signature), RanOn: run.basis}
+		e.Code, _ = b.Read(ctx, p.Signature) // a run shows most liberties without it
+		runner, err := b.runnerLike(ctx, run, p)
+		if err != nil {
+			continue
+		}
+		if e.Run, err = probes.Judge(ctx, p, probes.Inputs{Size: sentinelInputs}, kernel.Witnessed{Runner: runner}, probes.JudgeOptions{Jobs: 1}); err == nil {
+			all = append(all, verdict.Decide(e).Liberties...)
+		}
+	}
+	b.seen[t] = slices.DeleteFunc(slices.Clone(verdict.Liberties), func(l verdict.Liberty) bool { return !slices.Contains(all, l) })
+	return b.seen[t]
+}
+
+// addBaseline names the baseline in a result, and owns up to what would make agreement with it mean little.
+func (m *measurement) addBaseline(ctx context.Context, run execution, result *reports.Result) {
+	b := m.baseline
+	if b == nil {
+		return
+	}
+	result.Baseline = &reports.Baseline{Flags: b.cell.allFlags(), Commands: b.Commands}
+	if m.probe.Exact != m.probe.Code {
+		result.Baseline.Code = m.probe.Exact
+	}
+	result.Reference = result.Baseline.String()
+	if result.Measured == nil {
+		return
+	}
+	result.Baseline.Liberties = b.liberties(ctx, run, m.probe.Type)
+	caveats := []string{result.Baseline.LibertiesClause()}
+	line, own := m.cell.toolchain, b.cell.toolchain
+	switch {
+	case result.Baseline.Code == "" && cache.KeyOf(m.cell.allFlags(), line.Compiler, line.Env, line.Unset) == cache.KeyOf(result.Baseline.Flags, own.Compiler, own.Env, own.Unset):
+		caveats = append(caveats, "the baseline has the same flags, so this compares a build with itself")
+	case !run.onDevice && result.Verdict == verdict.Correct && m.sameInstructions(ctx):
+		addNote(result, "both builds have the same instructions, so they agree whatever the hardware makes of those")
+	}
+	for _, caveat := range b.Caveats(m.probe.Exact) {
+		if !slices.Contains(result.Caveats, caveat) {
+			caveats = append(caveats, "in the baseline, "+caveat)
+		}
+	}
+	caveats = slices.DeleteFunc(caveats, func(caveat string) bool { return caveat == "" })
+	result.Notes, result.Caveats = slices.Concat(result.Notes, caveats), slices.Concat(result.Caveats, caveats)
+}
