@@ -25,8 +25,6 @@ type facts struct {
 
 func factsOf(body []instruction) *facts {
 	f := &facts{map[*syntax.Variable]*instruction{}, map[*syntax.Variable]bool{}, map[*syntax.Variable]bool{}, map[*syntax.Variable]uint64{}}
-	var loaded []*syntax.Variable
-	feeds := map[*syntax.Variable][]*syntax.Variable{}
 	for i := range body {
 		in := &body[i]
 		for _, result := range in.results {
@@ -36,17 +34,8 @@ func factsOf(body []instruction) *facts {
 			} else {
 				f.writer[v] = in
 			}
-			if in.kind == loadKind || slices.ContainsFunc(in.sources, func(o operand) bool { return o.Kind == syntax.Name }) {
-				loaded = append(loaded, v)
-			}
-			for _, o := range in.sources {
-				if o.Kind == syntax.Register {
-					feeds[o.Variable] = append(feeds[o.Variable], v)
-				}
-			}
 		}
 	}
-	f.varying = reach(loaded, feeds)
 	for i := range body {
 		in := &body[i]
 		if len(in.results) != 1 || f.writer[in.results[0].Variable] != in {
@@ -57,7 +46,28 @@ func factsOf(body []instruction) *facts {
 			f.constant[in.results[0].Variable] = !slices.ContainsFunc(in.sources, func(o operand) bool { return !f.isConstant(o) })
 		}
 	}
+	f.varying = f.fedByData(body)
 	return f
+}
+
+// fedByData marks the registers that a load or a special register may reach.
+func (f *facts) fedByData(body []instruction) map[*syntax.Variable]bool {
+	var loaded []*syntax.Variable
+	feeds := map[*syntax.Variable][]*syntax.Variable{}
+	for i := range body {
+		in := &body[i]
+		for _, result := range in.results {
+			if in.kind == loadKind || slices.ContainsFunc(in.sources, func(o operand) bool { return o.Kind == syntax.Name }) {
+				loaded = append(loaded, result.Variable)
+			}
+			for _, o := range in.sources {
+				if o.Kind == syntax.Register && !f.ignores(in, o.Variable) {
+					feeds[o.Variable] = append(feeds[o.Variable], result.Variable)
+				}
+			}
+		}
+	}
+	return reach(loaded, feeds)
 }
 
 // compute records the value that in writes, if those of its sources are known.
@@ -120,11 +130,11 @@ func (f *facts) origin(o operand, signed bool) *instruction {
 		if in == nil {
 			return nil
 		}
-		c, copies := f.copies(in)
+		c, copies := f.copies(in, o.Variable)
 		if !copies || !signed && in.kind != moveKind {
 			return in
 		}
-		o = in.sources[c.source]
+		o = c.from
 	}
 	return nil
 }

@@ -50,14 +50,16 @@ func (f *facts) fusibleRegisters(body []instruction) []*syntax.Variable {
 		if n, source := f.foldedScale(in); n != 0 {
 			terms = append(terms, in.sources[source].Variable)
 		}
-		switch c, copies := f.copies(in); {
-		case copies:
-			to, from := in.results[0].Variable, in.sources[c.source].Variable
-			copiedTo[from], copiedFrom[to] = append(copiedTo[from], to), append(copiedFrom[to], from)
-		case in.isProduct(), in.isQuotient():
-			products = append(products, in.results[0].Variable)
-		case in.isSum():
-			terms = append(terms, in.sources[0].Variable, in.sources[1].Variable)
+		for _, result := range in.results {
+			switch c, copies := f.copies(in, result.Variable); {
+			case copies:
+				to, from := result.Variable, c.from.Variable
+				copiedTo[from], copiedFrom[to] = append(copiedTo[from], to), append(copiedFrom[to], from)
+			case in.isProduct(), in.isQuotient():
+				products = append(products, result.Variable)
+			case in.isSum():
+				terms = append(terms, in.sources[0].Variable, in.sources[1].Variable)
+			}
 		}
 	}
 	summed := reach(terms, copiedFrom)
@@ -104,12 +106,12 @@ func (t *translator) productIn(r register) product {
 // withProducts adds to run the upkeep of the factors of the registers that it writes.
 func (t *translator) withProducts(in *instruction, run operation) operation {
 	sources := t.registersOf(in.sources)
-	for _, r := range t.registersOf(in.results) {
-		p, tracked := t.products[r]
-		switch c, copies := t.facts.copies(in); {
+	for _, result := range in.results {
+		p, tracked := t.products[t.register(result)]
+		switch c, copies := t.facts.copies(in, result.Variable); {
 		case !tracked:
 		case copies:
-			run = sequence(p.inherit(t.productIn(sources[c.source]), in, c), run)
+			run = sequence(p.inherit(t.productIn(t.register(c.from)), in, c), run)
 		case in.isProduct():
 			run = p.record(t, run, sources[0], sources[1])
 		case in.isQuotient():
