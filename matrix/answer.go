@@ -34,14 +34,21 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	settleOnEveryHalf(ctx, p, probe, code)
 	sassErr := addSASS(ctx, p, probe, result)
 
-	m := c.newMeasurement(ctx, p, probe)
+	m, observed := c.newMeasurement(ctx, p, probe), probe
+	if visible := c.visible(probe); c.judgesConstants() && len(visible) > 0 {
+		// What was read is the code for run-time operands.
+		evidence.Driver, evidence.Code, result.SASS, observed = verdict.Claim{}, nil, nil, visible[0]
+	}
 	run, err := c.executionOf(ctx, p, probe)
+	if err == nil {
+		run, err = m.asAsked(ctx, run)
+	}
 	if err == nil {
 		evidence.Run, err = m.measure(ctx, run)
 	}
 	if err == nil {
 		evidence.RanOn = run.basis
-		err = c.observe(ctx, p, probe, run, evidence, result)
+		err = c.observe(ctx, p, observed, run, evidence, result)
 	}
 	if ctx.Err() != nil {
 		return
@@ -58,6 +65,9 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	var notEmulated *kernel.NotEmulatedError
 	switch {
 	case errors.As(err, &notEmulated):
+		if c.judgesConstants() {
+			result.Constant = &reports.Constant{Decides: true}
+		}
 		note("no device ran it: %s", p.noDevice)
 		note("it was not emulated: %v", notEmulated)
 	case err != nil:
@@ -77,10 +87,11 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	}
 	m.addModel(ctx, run, evidence, result)
 	m.addBaseline(ctx, run, result)
+	constantErr := m.addConstant(ctx, run, result)
 	if c.Observed != "" && result.Observation == nil {
 		result.Observation = &reports.Observation{Value: probe.Type.Format(c.observedValue(probe)), Doubt: "nothing ran"}
 	}
-	if ctx.Err() == nil && !p.transient && !isTransient(readErr) && !isTransient(sassErr) {
+	if ctx.Err() == nil && !p.transient && !isTransient(readErr) && !isTransient(sassErr) && isLasting(constantErr) {
 		c.cached.put(result)
 	}
 }

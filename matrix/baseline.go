@@ -238,7 +238,7 @@ func (m *measurement) reference(ctx context.Context, run execution) (*probes.Bas
 
 // sameInstructions reports whether a GPU would get the same code from both builds.
 func (m *measurement) sameInstructions(ctx context.Context) bool {
-	if m.probe.Exact != m.probe.Code || !target.IsArchitecture(m.plan.Target) {
+	if m.probe.Exact != m.probe.Code || m.judgesConstants() || !target.IsArchitecture(m.plan.Target) {
 		return false
 	}
 	digest := func(p *program) cache.Key {
@@ -298,7 +298,7 @@ func (m *measurement) addBaseline(ctx context.Context, run execution, result *re
 	caveats := []string{result.Baseline.LibertiesClause()}
 	line, own := m.cell.toolchain, b.cell.toolchain
 	switch {
-	case result.Baseline.Code == "" && cache.KeyOf(m.cell.allFlags(), line.Compiler, line.Env, line.Unset) == cache.KeyOf(result.Baseline.Flags, own.Compiler, own.Env, own.Unset):
+	case result.Baseline.Code == "" && !m.judgesConstants() && cache.KeyOf(m.cell.allFlags(), line.Compiler, line.Env, line.Unset) == cache.KeyOf(result.Baseline.Flags, own.Compiler, own.Env, own.Unset):
 		caveats = append(caveats, "the baseline has the same flags, so this compares a build with itself")
 	case !run.onDevice && result.Verdict == verdict.Correct && m.sameInstructions(ctx):
 		addNote(result, "both builds have the same instructions, so they agree whatever the hardware makes of those")

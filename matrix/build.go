@@ -49,7 +49,7 @@ func (c *cellRun) buildAndAnswer(ctx context.Context, group []probes.Probe) erro
 		return err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // the run's whole folder goes at its end
-	build, err := c.build(ctx, dir, group)
+	build, err := c.build(ctx, dir, c.withVisible(group))
 	if err != nil {
 		return asRefusal(err, nil)
 	}

@@ -27,12 +27,14 @@ type cellRun struct {
 	results   map[string]*reports.Result // by probe
 	// sound is set once some program has built, which clears the flags of blame.
 	sound bool
+	// unseen has, by probe, why its program is built without the kernels for visible operands.
+	unseen map[string]error
 }
 
 // runCell returns a result for each of the cell's probes, or nil for those that
 // an interrupt cut short.
 func (r *runner) runCell(ctx context.Context, c *cell) []*reports.Result {
-	run := &cellRun{runner: r, cell: c, results: map[string]*reports.Result{}}
+	run := &cellRun{runner: r, cell: c, results: map[string]*reports.Result{}, unseen: map[string]error{}}
 	if ctx.Err() == nil {
 		r.active.Add(1)
 		r.quiet.RLock()
@@ -68,7 +70,7 @@ func (c *cellRun) answerAll(ctx context.Context) (err error) {
 	if err := c.recall(ctx, spelled); err != nil {
 		return err
 	}
-	for group := range slices.Chunk(spelled, maxKernels) {
+	for _, group := range c.programs(spelled) {
 		c.buildOrIsolate(ctx, group)
 	}
 	return nil
@@ -91,7 +93,7 @@ func (c *cellRun) recall(ctx context.Context, spelled []probes.Probe) error {
 	}
 	unnamed := c.described
 	unnamed.Toolchain = ""
-	c.cached = c.store.forCell(c.budgets(), identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate, c.Observed,
+	c.cached = c.store.forCell(c.budgets(), identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate, c.Observed, c.Constants,
 		c.model.mode, c.model.checksum(), ofBaselines)
 	for _, p := range spelled {
 		if result := c.cached.get(p.Name); result != nil {
@@ -112,7 +114,7 @@ func (c *cellRun) wanted(p probes.Probe) bool {
 // newResult starts p's result.
 func (c *cellRun) newResult(p probes.Probe) *reports.Result {
 	result := c.described
-	result.Probe, result.Reference = p.Name, p.Exact
+	result.Probe, result.Reference, result.Include = p.Name, p.Exact, p.Include.Names()
 	if p.Reference.Stepwise {
 		result.Reference += ", each step rounded"
 	}

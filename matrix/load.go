@@ -65,7 +65,7 @@ func read(name, dir string, r io.Reader, catalogue int) (*Matrix, error) {
 	}
 	m.Catalogue = cmp.Or(catalogue, readCatalogue(root))
 	m.readModel(root, dir)
-	own := m.readExpressions(root.Table("expressions"))
+	own := m.readExpressions(root.Table("expressions"), dir)
 	for _, pattern := range m.Probes {
 		if _, err := own.choose(pattern); err != nil {
 			root.FailItem("probes", pattern, err)
@@ -233,14 +233,14 @@ func readEnv(t tomlfile.Table) map[string]string {
 	return env
 }
 
-func (m *Matrix) readExpressions(all tomlfile.Table) *ownProbes {
+func (m *Matrix) readExpressions(all tomlfile.Table, dir string) *ownProbes {
 	own := &ownProbes{catalogue: m.Catalogue, byName: map[string][]probes.Probe{}}
 	for _, name := range all.Keys() {
 		t := all.Table(name)
-		t.Allow("type", "code", "exact", "reference", "domain")
+		t.Allow("type", "code", "exact", "reference", "domain", "include")
 		e := Expression{
 			Name: name, Type: t.String("type"), Code: t.String("code"), Exact: t.String("exact"),
-			Reference: t.String("reference"), Domain: readDomain(t),
+			Reference: t.String("reference"), Domain: readDomain(t), Include: readInclude(t, dir),
 		}
 		probe, err := e.probe()
 		if err != nil {
@@ -274,6 +274,7 @@ func (e Expression) keyAtFault() string {
 	}{
 		{"", Expression{Name: e.Name, Type: "f32", Code: "x"}},
 		{"type", Expression{Name: e.Name, Type: e.Type, Code: "x"}},
+		{"include", Expression{Name: e.Name, Type: e.Type, Code: "x", Include: e.Include}},
 		{"reference", Expression{Name: e.Name, Type: e.Type, Code: "x", Reference: e.Reference}},
 		{textKey, Expression{Name: e.Name, Type: e.Type, Code: text, Reference: e.Reference}},
 		{"code", Expression{Name: e.Name, Type: e.Type, Code: e.Code, Exact: e.Exact, Reference: e.Reference}},

@@ -97,6 +97,8 @@ type Expression struct {
 	Exact     string // default: Code
 	Reference string // exact, the default, stepwise or build
 	Domain    string // such as x=1:1e6,y=0:1
+	// Include has the paths of the headers that Code needs, one to a line.
+	Include string `json:",omitempty"`
 }
 
 // Options are the settings of one run. The zero value of each is its default.
@@ -112,6 +114,8 @@ type Options struct {
 	Budget *reports.Budget
 	// Observed is a value, written as in At: each result says whether its build can return it for the one At.
 	Observed string
+	// Constants makes the verdict on At, of which there may be 16, that for operands that the compiler can see.
+	Constants bool
 
 	Install bool // create missing conda environments
 	Local   bool // ignore Toolchain.Conda

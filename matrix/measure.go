@@ -44,12 +44,18 @@ func (c *cellRun) newMeasurement(ctx context.Context, p *program, probe probes.P
 		if err != nil {
 			return nil
 		}
-		return m.quickly(ctx, execution{Runner: envelope})
+		run, err := m.asAsked(ctx, execution{Runner: envelope})
+		if err != nil {
+			return nil
+		}
+		return m.quickly(ctx, run)
 	})
 	m.onChip = sync.OnceValues(func() (e execution, err error) {
 		e.basis, e.onModel = verdict.Emulated, true
-		e.Runner, e.model, err = c.chip(ctx, p, probe)
-		return e, err
+		if e.Runner, e.model, err = c.chip(ctx, p, probe); err != nil {
+			return e, err
+		}
+		return m.asAsked(ctx, e)
 	})
 	return m
 }

@@ -57,7 +57,7 @@ func prepare(ctx context.Context, m *Matrix, o Options) (*work, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkObserved(o, selected), checkBudget(o, selected), m.checkBaselines()); err != nil {
+	if err := cmp.Or(checkObserved(o, selected), checkBudget(o, selected), checkConstants(o), m.checkBaselines()); err != nil {
 		return nil, err
 	}
 	if w.model, err = m.gpuModel(); err != nil {
@@ -159,6 +159,7 @@ func (m *Matrix) identity(inputs probes.Inputs, model gpuModel, o Options) strin
 	portable := *m
 	portable.Title = "" // it changes no result
 	portable.Model, portable.Profile = model.setting(), model.checksum()
+	portable.Expressions = withPortableHeaders(m.Expressions)
 	portable.Toolchains = slices.Clone(m.Toolchains)
 	for i := range portable.Toolchains {
 		portable.Toolchains[i].Dir = ""
@@ -170,6 +171,9 @@ func (m *Matrix) identity(inputs probes.Inputs, model gpuModel, o Options) strin
 	parts := []any{portable, inputs, o.Probes, o.Local, o.Emulate, o.Cost}
 	if o.Observed != "" {
 		parts = append(parts, o.Observed)
+	}
+	if o.Constants {
+		parts = append(parts, "constants")
 	}
 	if o.Budget != nil {
 		parts = append(parts, o.Budget)

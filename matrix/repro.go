@@ -3,6 +3,7 @@ package matrix
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -50,17 +51,33 @@ func (c *cellRun) writeReproducer(result *reports.Result, p probes.Probe) (scrip
 	if language.Of(c.plan.Language).OnDevice() && !strings.Contains(strings.Join(flags, ""), "/") {
 		options.BuildOptions = flags
 	}
+	if c.judgesConstants() { // a kernel holds one input
+		visible := c.visible(p)
+		i := slices.IndexFunc(visible, func(k probes.Probe) bool { return slices.Equal(k.Operands(), examples[0].Inputs) })
+		if i < 0 {
+			return "", errors.New("none of the given inputs shows it")
+		}
+		p, options.More = visible[i], nil
+	}
+	var headers map[string]string
+	if p.Include, headers, err = p.Include.Copy(c.cell.toolchain.Dir, flags); err != nil {
+		return "", err
+	}
 	source, err := probes.Reproducer(c.plan.Language, p, examples[0], options)
 	if err != nil {
 		return "", err
 	}
 	label := unsafeInName.ReplaceAllString(strings.Join([]string{p.Name, result.Toolchain, result.Target}, "-"), "-")
-	dir := filepath.Join(c.Repro, fmt.Sprintf("%.100s-%.8s", label, cache.KeyOf(c.described, p.Code, examples[0].Inputs)))
+	dir := filepath.Join(c.Repro, fmt.Sprintf("%.100s-%.8s", label, cache.KeyOf(c.described, p.Code, p.Symbol, headers, examples[0].Inputs)))
 	absolute, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err
 	}
-	for name, text := range c.plan.Standalone(absolute, source, c.cell.toolchain.Launcher) {
+	files := c.plan.Standalone(absolute, source, c.cell.toolchain.Launcher)
+	if !language.Of(c.plan.Language).OnDevice() { // its source holds them
+		maps.Copy(files, headers)
+	}
+	for name, text := range files {
 		path, mode := filepath.Join(dir, name), os.FileMode(0o666)
 		if strings.HasPrefix(text, "#!") {
 			mode = 0o777

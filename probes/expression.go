@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/header"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -22,6 +23,7 @@ type Definition struct {
 	Exact     string // empty means Code, read as arithmetic
 	Reference string // exact, stepwise or build; empty means exact
 	Domain    string // x=LO:HI,y=LO:HI
+	Include   string // the paths of the user's headers, one to a line
 }
 
 var (
@@ -35,6 +37,9 @@ func Expression(d Definition) (Probe, error) {
 	p, err := d.named()
 	if err != nil {
 		return Probe{}, err
+	}
+	if p.Include, err = header.Load(strings.FieldsFunc(d.Include, func(r rune) bool { return r == '\n' })); err != nil {
+		return Probe{}, fmt.Errorf("%s: %w", p.Name, err)
 	}
 	if err := d.read(&p); err != nil {
 		return Probe{}, fmt.Errorf("%s: %w", p.Name, err)

@@ -3,7 +3,11 @@
 // reference. It serves package matrix, and is not meant for other programs.
 package probes
 
-import "github.com/flagmatrix/flagmatrix/internal/kernel"
+import (
+	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/header"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+)
 
 // Probe is one operation in one type.
 type Probe struct {
@@ -17,4 +21,8 @@ type Probe struct {
 	Domain string
 	// AgainstBuild is set if the reference is a second build of Exact. Reference is then empty.
 	AgainstBuild bool `json:",omitempty"`
+	// Include is the user's headers that Code needs, or nil.
+	Include *header.Set `json:",omitempty"`
+
+	constants *formula.Operands // see Inputs.Visible
 }

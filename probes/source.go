@@ -14,6 +14,7 @@ import (
 
 // Source returns the program that holds the kernels of probes and the harness
 // that runs them. It leaves out the probes that have no Spelling in the language.
+// All the probes' headers go in it, where they affect every kernel.
 // A diagnostic about a kernel has the kernel's Symbol for its file name.
 func Source(name kernel.Language, probes []Probe) kernel.Source {
 	var kernels []harness.Kernel
@@ -27,7 +28,7 @@ func Source(name kernel.Language, probes []Probe) kernel.Source {
 
 func (p Probe) kernel(name kernel.Language) (harness.Kernel, bool) {
 	code, ok := p.Spelling(name)
-	return harness.Kernel{Signature: p.Signature, Code: code, Own: p.Code != "", Double: p.needsDouble()}, ok
+	return harness.Kernel{Signature: p.Signature, Code: code, Own: p.Code != "", Double: p.needsDouble(), Include: p.Include, Constants: p.constants}, ok
 }
 
 // needsDouble reports whether the kernel cannot do without f64.

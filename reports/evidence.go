@@ -59,6 +59,7 @@ func (l *layout) evidence(i int) []fact {
 	var f facts
 	f.add("message", literal, strings.TrimSpace(r.Message))
 	f.add("expression", literal, r.Expression)
+	f.add("headers", literal, strings.Join(r.Include, ", "))
 	f.add("reference", literal, r.Reference)
 	f.add("tried", prose, r.counts())
 	f.add("typical", prose, r.typicalLine())
@@ -70,6 +71,7 @@ func (l *layout) evidence(i int) []fact {
 		f.add("worst open", literal, r.exampleLines(open)...)
 	}
 	f.add("edge cases", prose, r.edgeLines()...)
+	f.add("constants", prose, r.constantLines()...)
 	f.add("liberties", prose, strings.Join(r.liberties(), ", "))
 	f.add("model", prose, r.modelLine())
 	f.add("instructions", literal, strings.Join(r.Instructions, " "))

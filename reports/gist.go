@@ -70,7 +70,7 @@ func (l *layout) gistOfOne(i int) facts {
 	if !r.stepwise() && !r.discrete() {
 		against = labelled("judged against the exact ", r.Reference)
 	}
-	f.add("computes", literal, joinPresent(", ", r.Expression, against, strings.TrimSpace(r.on())))
+	f.add("computes", literal, joinPresent(", ", r.ownCode(r.Expression), against, strings.TrimSpace(r.on())))
 	if !strings.Contains(l.report.Summary, r.worstLine()) {
 		f.add("worst", literal, r.worstLine())
 	}

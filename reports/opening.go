@@ -27,7 +27,7 @@ func (l *layout) opening() []string {
 	if len(lines) > mostOpeningLines {
 		lines = l.inOutline()
 	}
-	return slices.Concat(l.overBudget(), l.leadingFindings(), l.rivals(), lines, l.unanswered())
+	return slices.Concat(l.overBudget(), l.leadingFindings(), l.folding(), l.rivals(), lines, l.unanswered())
 }
 
 // overBudget names the results that are not shown to be within the report's budget.
@@ -288,6 +288,7 @@ func (l *layout) legend() string {
 		inputs += ": " + l.report.given()
 	}
 	sentences := []string{l.expressions(), "Each result is judged against exact arithmetic, on " + inputs + labelled(", and only on ", l.report.only()) + "."}
+	sentences = append(sentences, l.operandsLegend())
 	if hasULP {
 		sentences = append(sentences, "An ULP is the gap between two neighbouring floating-point numbers: correct rounding is within 0.5.")
 	}
@@ -307,7 +308,7 @@ func (l *layout) expressions() string {
 		var spellings groups[string, bool]
 		for _, i := range results {
 			if l.results[i].Expression != "" {
-				spellings.add(l.results[i].spelling())
+				spellings.add(l.results[i].ownCode(l.results[i].spelling()))
 			}
 		}
 		clauses = append(clauses, labelled(probe+" is ", joinSome(spellings.keys, "or", 2)))

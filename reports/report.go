@@ -113,7 +113,9 @@ type Result struct {
 	// Expression is the kernel's code, and Reference what it is judged against.
 	Expression string `json:"expression,omitempty"`
 	Reference  string `json:"reference,omitempty"`
-	// Baseline is set if that is a second build. A verdict of correct then means the same bits.
+	// Include names the user's headers that Expression was built with.
+	Include []string `json:"include,omitempty"`
+	// Baseline is set if the reference is a second build. A verdict of correct then means the same bits.
 	Baseline *Baseline `json:"baseline,omitempty"`
 
 	Status  Status  `json:"status"`
@@ -132,6 +134,8 @@ type Result struct {
 	*Measured
 	// Precision is nil if nothing ran, and in a report from before it was measured.
 	Precision *Precision `json:"precision,omitempty"`
+	// Constant is set if the inputs of --at were also tried as operands that the compiler can see.
+	Constant *Constant `json:"constant,omitempty"`
 	// Budget is set if the report has one.
 	Budget *BudgetAnswer `json:"budget,omitempty"`
 

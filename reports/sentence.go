@@ -39,7 +39,7 @@ func (a answer) sentence() string {
 		return fullStop(fmt.Sprintf("Unknown: %s has no verdict, as %s%s", a.Probe, a.statusClause(), labelled(": ", shorten(first, 300))))
 	}
 	grounds := labelled(", ", a.basisClause()) + labelled(": ", a.reason())
-	limits := labelled("; but ", strings.Join(slices.Concat(a.modelLimits(), a.Caveats), "; and "))
+	limits := labelled("; but ", strings.Join(slices.Concat(a.constantLimits(), a.modelLimits(), a.Caveats), "; and "))
 	budget := cmp.Or(a.asked.Budget.String(), "within the budget")
 	var text string
 	switch b := a.Budget; {
@@ -53,7 +53,7 @@ func (a answer) sentence() string {
 	default:
 		text = fullStop("No: "+a.subject()+" is not "+budget+labelled(": ", b.Reason)+limits) + " It" + a.predicate() + grounds
 	}
-	return joinPresent("\n", a.observedSentence(), joinPresent(" ", fullStop(text), a.edgeSentence()))
+	return joinPresent("\n", a.observedSentence(), joinPresent(" ", fullStop(text), a.edgeSentence(), a.runTimeSentence()))
 }
 
 func (r *Result) edgeSentence() string {
@@ -77,6 +77,9 @@ func (a answer) yesOrNo() string {
 
 // subject is the probe, with the limits that were put on its inputs.
 func (a answer) subject() string {
+	if a.forConstants() {
+		return a.Probe + ", with " + visibleOperands + ","
+	}
 	if only := a.asked.only(); only != "" && a.ran() {
 		return a.Probe + ", tried only on " + only + ","
 	}

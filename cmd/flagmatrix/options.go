@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,6 +34,7 @@ type settings struct {
 	model        string
 	profile      string
 	expression   matrix.Expression
+	include      []string
 	baseline     []string
 	shard        string
 	dryRun       bool
@@ -46,6 +48,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.IntVar(&s.catalogue, "catalogue", 0, "let globs select from catalogue `N`: 1, the default, or 2, which has every probe")
 	f.StringVar(&s.inputs, "inputs", "", "the `SET` of inputs: quick, standard (the default), exhaustive or a number")
 	f.StringArrayVar(&s.run.At, "at", nil, "try only the operands `X[,Y[,Z]]`: bit patterns, hex floats or decimals; repeatable")
+	f.BoolVar(&s.run.Constants, "constants", false, "with --at: give the verdict for operands that the compiler can see")
 	f.StringVar(&s.run.Domain, "domain", "", "try only operands in the closed ranges `x=LO:HI,y=LO:HI`")
 	f.StringSliceVar(&s.regions, "region", nil, "try only the inputs of the regions `A,B`: ordinary, extreme, subnormal or special")
 	f.StringVar(&s.distribution, "distribution", "", "draw the typical inputs from `D`: log-uniform (the default), uniform or normal:MEAN:SD")
@@ -62,6 +65,7 @@ func (s *settings) register(cmd *cobra.Command) {
 
 	f.StringVar(&s.expression.Code, "expr", "", "probe your own `CODE` of x, y, z and w; needs --type")
 	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: "+number.Choices())
+	f.StringArrayVar(&s.include, "include", nil, "include your own header `FILE` before --expr; repeatable")
 	f.StringVar(&s.expression.Exact, "exact", "", "the arithmetic `EXPR` that --expr stands for (default: the code itself)")
 	f.StringVar(&s.expression.Reference, "reference", "", "the `KIND` of reference for --expr: exact (the default), stepwise, or build for a second build of it")
 	f.Var(words{&s.baseline}, "baseline", "the `FLAGS` of that second build (default: those for the target, the language and the headers)")
@@ -116,6 +120,12 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 		return errors.New("--distribution needs log-uniform, uniform or normal:MEAN:SD")
 	case cmd.Flags().Changed("spec") && s.budget.Spec == "":
 		return errors.New("--spec needs one of " + strings.Join(spec.Names(), ", "))
+	case s.run.Constants && len(s.run.At) == 0:
+		return errors.New("--constants needs --at, the operands that the compiler is to see")
+	case e.Code == "" && len(s.include) > 0:
+		return errors.New("--include names a header for --expr, and there is none; in a matrix file it is the key include of an expression")
+	case slices.ContainsFunc(s.include, func(path string) bool { return path == "" || strings.Contains(path, "\n") }):
+		return errors.New("--include needs the path of a header, on one line")
 	case e.Code == "" && e != matrix.Expression{}:
 		return errors.New("--type, --exact and --reference describe an --expr, and there is none")
 	case e.Code != "" && e.Type == "":
@@ -136,7 +146,7 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 		b.Spec, s.run.Budget = strings.ToLower(b.Spec), b
 	}
 	s.run.Log = cmd.ErrOrStderr()
-	return s.output.check(sources...)
+	return s.output.check(slices.Concat(sources, s.include)...)
 }
 
 // apply puts the options that stand for keys of the file into m.
@@ -149,7 +159,7 @@ func (s *settings) apply(m *matrix.Matrix) {
 		}
 	}
 	if s.expression.Code != "" {
-		s.expression.Name = "expr"
+		s.expression.Name, s.expression.Include = "expr", strings.Join(s.include, "\n")
 		m.Expressions = append(m.Expressions, s.expression)
 		s.run.Probes = append(s.run.Probes, "expr")
 	}

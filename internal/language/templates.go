@@ -11,8 +11,9 @@ const cHeaders = `#include <float.h>
 `
 
 // gnuHeaders are for C, whose libraries declare exp10 only on request. C++ drivers always ask.
-const gnuHeaders = `{{if .Mentions "exp10"}}#ifndef _GNU_SOURCE
-#define _GNU_SOURCE 1
+// A header of the user's that asks would do so too late.
+const gnuHeaders = `{{if or (.Mentions "exp10") (.Mentions "define _GNU_SOURCE")}}#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
 #endif
 {{end}}`
 
@@ -50,7 +51,8 @@ void {{.Symbol}}({{.T}} *data, size_t n) {
   typedef {{.T}} T;
   size_t i;
   for (i = 0; i < n; i++) {
-    T{{range $i, $o := .Operands}}{{if $i}},{{end}} {{.Name}} = data[{{if $i}}{{.Offset}} + {{end}}i]{{end}};{{template "unused" .}}
+    {{with .Initialised}}{{.}}{{else -}}
+    T{{range $i, $o := .Operands}}{{if $i}},{{end}} {{.Name}} = data[{{if $i}}{{.Offset}} + {{end}}i]{{end}};{{end}}{{template "unused" .}}
     data[{{.Result}} + i] = {{template "code" .}};
   }
 }

@@ -84,7 +84,7 @@ func Reproducer(l *language.Row, c Case) string {
 	}
 	if l.OnDevice() {
 		var lines []string
-		for line := range strings.Lines(u.render("headers") + view.Text) {
+		for line := range strings.Lines(u.render("headers") + u.Includes() + view.Text) {
 			lines = append(lines, "    "+cString(line))
 		}
 		view.Text = strings.Join(lines, "\n")

@@ -11,6 +11,7 @@ import (
 	"text/template"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
+	"github.com/flagmatrix/flagmatrix/internal/header"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -40,6 +41,10 @@ type Kernel struct {
 	Own bool
 	// Double says that the kernel cannot do without f64.
 	Double bool
+	// Include is the user's headers that Code needs, or nil.
+	Include *header.Set
+	// Constants, if not nil, are the operands, which the compiler is to see. The kernel then loads none.
+	Constants *formula.Operands
 }
 
 // harnessNeeds lists the files of c/ that go before each harness's own.
@@ -53,10 +58,10 @@ func Source(l *language.Row, kernels []Kernel) kernel.Source {
 	var source kernel.Source
 	var main strings.Builder
 	if l.OnDevice() {
-		source.Device = u.render("headers") + u.markedKernels()
+		source.Device = u.render("headers") + u.Includes() + u.markedKernels()
 		main.WriteString(u.render("features"))
 	} else {
-		main.WriteString(u.render("features") + u.render("headers") + u.render("attributes") + u.markedKernels() + u.render("table"))
+		main.WriteString(u.render("features") + u.render("headers") + u.render("attributes") + u.Includes() + u.markedKernels() + u.render("table"))
 	}
 	for _, name := range slices.Concat([]string{"wire"}, harnessNeeds[l.Harness], []string{string(l.Harness), "serve"}) {
 		text, err := assets.ReadFile("c/" + name + ".h")
@@ -75,6 +80,9 @@ type unit struct {
 	Kernels  []kernelView
 	// Half and BFloat say that some kernel needs that type.
 	Half, BFloat bool
+
+	headers  []*header.Set
+	included string // their code
 }
 
 // kernelView is what the templates see of a kernel.
@@ -85,6 +93,8 @@ type kernelView struct {
 	Result   int // the offset of the result plane
 	Half     bool
 	Alone    bool // in a reproducer, without the harness's macros
+	// Initialised declares the operands, if they are Constants.
+	Initialised string
 }
 
 type operand struct {
@@ -104,8 +114,16 @@ func newUnit(l *language.Row, kernels []Kernel) unit {
 		for i, name := range formula.FirstOperands(k.Arity) {
 			view.Operands = append(view.Operands, operand{name, kernel.Offset(i)})
 		}
+		if k.Constants != nil {
+			view.Initialised = initialised(l, view)
+		}
+		if k.Include != nil && !slices.ContainsFunc(u.headers, func(s *header.Set) bool { return s.Key() == k.Include.Key() }) {
+			u.headers, u.included = append(u.headers, k.Include), u.included+k.Include.Code()
+		}
 		u.Kernels = append(u.Kernels, view)
 	}
+	u.Half = u.Half || !u.Host() && halfType.MatchString(u.included)
+	u.BFloat = u.BFloat || strings.Contains(u.included, "bfloat16")
 	return u
 }
 

@@ -1,0 +1,173 @@
+package matrix
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+func checkConstants(o Options) error {
+	if o.Constants && len(o.At) > probes.MostVisible {
+		return fmt.Errorf("--constants takes at most %d --at, and there are %d", probes.MostVisible, len(o.At))
+	}
+	return nil
+}
+
+// judgesConstants reports whether the verdict is for operands that the compiler can see.
+func (w *work) judgesConstants() bool { return w.Constants && len(w.At) > 0 }
+
+// visible lists the kernels that have the operands of --at in their source.
+func (c *cellRun) visible(probe probes.Probe) []probes.Probe {
+	if c.unseen[probe.Name] != nil {
+		return nil
+	}
+	return c.inputs.Visible(probe)
+}
+
+// withVisible puts those kernels last, to leave the others as they would be without them.
+func (c *cellRun) withVisible(group []probes.Probe) []probes.Probe {
+	kernels := slices.Clone(group)
+	for _, p := range group {
+		kernels = append(kernels, c.visible(p)...)
+	}
+	return kernels
+}
+
+// giveUpVisible leaves those kernels out of group's next build, since err may be their fault.
+// It reports whether there were any.
+func (c *cellRun) giveUpVisible(group []probes.Probe, err error) (had bool) {
+	for _, p := range group {
+		if !c.judgesConstants() && len(c.visible(p)) > 0 {
+			c.unseen[p.Name], had = err, true
+		}
+	}
+	return had
+}
+
+// seeing is run for operands that the compiler can see.
+func (m *measurement) seeing(ctx context.Context, run execution) (_ execution, err error) {
+	own := run.Runner
+	run.Runner, err = probes.VisibleRunner(m.probe, m.visible(m.probe), func(k probes.Probe) (kernel.Runner, error) {
+		if k.Symbol == m.probe.Symbol {
+			return own, nil
+		}
+		return m.runnerLike(ctx, run, k)
+	})
+	return run, err
+}
+
+// asAsked is run for the operands that the verdict is for.
+func (m *measurement) asAsked(ctx context.Context, run execution) (execution, error) {
+	if !m.judgesConstants() || run.Runner == nil {
+		return run, nil
+	}
+	return m.seeing(ctx, run)
+}
+
+// runnerLike runs another kernel of the program in the way that run does the probe's.
+func (m *measurement) runnerLike(ctx context.Context, run execution, k probes.Probe) (kernel.Runner, error) {
+	switch {
+	case run.onDevice:
+		return m.p.device.Runner(k)
+	case run.onModel:
+		runner, _, err := m.chip(ctx, m.p, k)
+		return runner, err
+	}
+	return m.p.Emulate(k.Signature)
+}
+
+// addConstant says what the given inputs come to where the compiler can see them. Its
+// error, which is also a note, costs the result nothing else.
+func (m *measurement) addConstant(ctx context.Context, run execution, result *reports.Result) error {
+	if len(m.At) == 0 || len(m.At) > probes.MostVisible || result.Measured == nil {
+		return nil
+	}
+	err := m.unseen[m.probe.Name]
+	if err == nil {
+		// As for the precision, the model settles what the envelope leaves open.
+		run.onModel = run.onModel || !run.onDevice && m.modelled()
+		result.Constant, err = m.constant(ctx, run)
+		if run.onModel && errors.As(err, new(*kernel.NotEmulatedError)) {
+			run.onModel = false
+			result.Constant, err = m.constant(ctx, run)
+		}
+	}
+	if err != nil {
+		addNote(result, fmt.Sprintf("there is no answer for operands that the compiler can see: %v", err))
+	}
+	return err
+}
+
+func (m *measurement) constant(ctx context.Context, run execution) (_ *reports.Constant, err error) {
+	if run.Runner, err = m.runnerLike(ctx, run, m.probe); err != nil {
+		return nil, err
+	}
+	folded, err := m.seeing(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	baseline, err := m.reference(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	if baseline != nil {
+		baseline.SameInstructions = false
+	}
+	tally, err := probes.Judge(ctx, m.probe, m.inputs, folded.Runner, probes.JudgeOptions{Jobs: 1, Baseline: baseline})
+	if err != nil {
+		return nil, err
+	}
+	all := tally.Precision.All
+	constant := &reports.Constant{Decides: m.judgesConstants(), Inputs: all.Inputs, Wrong: all.Wrong, Open: all.Open + all.Undecided, Worst: worstOf(all)}
+	for _, k := range m.visible(m.probe) {
+		operands := k.Operands()
+		seen, err := runAt(ctx, folded.Runner, m.probe, operands)
+		if err != nil {
+			return nil, err
+		}
+		unseen, err := runAt(ctx, run.Runner, m.probe, operands)
+		if err != nil {
+			return nil, err
+		}
+		if difference := seen.against(unseen); difference != nil {
+			difference.Inputs = operands
+			constant.Differences = append(constant.Differences, *difference)
+		}
+	}
+	return constant, nil
+}
+
+func worstOf(e verdict.Errors) *verdict.Example {
+	if e.Wrong > 0 && e.Wrong == e.NonFinite {
+		return cmp.Or(e.WorstNonFinite, e.Worst)
+	}
+	return e.Worst
+}
+
+// against is how a result for visible operands differs from the run-time one. It is nil unless both have real bits.
+func (r output) against(runTime output) *reports.Difference {
+	if r.open != nil || runTime.open != nil {
+		return nil
+	}
+	for _, seen := range r.bits {
+		for _, unseen := range runTime.bits {
+			// Each has two results where a loop's body and its tail differ.
+			if !runTime.gives(seen) || !r.gives(unseen) {
+				return &reports.Difference{Constant: r.t.Format(seen), RunTime: r.t.Format(unseen)}
+			}
+		}
+	}
+	return nil
+}
+
+// isLasting reports whether another try would end as one that gave err did.
+func isLasting(err error) bool {
+	return err == nil || errors.As(err, new(*refusal)) || errors.As(err, new(*kernel.NotEmulatedError))
+}
