@@ -125,5 +125,8 @@ func rerun(t *testing.T, dir, name, wantStatus string, args []string) {
 	if strconv.Itoa(status) != wantStatus {
 		t.Errorf("exit status %d, and was %s", status, wantStatus)
 	}
+	if args[0] == "fix" {
+		delete(released, "matrix") // it identifies the search's last batch of builds, which no search need repeat
+	}
 	compare(t, name, released, today, mayDiffer)
 }

@@ -34,7 +34,7 @@ func TestTenThousandEntriesAreAFewGroups(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(p.groups) != 3 || len(p.groups[1].files) != 3333 || !slices.Equal(p.Matrix.Toolchains[1].CompileFlags, []string{"-O1"}) || len(p.foreign) != 1 {
+	if len(p.groups) != 3 || len(p.groups[1].sources) != 3333 || !slices.Equal(p.Matrix.Toolchains[1].CompileFlags, []string{"-O1"}) || len(p.foreign) != 1 {
 		t.Errorf("%d groups, the second with %q; skipped %q", len(p.groups), p.Matrix.Toolchains[1].CompileFlags, p.foreign)
 	}
 }
