@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/depend"
@@ -39,8 +40,8 @@ func (m *Matrix) checkBaselines() error {
 }
 
 // baselineCells lists the cells that may serve as the baseline. The first that builds does.
-func (c *cellRun) baselineCells() (cells []*cell) {
-	t, flags := c.cell.toolchain, c.cell.flags
+func (c *cell) baselineCells(settledTarget string) (cells []*cell) {
+	t, flags := c.toolchain, c.flags
 	given := t.Baseline
 	if t.Original != nil {
 		t, flags = t.Original, t.Original.Flags
@@ -49,7 +50,7 @@ func (c *cellRun) baselineCells() (cells []*cell) {
 	for _, r := range line.Baselines(given, t.Dir) {
 		own := *t
 		own.CompileFlags, own.LinkFlags, own.Leading = r.CompileFlags, r.LinkFlags, r.Leading
-		cells = append(cells, &cell{toolchain: &own, target: c.plan.Target, flags: r.Flags})
+		cells = append(cells, &cell{toolchain: &own, target: settledTarget, flags: r.Flags})
 	}
 	return cells
 }
@@ -63,7 +64,7 @@ func (c *cellRun) baselineIdentity(ctx context.Context, spelled []probes.Probe) 
 	if !slices.ContainsFunc(spelled, againstBuild) {
 		return nil, nil
 	}
-	for _, cell := range c.baselineCells() {
+	for _, cell := range c.cell.baselineCells(c.plan.Target) {
 		plan, described, err := c.finder.plan(ctx, cell)
 		var own any = fmt.Sprint(err) // it is reported if that cell is needed
 		if err == nil {
@@ -100,7 +101,7 @@ func (c *cellRun) buildBaselines(ctx context.Context, line *program, group []pro
 	if !slices.ContainsFunc(group, func(p probes.Probe) bool { return !c.has(p) }) {
 		return bs
 	}
-	cells := c.baselineCells()
+	cells := c.cell.baselineCells(c.plan.Target)
 	if len(group) > 1 {
 		if b, err := c.buildBaseline(ctx, cells[0], line, group); err == nil {
 			for _, p := range group {
@@ -119,16 +120,20 @@ func (c *cellRun) buildBaselines(ctx context.Context, line *program, group []pro
 	return bs
 }
 
-func (c *cellRun) firstBaseline(ctx context.Context, cells []*cell, line *program, p probes.Probe) (b *baseline, err error) {
-	var last *cell
+func (c *cellRun) firstBaseline(ctx context.Context, cells []*cell, line *program, p probes.Probe) (_ *baseline, err error) {
+	var last *cell // the last that failed in a new way
 	var refused *refusal
-	for _, last = range cells {
-		if b, err = c.buildBaseline(ctx, last, line, []probes.Probe{p}); !errors.As(err, &refused) {
+	for _, cell := range cells {
+		b, failure := c.buildBaseline(ctx, cell, line, []probes.Probe{p})
+		if failure == nil {
+			return b, nil
+		}
+		if err == nil || failure.Error() != err.Error() {
+			last, err = cell, failure
+		}
+		if !errors.As(failure, &refused) {
 			break
 		}
-	}
-	if err == nil {
-		return b, nil
 	}
 	status := statusOf(err)
 	if errors.As(err, &refused) {
@@ -247,12 +252,29 @@ func (m *measurement) sameInstructions(ctx context.Context) bool {
 			return ""
 		}
 		if sass, err := p.SASS(ctx, m.probe.Signature); err == nil && !sass.Incomplete {
-			return cache.KeyOf(code.Listing, sass.Listing)
+			return cache.KeyOf(relabelled(code.Listing), relabelled(sass.Listing))
 		}
-		return cache.KeyOf(code.Listing, p.Driver)
+		return cache.KeyOf(relabelled(code.Listing), p.Driver)
 	}
 	own := digest(m.p)
 	return own != "" && own == digest(m.baseline.program)
+}
+
+// label matches the names that a compiler numbers through a whole program.
+var label = regexp.MustCompile(`(\$L__|\.L|BB|__internal_|__local_depot|callseq )\w*\d+`)
+
+// relabelled numbers a listing's labels afresh, so that other kernels leave no trace in it.
+func relabelled(lines []verdict.Line) (texts []string) {
+	numbers := map[string]int{}
+	for _, line := range lines {
+		texts = append(texts, label.ReplaceAllStringFunc(line.Text, func(name string) string {
+			if numbers[name] == 0 {
+				numbers[name] = len(numbers) + 1
+			}
+			return fmt.Sprint("L", numbers[name])
+		}))
+	}
+	return texts
 }
 
 // sentinelInputs are enough to show a liberty.

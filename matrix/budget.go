@@ -10,6 +10,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -90,9 +91,17 @@ func answerBudget(report *reports.Report) {
 		}
 		r.Budget = &reports.BudgetAnswer{Met: true}
 		if err := meetsBudget(r, report.Budget); err != nil {
-			r.Budget = &reports.BudgetAnswer{Unsettled: isUnsettled(err), Reason: err.Error()}
+			r.Budget = &reports.BudgetAnswer{Unsettled: isUnsettled(err), Reason: reasonFor(r, err)}
 		}
 	}
+}
+
+// reasonFor words a missed limit for the kind of reference that r has.
+func reasonFor(r *reports.Result, missed error) string {
+	if r.Baseline == nil || errors.Is(missed, errSpecOfBuild) {
+		return missed.Error()
+	}
+	return words.AgainstBuild(missed.Error())
 }
 
 func meetsBudget(r *reports.Result, b *reports.Budget) error {

@@ -2,6 +2,7 @@ package matrix
 
 import (
 	"context"
+	"slices"
 
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -36,8 +37,13 @@ func Cells(ctx context.Context, m *Matrix, o Options) ([]Cell, error) {
 		}
 		if err != nil {
 			cells[i].Status, cells[i].Message = statusOf(err), err.Error()
-		} else {
-			cells[i].Commands = plan.Commands()
+			continue
+		}
+		cells[i].Commands = plan.Commands()
+		if slices.ContainsFunc(c.probes, againstBuild) {
+			if second, _, err := w.finder.plan(ctx, c.baselineCells(plan.Target)[0]); err == nil { // an error is reported when the cell runs
+				cells[i].Commands = slices.Concat(cells[i].Commands, second.Commands())
+			}
 		}
 	}
 	return cells, ctx.Err()

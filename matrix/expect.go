@@ -64,7 +64,7 @@ func holds(e *reports.Expectation, r *reports.Result) error {
 	var reasons []string
 	for _, err := range checks {
 		if err != nil {
-			reasons = append(reasons, err.Error())
+			reasons = append(reasons, reasonFor(r, err))
 		}
 	}
 	if reasons == nil {

@@ -32,7 +32,11 @@ func (c *cellRun) addReproducer(result *reports.Result, p probes.Probe) {
 	}
 	note := "to reproduce it without flagmatrix: sh " + script
 	if result.Misrounded+result.Special+result.Flushed == 0 && (result.Precision == nil || result.Precision.All.Wrong == 0) {
-		note += " (no input is known to be wrong, so it may pass on a given device)"
+		known := "be wrong"
+		if result.Baseline != nil {
+			known = "differ"
+		}
+		note += " (no input is known to " + known + ", so it may pass on a given device)"
 	}
 	addNote(result, note)
 }

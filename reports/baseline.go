@@ -5,6 +5,8 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
+	"github.com/flagmatrix/flagmatrix/reports/internal/plain"
 )
 
 // Baseline is a second build, which a result is compared with in place of exact arithmetic.
@@ -39,3 +41,142 @@ func (b *Baseline) LibertiesClause() string {
 	}
 	return labelled("the baseline itself ", join(verbs, "and"))
 }
+
+// Name writes "its baseline (the same code built with `-O2`)", short enough for a sentence.
+func (b *Baseline) Name() string {
+	return "its baseline (" + b.describe(func(text string) string { return shorten(plain.OneLine(text), 80) }) + ")"
+}
+
+// says rewords a phrase of ours if the result is compared with a baseline.
+func (r *Result) says(phrase string) string {
+	if r.Baseline == nil {
+		return phrase
+	}
+	return words.AgainstBuild(phrase)
+}
+
+// MayMatchBaseline reports whether a result has open inputs, and none that is known to differ from its baseline.
+func (r *Result) MayMatchBaseline() bool {
+	return r.Baseline != nil && r.Verdict == verdict.Approximate && r.precision().All.Wrong == 0
+}
+
+// baselineWord stands for the verdict, whose own words are about rounding.
+func (r *Result) baselineWord() string {
+	switch {
+	case r.Verdict == verdict.Correct:
+		return "same bits"
+	case r.MayMatchBaseline():
+		return "may differ"
+	case r.Verdict == verdict.Misrounds || r.Verdict == verdict.Approximate:
+		return "differs"
+	}
+	return r.word()
+}
+
+// comparison is the predicate of a result that has a baseline.
+func (a answer) comparison() string {
+	baseline := a.Baseline.Name()
+	if a.terse || a.Budget != nil { // it is named before
+		baseline = "its baseline"
+	}
+	switch {
+	case a.Verdict == verdict.Correct:
+		return " gives the same bits as " + baseline + a.on()
+	case a.Verdict == verdict.Flushes:
+		return " differs from " + baseline + " only in flushing subnormals to zero" + labelled(",", a.on())
+	case a.Verdict == verdict.Unknown || !a.ran():
+		return " is not shown to match " + baseline + ", nor to differ from it"
+	case a.MayMatchBaseline() && a.precision().All.Open == 0:
+		return " may differ from " + baseline + " on other hardware, though it gives the same bits" + a.on()
+	}
+	e, ordinary := a.lead()
+	inputs := a.tried()
+	if ordinary {
+		inputs = "ordinary inputs"
+	}
+	amount := a.distance(e)
+	switch {
+	case a.MayMatchBaseline() && e.Open == 0:
+		return " may differ from " + baseline + " on some inputs, though on no ordinary one"
+	case a.MayMatchBaseline():
+		return " may differ from " + baseline + " on " + inputs + labelled(", ", amount)
+	case e.Wrong == 0 && e.Open > 0:
+		return " differs from " + baseline + " on some inputs, and may on ordinary ones" + labelled(", ", amount)
+	case e.Wrong == 0:
+		return " differs from " + baseline + " on some inputs, though on no ordinary one"
+	}
+	clause := " differs from " + baseline + " "
+	if ordinary {
+		clause += a.often(inputs)
+	} else {
+		clause += "on " + a.share(e.Wrong)
+	}
+	clause += labelled(", ", amount)
+	if !ordinary || amount == "" {
+		clause += a.instance()
+	}
+	return clause + labelled("; it ", join(a.liberties(verdict.FlushesToZero), "and"))
+}
+
+// distance says how far the results are from the baseline's, or by a bound may be.
+func (a answer) distance(e Errors) string {
+	switch {
+	case e.Unbounded:
+		return "by an amount that has no known bound"
+	case !a.hasFigure(e):
+		return ""
+	case e.Open > 0:
+		return "by up to " + ulp(*e.MaxULP) + " ULP (a bound, not a measurement)"
+	case e.Inputs == 1:
+		return "by " + ulp(*e.MaxULP) + " ULP"
+	}
+	text := "by up to " + ulp(*e.MaxULP) + " ULP"
+	if e.NonFinite > 0 {
+		text += " where both are finite"
+	}
+	return text + a.mostWithin(e)
+}
+
+// wanted is an example's reference, which is a range where a baseline is open.
+func (r *Result) wanted(e *Example) string {
+	switch {
+	case e.WantUnbounded:
+		return "what the hardware makes of the baseline"
+	case e.WantLow != e.WantHigh:
+		return "the baseline's " + r.decimal(e.WantLow) + " to " + r.decimal(e.WantHigh)
+	}
+	return r.decimal(e.Want)
+}
+
+// references says what the results are judged against, in a sentence without its end.
+func (l *layout) references() (clause string, anyExact bool) {
+	var baselines groups[string, bool]
+	for i := range l.results {
+		if r := &l.results[i]; r.Baseline != nil {
+			baselines.add(r.Baseline.Name())
+		} else if r.Status == verdict.OK {
+			anyExact = true
+		}
+	}
+	baseline := "its baseline (a second build by the same toolchain)"
+	if len(baselines.keys) == 1 {
+		baseline = baselines.keys[0]
+	}
+	switch {
+	case len(baselines.keys) == 0:
+		return "Each result is judged against exact arithmetic", true
+	case anyExact:
+		return "Each result is judged against exact arithmetic or, where it says so, compared with " + baseline, true
+	}
+	return "Each result is compared with " + baseline, false
+}
+
+// says is Result.says for a phrase about all the results.
+func (l *layout) says(phrase string) string {
+	if _, anyExact := l.references(); anyExact {
+		return phrase
+	}
+	return words.AgainstBuild(phrase)
+}
+
+func hasBaseline(r Result) bool { return r.Baseline != nil }

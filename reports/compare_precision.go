@@ -28,15 +28,15 @@ func (d *differences) ranked(a, b *Result, ranking verdict.Ranking) {
 		}
 		switch aspect {
 		case verdict.LargestError:
-			d.add(kind, "error on "+inputs, largestText(e), largestText(f))
+			d.add(kind, b.says("error on ")+inputs, largestText(e), largestText(f))
 		case verdict.NonFiniteCount:
-			d.add(kind, inputs+" with a wrong NaN or infinity", thousands(e.NonFinite), thousands(f.NonFinite))
+			d.add(kind, inputs+b.says(" with a wrong NaN or infinity"), thousands(e.NonFinite), thousands(f.NonFinite))
 		case verdict.FlushedCount:
 			d.add(kind, inputs+" that are flushed", thousands(e.Flushed), thousands(f.Flushed))
 		case verdict.WrongCount:
-			d.add(kind, inputs+" with a wrong result", thousands(e.Wrong), thousands(f.Wrong))
+			d.add(kind, inputs+b.says(" with a wrong result"), thousands(e.Wrong), thousands(f.Wrong))
 		case verdict.TypicalRate:
-			d.add(kind, "typical inputs with a wrong result", percent(p.Typical.Wrong, p.Typical.Inputs), percent(q.Typical.Wrong, q.Typical.Inputs))
+			d.add(kind, b.says("typical inputs with a wrong result"), percent(p.Typical.Wrong, p.Typical.Inputs), percent(q.Typical.Wrong, q.Typical.Inputs))
 		}
 	}
 	d.cameAndWent("edges", edgeTexts(p), edgeTexts(q))
@@ -95,7 +95,7 @@ func (d *differences) unranked(a, b *Result, ranking verdict.Ranking) {
 	}
 	// The older figures leave out the open inputs, so of those only the bound compares.
 	if real && p.All.NonFinite != q.All.NonFinite {
-		d.add(worseIf(q.All.NonFinite > p.All.NonFinite), "inputs with a wrong NaN or infinity", thousands(p.All.NonFinite), thousands(q.All.NonFinite))
+		d.add(worseIf(q.All.NonFinite > p.All.NonFinite), b.says("inputs with a wrong NaN or infinity"), thousands(p.All.NonFinite), thousands(q.All.NonFinite))
 	}
 	if real && p.All.Flushed != q.All.Flushed {
 		d.add(worseIf(q.All.Flushed > p.All.Flushed), "flushed inputs", thousands(p.All.Flushed), thousands(q.All.Flushed))

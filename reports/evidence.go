@@ -88,6 +88,7 @@ func (l *layout) evidence(i int) []fact {
 	f.add("notes", prose, slices.DeleteFunc(slices.Clone(r.Notes), func(s string) bool { return s == layers.Disagreement })...)
 	f.add("files", literal, r.filesLine())
 	f.add("commands", commands, r.Commands...)
+	f.add("baseline", commands, cmp.Or(r.Baseline, &Baseline{}).Commands...)
 	return f
 }
 
@@ -104,7 +105,7 @@ func (l *layout) evidenceOfRow(w *row) (own [][]fact, shared []fact) {
 	}
 	for _, f := range own[0] {
 		lacks := func(facts []fact) bool { return !slices.ContainsFunc(facts, f.equal) }
-		ofBuild := slices.Contains([]string{"message", "driver", "device", "warnings", "notes", "files", "commands"}, f.Label)
+		ofBuild := slices.Contains([]string{"message", "driver", "device", "warnings", "notes", "files", "commands", "baseline"}, f.Label)
 		if ofBuild && !slices.ContainsFunc(own, lacks) {
 			shared = append(shared, f)
 		}
@@ -120,7 +121,7 @@ func (a answer) counts() string {
 		return ""
 	}
 	all := a.precision().All
-	parts := []string{thousands(all.Wrong) + " wrong"}
+	parts := []string{thousands(all.Wrong) + a.says(" wrong")}
 	for _, part := range []struct {
 		n    uint64
 		what string
@@ -141,7 +142,7 @@ func (r *Result) typicalLine() string {
 	if t == nil || r.Verdict == verdict.Correct {
 		return ""
 	}
-	line := count(t.Inputs, "ordinary input") + ", " + t.Distribution + ": " + thousands(t.Wrong) + " wrong"
+	line := count(t.Inputs, "ordinary input") + ", " + t.Distribution + ": " + thousands(t.Wrong) + r.says(" wrong")
 	if t.Open > 0 {
 		line += ", " + thousands(t.Open) + " open"
 	}
@@ -222,10 +223,15 @@ func (r *Result) exampleLines(e *Example) []string {
 		add(formula.OperandName(i), operand)
 	}
 	add(got, e.Got)
-	add("want", e.Want)
+	if e.WantLow == "" {
+		add("want", e.Want)
+	}
 	if e.Low != "" {
 		add("low", e.Low)
 		add("high", e.High)
+	}
+	if e.WantLow != "" {
+		lines = append(lines, "against "+r.wanted(e))
 	}
 	return lines
 }
@@ -243,7 +249,7 @@ func (r *Result) regionTable() [][]string {
 	if p == nil || r.Verdict == verdict.Correct || p.All.Inputs == 1 || r.discrete() {
 		return nil
 	}
-	table := [][]string{{"region", "inputs", "wrong", "largest error", "at"}}
+	table := [][]string{{"region", "inputs", r.says("wrong"), r.says("largest error"), "at"}}
 	for _, region := range verdict.Regions {
 		e := p.In(region)
 		if e == nil {
@@ -277,6 +283,7 @@ func (r *Result) regionTable() [][]string {
 
 func (r *Result) promiseLine() string {
 	switch {
+	case r.Baseline != nil: // nothing is promised of two builds
 	case r.unpromised():
 		return "approximate: " + notPromised
 	case r.Promise == verdict.Correct:

@@ -67,12 +67,12 @@ func is(v Verdict) string {
 }
 
 // adjective writes a verdict as what a flag makes or leaves a probe.
-func adjective(v Verdict) string {
+func (l *layout) adjective(v Verdict) string {
 	switch v {
 	case verdict.Flushes:
 		return "flushing subnormals"
 	case verdict.Misrounds:
-		return "not correctly rounded"
+		return l.says("not correctly rounded")
 	case verdict.Correct, verdict.Approximate, verdict.Unknown: // adjectives already
 	}
 	return string(v)

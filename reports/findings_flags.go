@@ -73,7 +73,7 @@ func (s *study) needsAnother() []string {
 		for _, b := range s.blocks(results, false) {
 			where := b.builds() + labelled(", added to ", shorten(k.base, 160))
 			all = append(all, sizedMessage{fmt.Sprintf("%s alone leaves %s %s under %s; together with %s, the verdict is %q.",
-				k.flag, s.probesOf(b), adjective(k.alone), where, k.partner, k.together), b.size})
+				k.flag, s.probesOf(b), s.adjective(k.alone), where, k.partner, k.together), b.size})
 		}
 	}
 	return widestFirst(all)
@@ -143,7 +143,7 @@ func (s *study) verdictUnchanged() []string {
 		effects = slices.DeleteFunc(effects, func(e effect) bool { return !e.changesPrecision() })
 		for _, b := range s.blocks(results, false) {
 			message := fmt.Sprintf("%s changes the code of %s under %s, but leaves %s %s.", k.flag, s.probesOf(b),
-				b.builds(), agree(len(b.lists[byProbe]), "it", "them"), adjective(k.left))
+				b.builds(), agree(len(b.lists[byProbe]), "it", "them"), s.adjective(k.left))
 			// The same verdict may hide a far larger error.
 			if felt := slices.DeleteFunc(slices.Clone(effects), func(e effect) bool { return !s.holds(b, e.index) }); len(felt) > 0 {
 				message += " The precision does change: " + s.instance(felt) + "."

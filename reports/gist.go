@@ -70,6 +70,9 @@ func (l *layout) gistOfOne(i int) facts {
 	if !r.stepwise() && !r.discrete() {
 		against = labelled("judged against the exact ", r.Reference)
 	}
+	if r.Baseline != nil {
+		against = "compared with " + r.Reference
+	}
 	f.add("computes", literal, joinPresent(", ", r.ownCode(r.Expression), against, strings.TrimSpace(r.on())))
 	if !strings.Contains(l.report.Summary, r.worstLine()) {
 		f.add("worst", literal, r.worstLine())

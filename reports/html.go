@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"slices"
 	"strings"
 	"sync"
 
@@ -49,6 +50,8 @@ type page struct {
 	Findings, Notes                []string
 	Problems                       []pageProblem
 	Outcomes                       []outcome
+	// Exact and Baseline say which kinds of reference the legend must explain.
+	Exact, Baseline bool
 }
 
 type pageProblem struct{ Status, Scope, Message string }
@@ -111,6 +114,8 @@ func newPage(r *Report, l *layout) *page {
 		Caveat: r.caveat(), Settings: r.settings(), Findings: l.furtherFindings(true), Notes: r.Notes, Outcomes: r.outcomes(),
 		Lead: strings.FieldsFunc(r.Summary, func(c rune) bool { return c == '\n' }),
 	}
+	_, p.Exact = l.references()
+	p.Baseline = slices.ContainsFunc(r.Results, hasBaseline)
 	if !r.isAnswer() {
 		p.Opening = l.opening()
 	}
@@ -173,6 +178,9 @@ func (l *layout) pageCell(i int) *pageCell {
 		c.Edges, c.MoreEdges = edges[:2], edges[2:]
 	}
 	word, budget := r.word(), ""
+	if r.Baseline != nil {
+		word = r.headline()
+	}
 	if strings.HasPrefix(figure, word) && figure != "correct but for edges" {
 		word = ""
 	}

@@ -50,6 +50,9 @@ type pageFigures struct {
 	Map       *pageMap      `json:"map,omitempty"`
 	Histogram []pageBar     `json:"histogram"`
 	Total     string        `json:"total"`
+	// Wrong and Largest head two columns of Regions.
+	Wrong   string `json:"wrong"`
+	Largest string `json:"largest"`
 }
 
 type pageRegion struct {
@@ -139,7 +142,7 @@ func (c *Listing) forPage() pageListing {
 
 func (r *Result) pageFigures() pageFigures {
 	p := r.precision()
-	f := pageFigures{Map: r.pageMap(), Histogram: r.pageBars(), Total: r.pageTotal()}
+	f := pageFigures{Map: r.pageMap(), Histogram: r.pageBars(), Total: r.pageTotal(), Wrong: r.says("wrong"), Largest: r.says("largest error")}
 	if r.Precision == nil {
 		f.Note = "This report was saved before errors were measured by region."
 		return f
@@ -173,7 +176,7 @@ func (r *Result) pageRegion(name string, e *Errors) pageRegion {
 		out.Largest = r.errorFigure(*e.MaxULP, e.Worst)
 	}
 	if e.Worst != nil && (e.Wrong > e.NonFinite || e.Open > 0 || e.NonFinite == 0 && value(e.MaxULP) > 0) {
-		out.Examples = append(out.Examples, r.pageExample(cmp.Or(out.Largest, "wrong"), e.Worst))
+		out.Examples = append(out.Examples, r.pageExample(cmp.Or(out.Largest, r.says("wrong")), e.Worst))
 	}
 	if u := e.Unflushed; u != nil && u.Worst != nil && u.Worst.Got != u.Worst.Want && value(u.MaxULP) < value(e.MaxULP) {
 		out.Examples = append(out.Examples, r.pageExample(r.errorFigure(value(u.MaxULP), u.Worst)+", flushing aside", u.Worst))
@@ -182,7 +185,7 @@ func (r *Result) pageRegion(name string, e *Errors) pageRegion {
 		out.Examples = append(out.Examples, pageExample{Figure: thousands(e.Flushed) + " flushed"})
 	}
 	if e.NonFinite > 0 {
-		out.Examples = append(out.Examples, r.pageExample(thousands(e.NonFinite)+" with a wrong NaN or infinity", e.WorstNonFinite))
+		out.Examples = append(out.Examples, r.pageExample(thousands(e.NonFinite)+r.says(" with a wrong NaN or infinity"), e.WorstNonFinite))
 	}
 	if e.Unbounded {
 		out.Largest = "unbounded"
@@ -235,12 +238,16 @@ func (r *Result) pageExample(figure string, e *Example) pageExample {
 		gives, got = "may give", "may be"
 	}
 	values := fmt.Sprintf("%s %s %s", strings.Join(operands, ", "), gives, r.decimal(e.Got))
-	if e.Got != e.Want {
-		values += ", not " + r.decimal(e.Want)
+	want := e.Want
+	if e.WantLow != "" {
+		want = e.WantLow + " to " + e.WantHigh
+	}
+	if e.Got != want {
+		values += ", not " + r.wanted(e)
 	}
 	return pageExample{
 		Figure: figure,
 		Values: plain.OneLine(values),
-		Bits:   plain.OneLine(fmt.Sprintf("--at %s  %s %s, want %s", strings.Join(e.Inputs, ","), got, e.Got, e.Want)),
+		Bits:   plain.OneLine(fmt.Sprintf("--at %s  %s %s, want %s", strings.Join(e.Inputs, ","), got, e.Got, want)),
 	}
 }

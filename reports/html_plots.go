@@ -28,6 +28,8 @@ type pageMap struct {
 	Title   string `json:"title"`
 	Caption string `json:"caption"`
 	Unit    string `json:"unit"`
+	// Lost names the tiles that have no finite error.
+	Lost string `json:"lost"`
 	// Bound is set if errors are, for some inputs, only the far end of what is allowed.
 	Bound bool `json:"bound,omitempty"`
 	// NearWrong is set if an error of at most a half does not mean a right result.
@@ -72,7 +74,7 @@ func (r *Result) pageBars() (bars []pageBar) {
 	wrong, open, right := all.Wrong, all.Open, all.Inputs-min(all.Inputs, all.Wrong+all.Open+all.Undecided)
 	add := func(label string, kind barKind, n uint64, left *uint64) {
 		if n = min(n, *left); n > 0 {
-			bars, *left = append(bars, pageBar{label, kind, n}), *left-n
+			bars, *left = append(bars, pageBar{r.says(label), kind, n}), *left-n
 		}
 	}
 	add(r.rightWord(), rightBar, right, &right)
@@ -107,7 +109,7 @@ func (r *Result) pageBars() (bars []pageBar) {
 
 func (r *Result) pageTotal() string {
 	all := r.precision().All
-	total := count(all.Inputs, "input") + ": " + thousands(all.Wrong) + " wrong"
+	total := count(all.Inputs, "input") + ": " + thousands(all.Wrong) + r.says(" wrong")
 	if all.Open > 0 {
 		total += ", " + thousands(all.Open) + " open"
 	}
@@ -148,6 +150,7 @@ func (r *Result) pageMap() *pageMap {
 	if m.NearWrong = near > 0; m.NearWrong {
 		m.Caption += " Errors up to 0.5 include " + count(near, "wrong result") + ", such as ties."
 	}
+	m.Title, m.Caption, m.Lost = r.says(m.Title), r.says(m.Caption), r.says("wrong NaN or infinity")
 	return m
 }
 

@@ -41,7 +41,7 @@ func (l *layout) overBudget() []string {
 			}
 		}
 	}
-	budget := l.report.Budget.String()
+	budget := l.says(l.report.Budget.String())
 	switch {
 	case len(judged) == 0:
 		return nil
@@ -187,10 +187,16 @@ func (l *layout) inOutline() []string {
 			sometimes = append(sometimes, fmt.Sprintf("%s (%d of %d)", probe, right, len(results)))
 		}
 	}
+	right := "Correctly rounded"
+	if _, anyExact := l.references(); !anyExact {
+		right = "The same as the baseline"
+	} else if slices.ContainsFunc(l.results, hasBaseline) {
+		right += ", or the same as the baseline,"
+	}
 	lines := slices.DeleteFunc([]string{
-		fullStop(labelled("Correctly rounded in every build: ", joinSome(always, "and", 12))),
-		fullStop(labelled("Correctly rounded in some of the builds: ", joinSome(sometimes, "and", 8))),
-		fullStop(labelled("Correctly rounded in no build, and at best: ", joinSome(never, "and", 8))),
+		fullStop(labelled(right+" in every build: ", joinSome(always, "and", 12))),
+		fullStop(labelled(right+" in some of the builds: ", joinSome(sometimes, "and", 8))),
+		fullStop(labelled(right+" in no build, and at best: ", joinSome(never, "and", 8))),
 	}, func(s string) bool { return s == "" })
 	effects := (&study{l, l.trials()}).precisionEffects()
 	return append(lines, effects[:min(len(effects), mostOpeningLines-len(lines)-2)]...)
@@ -205,7 +211,7 @@ func (l *layout) rivals() []string {
 		for _, w := range g.rows {
 			var values groups[string, int]
 			for _, i := range w.results {
-				if r := &l.results[i]; r.ran() && r.precision().Typical != nil && r.Precision.Typical.Open == 0 && r.Reference != "" && !r.stepwise() {
+				if r := &l.results[i]; r.ran() && r.precision().Typical != nil && r.Precision.Typical.Open == 0 && r.Reference != "" && !r.stepwise() && r.Baseline == nil {
 					_, t := splitProbe(r.Probe)
 					values.add(t.String()+strings.Replace(strings.ReplaceAll(r.Reference, " ", ""), "rsqrt(x)", "1/sqrt(x)", 1), i)
 				}
@@ -287,9 +293,11 @@ func (l *layout) legend() string {
 	if len(l.report.At) > 0 {
 		inputs += ": " + l.report.given()
 	}
-	sentences := []string{l.expressions(), "Each result is judged against exact arithmetic, on " + inputs + labelled(", and only on ", l.report.only()) + "."}
-	sentences = append(sentences, l.operandsLegend())
-	if hasULP {
+	references, anyExact := l.references()
+	sentences := []string{l.expressions(), references + ", on " + inputs + labelled(", and only on ", l.report.only()) + ".", l.operandsLegend()}
+	if hasULP && !anyExact {
+		sentences = append(sentences, "An ULP is the gap between two neighbouring floating-point numbers.")
+	} else if hasULP {
 		sentences = append(sentences, "An ULP is the gap between two neighbouring floating-point numbers: correct rounding is within 0.5.")
 	}
 	if hasOrdinary {

@@ -21,7 +21,7 @@ func (r *Result) PrecisionWords() (figure, rate string, edges []string) {
 	if r.Verdict == verdict.Correct || !r.ran() {
 		return r.headline(), "", nil
 	}
-	return r.figure(), r.rate(), r.edges()
+	return r.says(r.figure()), r.rate(), r.edges()
 }
 
 // precision is never nil. A report from before it was measured has counts and
@@ -122,10 +122,14 @@ func (r *Result) figure() string {
 		return ulp(*e.MaxULP) + " ULP"
 	case e.Wrong == 0 && e.Open > 0:
 		return "may be wrong"
+	case r.precision().All.Wrong+r.precision().All.Open == 0 && r.Baseline != nil:
+		return "same here, may differ"
 	case r.precision().All.Wrong+r.precision().All.Open == 0:
 		return notPromised
 	case e.Wrong == 0 && ordinary:
 		return "correct but for edges"
+	case r.Baseline != nil:
+		return "differs"
 	case r.stepwise():
 		return "not as written"
 	}
@@ -136,7 +140,7 @@ func (r *Result) figure() string {
 func (r *Result) rate() string {
 	e, ordinary := r.lead()
 	wrong := "wrong"
-	if r.stepwise() && !r.discrete() {
+	if r.stepwise() && !r.discrete() || r.Baseline != nil {
 		wrong = "differ"
 	}
 	switch t := r.precision().Typical; {
@@ -216,12 +220,12 @@ func (r *Result) beyondLead() []string {
 		}
 		for how, regions := range worse.all {
 			if how != "" {
-				clauses = append(clauses, how+" on "+join(regions, "and")+" inputs")
+				clauses = append(clauses, r.says(how)+" on "+join(regions, "and")+" inputs")
 			}
 		}
 	}
 	if p.All.NonFinite > p.All.FlushedNonFinite && !r.discrete() && r.rewrites() == "" {
-		clauses = append(clauses, "a wrong NaN, infinity or zero on "+count(p.All.NonFinite-p.All.FlushedNonFinite, "input"))
+		clauses = append(clauses, r.says("a wrong NaN, infinity or zero on ")+count(p.All.NonFinite-p.All.FlushedNonFinite, "input"))
 	}
 	return clauses
 }

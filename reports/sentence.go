@@ -40,7 +40,7 @@ func (a answer) sentence() string {
 	}
 	grounds := labelled(", ", a.basisClause()) + labelled(": ", a.reason())
 	limits := labelled("; but ", strings.Join(slices.Concat(a.constantLimits(), a.modelLimits(), a.Caveats), "; and "))
-	budget := cmp.Or(a.asked.Budget.String(), "within the budget")
+	budget := a.says(cmp.Or(a.asked.Budget.String(), "within the budget"))
 	var text string
 	switch b := a.Budget; {
 	case b == nil:
@@ -65,6 +65,9 @@ func (r *Result) edgeSentence() string {
 }
 
 func (a answer) yesOrNo() string {
+	if a.MayMatchBaseline() {
+		return "Unknown: "
+	}
 	switch a.Verdict {
 	case verdict.Correct:
 		return "Yes: "
@@ -77,13 +80,20 @@ func (a answer) yesOrNo() string {
 
 // subject is the probe, with the limits that were put on its inputs.
 func (a answer) subject() string {
+	var asides []string
 	if a.forConstants() {
-		return a.Probe + ", with " + visibleOperands + ","
+		asides = append(asides, "with "+visibleOperands)
+	}
+	if a.Baseline != nil && a.Budget != nil {
+		asides = append(asides, "compared with "+a.Baseline.Name())
 	}
 	if only := a.asked.only(); only != "" && a.ran() {
-		return a.Probe + ", tried only on " + only + ","
+		asides = append(asides, "tried only on "+only)
 	}
-	return a.Probe
+	if asides == nil {
+		return a.Probe
+	}
+	return a.Probe + ", " + join(asides, "and") + ","
 }
 
 // only writes "ordinary inputs with x=0:1", or nothing if any input could be tried.
@@ -95,6 +105,9 @@ func (r *Report) only() string {
 }
 
 func (a answer) predicate() string {
+	if a.Baseline != nil {
+		return a.comparison()
+	}
 	switch a.Verdict {
 	case verdict.Correct:
 		if a.unpromised() {
@@ -157,10 +170,10 @@ func (r *Result) unit() string {
 }
 
 func (r *Result) rightWord() string {
-	if r.discrete() {
+	if r.discrete() && r.Baseline == nil {
 		return "exact"
 	}
-	return "correctly rounded"
+	return r.says("correctly rounded")
 }
 
 // tried says how many inputs there were, and whether they were given, sampled or all.
@@ -271,11 +284,15 @@ func (a answer) size(e Errors, inputs string) string {
 	if e.NonFinite > 0 {
 		size += " where it is finite"
 	}
-	// A few inputs, as near a zero of the function, may be far worse than the rest.
+	return size + a.mostWithin(e)
+}
+
+// mostWithin is for where a few inputs, as near a zero of the function, are far worse than the rest.
+func (a answer) mostWithin(e Errors) string {
 	if t := a.precision().Typical; t != nil && t.Open == 0 && *e.MaxULP > 100*max(t.P99ULP, 1) {
-		size += " (99% are within " + ulp(t.P99ULP) + " ULP)"
+		return " (99% are within " + ulp(t.P99ULP) + " ULP)"
 	}
-	return size
+	return ""
 }
 
 // often gives the typical sample's rate.
@@ -310,10 +327,10 @@ func (r *Result) instance() string {
 // gives writes "at x = 2, y = 1 it gives 1.9999999, not 2".
 func (r *Result) gives(e *Example) string {
 	verb := "gives"
-	if e.Low != "" {
+	if e.Low != "" && (e.Low != e.High || e.WantLow == "") {
 		verb = "may give"
 	}
-	return fmt.Sprintf("at %s it %s %s, not %s", r.operands(e), verb, r.decimal(e.Got), r.decimal(e.Want))
+	return fmt.Sprintf("at %s it %s %s, not %s", r.operands(e), verb, r.decimal(e.Got), r.wanted(e))
 }
 
 func (r *Result) operands(e *Example) string {
@@ -365,6 +382,8 @@ func (r *Result) reason() string {
 			return "the reference could not decide " + count(m.Undecided, "input")
 		}
 		return strings.Join(r.Notes[:min(1, len(r.Notes))], "")
+	case r.leftToFusing() && r.Baseline != nil:
+		return "the PTX leaves fusing to ptxas, and no SASS settles it"
 	case r.leftToFusing():
 		return "the PTX leaves that to ptxas, and no SASS settles it"
 	case r.unpromised() && l.Code != verdict.Approximate:
@@ -397,6 +416,9 @@ func (r *Result) brief() string {
 }
 
 func (r *Result) headline() string {
+	if r.Baseline != nil && r.Status == verdict.OK {
+		return r.baselineWord()
+	}
 	if r.unpromised() {
 		return notPromised
 	}

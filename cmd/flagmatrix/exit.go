@@ -73,9 +73,9 @@ func askExit(report *reports.Report) exitCode {
 		case missesBudget(r):
 			code = exitNo
 		case r.Observation != nil, r.Budget != nil: // that is the question, not the verdict
-		case r.Verdict == verdict.Unknown && code == exitOK:
-			code = exitUnknown
-		case r.Verdict != verdict.Unknown && r.Verdict != verdict.Correct:
+		case r.Verdict == verdict.Unknown || r.MayMatchBaseline():
+			code = cmp.Or(code, exitUnknown)
+		case r.Verdict != verdict.Correct:
 			code = exitNo
 		}
 	}

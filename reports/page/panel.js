@@ -16,11 +16,11 @@ function example({ figure, values, bits }) {
   return element("p", "example", element("b", "", figure), ...(values ? [`: ${values} `, element("code", "quiet", bits)] : []));
 }
 
-function regionTable(regions) {
+function regionTable({ regions, wrong, largest }) {
   const anyOpen = regions.some((region) => region.counts[2] !== "0");
   const row = (kind, name, counts, largest) =>
     element("tr", "", element("th", "", name), ...[...counts.slice(0, anyOpen ? 3 : 2), largest].map((text) => element(kind, "", text)));
-  const table = element("table", "regions", element("thead", "", row("th", "region", ["inputs", "wrong", "open"], "largest error")));
+  const table = element("table", "regions", element("thead", "", row("th", "region", ["inputs", wrong, "open"], largest)));
   for (const { name, counts, largest, examples } of regions) {
     const body = table.appendChild(element("tbody", "", row("td", name, counts, largest)));
     if (!examples) continue;
@@ -38,7 +38,7 @@ function* figureParts(figures) {
   if (figures.histogram) yield histogramFigure(figures.histogram, figures.total);
   if (figures.regions) yield element("h3", "", "By region, with the input behind each figure");
   if (figures.typical) yield element("p", "", figures.typical);
-  if (figures.regions) yield regionTable(figures.regions);
+  if (figures.regions) yield regionTable(figures);
   if (figures.note) yield element("p", "quiet", figures.note);
   if (figures.edges) yield* [element("h3", "", "Edge cases"), ...figures.edges.map(example)];
   if (figures.others) yield folded(["Absolute and relative errors"], ...figures.others.map(example));

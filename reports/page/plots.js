@@ -35,7 +35,7 @@ function patch(svg, className, bound, box, title) {
 const number = (count) => count.toLocaleString("en-US");
 const levelOf = (error) => LEVELS.filter((end) => error > end).length;
 const band = (name, ends, i) => `|${name}| from 2^${ends[i]} to 2^${ends[i + 1]}`;
-const nonFiniteName = (map) => (map.bound ? "NaN, infinity or unbounded" : "wrong NaN or infinity");
+const nonFiniteName = (map) => (map.bound ? "NaN, infinity or unbounded" : map.lost);
 
 function errorText(map, error) {
   if (error === Number.MAX_VALUE) return "too large to count";

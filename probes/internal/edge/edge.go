@@ -14,6 +14,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 )
@@ -60,7 +61,7 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 			continue
 		}
 		if k.AgainstBuild {
-			text = againstBuild.Replace(text)
+			text = words.AgainstBuild(text)
 		}
 		fringe := f.open && *faults.slot(fault{f.kind, false}) != nil
 		edge := verdict.Edge{Text: text, Inputs: inputs, Example: k.example(&example)}
@@ -75,7 +76,7 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 			edges = append(edges, e.Edge)
 		case i == mostEdges:
 			if e.Text = otherFaults; k.AgainstBuild {
-				e.Text = againstBuild.Replace(otherFaults)
+				e.Text = words.AgainstBuild(otherFaults)
 			}
 			edges = append(edges, e.Edge)
 		default:
@@ -109,8 +110,6 @@ func rank(f fault, remoteness int, sporadic, fringe bool) int {
 }
 
 const otherFaults = "other gross errors for some inputs"
-
-var againstBuild = strings.NewReplacer("the wrong sign", "the other sign", "errors", "differences", resultName, "baseline's result")
 
 // goesWithoutSaying reports whether a fault follows from another, or from the kind of reference.
 func (k *Kernel) goesWithoutSaying(f fault, faults *Faults) bool {

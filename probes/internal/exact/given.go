@@ -42,5 +42,9 @@ func GivenPair(near, rest float64) Value {
 	return v
 }
 
-// FlushesTo reports whether got is what flushing makes of the value.
-func (v Value) FlushesTo(got uint64) bool { return v.belowNormal() && got == v.Bits&v.typ.Sign() }
+// FlushesTo reports whether flushing may make got of a given value. The least normal
+// number counts, since whoever gave it may have rounded up to it.
+func (v Value) FlushesTo(got uint64) bool {
+	t := v.typ
+	return got == v.Bits&t.Sign() && (t.Abs(v.Bits) < t.MinNormal() || t.Abs(v.Bits) == t.MinNormal() && v.offset <= 0)
+}

@@ -194,6 +194,7 @@ func (w *worker) consult(ctx context.Context) (err error) {
 			both, own = own[0], own[1:]
 		}
 		if b.SameInstructions && both == o && b.values[o.Index].Matches(got) {
+			b.sawOpen = true
 			continue
 		}
 		both.Unbounded = both.Unbounded || o.Unbounded || o.NaN

@@ -35,6 +35,9 @@ func addBaselineRanges(ctx context.Context, task *Task, result *verdict.Tally) (
 		e := examples[o.Index]
 		e.WantLow, e.WantHigh = b.t.Format(b.value(o.Low).Bits), b.t.Format(b.value(o.High).Bits)
 		e.WantUnbounded = o.Unbounded || o.NaN
+		if e.Low == "" { // the builds have the same instructions: they agree, on one of these
+			e.Low, e.High = e.WantLow, e.WantHigh
+		}
 	}
 	return errors.Join(err, b.close())
 }

@@ -164,7 +164,7 @@ func (b *blame) result(ctx context.Context, subset []int) (reports.Result, error
 
 func (b *blame) explainNothing() string {
 	lead, r := "Nothing is wrong", b.whole.Results[0]
-	if r.Budget != nil {
+	if r.Budget != nil || r.Baseline != nil {
 		lead = "The line is " + b.aim()
 	}
 	if r.Measured != nil && !r.Exhaustive && r.Promise != verdict.Correct {
@@ -205,6 +205,9 @@ func (b *blame) explain(ctx context.Context, culprits, shown []int) (lead, more 
 		return "", "", err
 	}
 	lead += effect + changes(b.bare, alone)
+	if b.baseline != nil && (b.options.Budget == nil || !meets(b.bare.Results[0])) {
+		lead += ", compared with " + b.baseline.Name()
+	}
 	switch bare, whole := b.bare.Results[0], b.whole.Results[0]; {
 	case whole.Budget != nil && meets(bare) && whole.Budget.Unsettled:
 		lead += ", so it is not shown to be " + b.aim()

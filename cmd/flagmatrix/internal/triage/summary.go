@@ -1,12 +1,14 @@
 package triage
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
@@ -29,10 +31,16 @@ func sentencesAfter(report *reports.Report, said ...reports.Result) string {
 
 // aim completes "the line is".
 func (b *builder) aim() string {
-	if b.options.Budget != nil {
-		return b.options.Budget.String()
+	aim := cmp.Or(b.options.Budget.String(), "correct")
+	switch {
+	case b.baseline == nil:
+		return aim
+	case b.options.Budget != nil:
+		return words.AgainstBuild(aim) + ", compared with " + b.baseline.Name()
+	case b.anyExact:
+		return "correct, or the same as " + b.baseline.Name()
 	}
-	return "correct"
+	return "the same as " + b.baseline.Name()
 }
 
 // mostEdges keeps a first sentence short. The result's own sentence has the rest.

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,6 +27,9 @@ type Watcher interface{ Doing(step string) }
 type builder struct {
 	options matrix.Options
 	built   map[string]trial
+	// baseline is that of some result, if any has one, and anyExact is set if some has none.
+	baseline *reports.Baseline
+	anyExact bool
 }
 
 func newBuilder(o matrix.Options) *builder {
@@ -67,6 +71,9 @@ func (b *builder) tryAll(ctx context.Context, q *Question, s sample, lists [][]s
 		report, err := q.run(ctx, o, s.size, fresh...)
 		if err != nil {
 			return nil, err
+		}
+		for _, r := range report.Results {
+			b.baseline, b.anyExact = cmp.Or(b.baseline, r.Baseline), b.anyExact || r.Baseline == nil && r.Status == verdict.OK
 		}
 		each := len(report.Results) / len(fresh)
 		for i, flags := range fresh {
