@@ -5,6 +5,7 @@ package formula
 
 import (
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -43,6 +44,18 @@ const (
 	IsNaN   Op = "isnan" // 1 or 0
 )
 
+// The comparisons give 1 or 0, in the type of their arguments. Only NotEqual holds for a NaN.
+const (
+	Less      Op = "less"
+	LessEqual Op = "less_equal"
+	Equal     Op = "equal"
+	NotEqual  Op = "not_equal"
+)
+
+// Select is C's ?: on three arguments, of which the first may have a type of its
+// own. The branch that is not taken is not evaluated.
+const Select Op = "select"
+
 // MaxArgs is the most arguments that an operation takes.
 const MaxArgs = 3
 
@@ -71,6 +84,29 @@ type Node struct {
 
 // IsCall reports whether n applies a function or an operator: it is no leaf and no cast.
 func (n *Node) IsCall() bool { return len(n.Args) > 0 && n.Op != Convert }
+
+// IsComparison reports whether n compares its two arguments.
+func (n *Node) IsComparison() bool {
+	return n.Op == Less || n.Op == LessEqual || n.Op == Equal || n.Op == NotEqual
+}
+
+// Has reports whether n, or any node below it, passes a test.
+func (n *Node) Has(test func(*Node) bool) bool {
+	return test(n) || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.Has(test) })
+}
+
+// Visit calls visit for n, and then for each node below it.
+func (n *Node) Visit(visit func(*Node)) {
+	visit(n)
+	for _, arg := range n.Args {
+		arg.Visit(visit)
+	}
+}
+
+// Branches reports whether a formula compares or selects.
+func (n *Node) Branches() bool {
+	return n.Has(func(n *Node) bool { return n.Op == Select || n.IsComparison() })
+}
 
 // WithoutCasts drops conversions between floats, which do not change a real number.
 func (n *Node) WithoutCasts() *Node {
@@ -104,6 +140,11 @@ func Cast(t number.Type, n *Node) *Node {
 		return n
 	}
 	return &Node{Op: Convert, Type: t, Args: []*Node{n}}
+}
+
+// Choose is condition ? yes : no, for branches of one type.
+func Choose(condition, yes, no *Node) *Node {
+	return &Node{Op: Select, Type: yes.Type, Args: []*Node{condition, yes, no}}
 }
 
 // Apply is op on arguments of one type.

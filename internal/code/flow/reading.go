@@ -129,6 +129,11 @@ func (c *comparer) classify(root *Value) finding {
 	if f.reason = c.irregularity(root); f.reason != "" {
 		return f
 	}
+	// A compiler may rightly drop a test, as in x > 0 ? x*y : y*x.
+	if root := c.signature.Reference.Root; root != nil && root.Branches() {
+		f.reason = "only a run can compare the code with a reference that has conditions"
+		return f
+	}
 	f.flow = verdict.FlowDiffers
 	directed := slices.IndexFunc(values, func(v *Value) bool { return v.Mode.Rounding != Nearest })
 	switch {

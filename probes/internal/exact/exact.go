@@ -21,7 +21,9 @@ type Evaluator struct {
 	ignoresNaN bool                                   // some function in it may
 	freesZero  bool                                   // the same
 	reference  formula.Reference
-	choices    []*Evaluator // see choosesBetweenZeros
+	branches   bool
+	parts      map[*formula.Node]*Evaluator // see part
+	flushing   *Evaluator                   // of comparingFlushed, once it is needed
 
 	// An exact reference has the first two, and a stepwise one the last.
 	basic    basic
@@ -31,7 +33,7 @@ type Evaluator struct {
 
 // New prepares a reference for evaluation.
 func New(ref formula.Reference) *Evaluator {
-	e := &Evaluator{typ: ref.Root.Type, reference: ref}
+	e := &Evaluator{typ: ref.Root.Type, reference: ref, branches: ref.Root.Branches()}
 	steps := flatten(ref)
 	for _, s := range steps {
 		if s.role == operand {
@@ -53,13 +55,26 @@ func New(ref formula.Reference) *Evaluator {
 func (e *Evaluator) Eval(in formula.Operands) Value {
 	v, ok := e.quick(&in)
 	if !ok {
-		v = enclose(e.fast.steps, in, true)
-		if v.State == Decided && v.offset == 0 && (v.power || e.typ.IsFloat() && e.typ.Abs(v.Bits) == e.typ.MinNormal()) {
-			v.edge = &edge{evaluator: e, in: in}
-		}
+		v = e.slow(&in)
 	}
 	if e.ignoresNaN {
 		return e.allowing(&in, v)
+	}
+	return v
+}
+
+// value is Eval without what C leaves open.
+func (e *Evaluator) value(in *formula.Operands) Value {
+	if v, ok := e.quick(in); ok {
+		return v
+	}
+	return e.slow(in)
+}
+
+func (e *Evaluator) slow(in *formula.Operands) Value {
+	v := enclose(e.fast.steps, *in, true)
+	if v.State == Decided && v.offset == 0 && (v.power || e.typ.IsFloat() && e.typ.Abs(v.Bits) == e.typ.MinNormal()) {
+		v.edge = &edge{evaluator: e, in: *in}
 	}
 	return v
 }
@@ -110,11 +125,19 @@ func (e *Evaluator) Precise(in formula.Operands) Value {
 // C leaves that open and IEEE 754 asks for a NaN, so neither answer is wrong.
 func (e *Evaluator) hidesSignal(in *formula.Operands, v Value) bool {
 	for i, t := range &e.operands {
-		if t.IsFloat() && t.IsNaN(in[i]) && in[i]&t.NaN() != t.NaN() {
+		switch {
+		case !isSignal(t, in[i]):
+		case e.branches: // a NaN, too, may come of the other answer
+			return v.State == Decided && e.passesSignal(e.reference.Root, in)
+		default:
 			return v.State == Decided && !e.typ.IsNaN(v.Bits)
 		}
 	}
 	return false
+}
+
+func isSignal(t number.Type, bits uint64) bool {
+	return t.IsFloat() && t.IsNaN(bits) && bits&t.NaN() != t.NaN()
 }
 
 // Flushing says which subnormals become zeros.
@@ -139,6 +162,19 @@ func (e *Evaluator) Flushed(in formula.Operands, got uint64, how Flushing) bool 
 	if !e.typ.IsFloat() || !e.typ.IsZero(got) && e.subnormals(in) == 0 {
 		return false
 	}
+	if e.flushesTo(in, got, how) {
+		return true
+	}
+	if !e.branches || !how.Operands || e.subnormals(in) == 0 {
+		return false
+	}
+	if e.flushing == nil {
+		e.flushing = New(formula.Reference{Root: comparingFlushed(e.reference.Root, false)})
+	}
+	return e.flushing.flushesTo(in, got, how)
+}
+
+func (e *Evaluator) flushesTo(in formula.Operands, got uint64, how Flushing) bool {
 	var buffer [maxFlushings]uint64
 	for _, result := range e.flushings(buffer[:0], in, how) {
 		if same(e.typ, result, got) {

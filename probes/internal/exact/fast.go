@@ -27,9 +27,16 @@ func newEstimator(steps []step) estimator {
 // estimate returns the root's ball. It is Undecided where the estimate fails.
 func (e *estimator) estimate(in *formula.Operands) (ball.Ball, State) {
 	var r ball.Ball
-	for i := range e.steps {
+	for i := 0; i < len(e.steps); i++ {
 		s := &e.steps[i]
 		switch s.role {
+		case guard:
+			if chosen(e.balls[s.args[0]].Hi != 0) != s.index {
+				i += s.skip
+			}
+			continue
+		case choice:
+			r = e.balls[s.args[chosen(e.balls[s.args[0]].Hi != 0)]]
 		case operand:
 			r = ball.FromBits(s.typ, in[s.index])
 			e.balls[i] = r

@@ -36,7 +36,7 @@ func randomFormula(r *rand.Rand, t number.Type, depth int) *formula.Node {
 
 func describe(n *formula.Node) string {
 	if n.Op == formula.Operand {
-		return "xyz"[n.Index:][:1]
+		return formula.OperandName(n.Index)
 	}
 	if n.Op == formula.Literal {
 		return n.Value.RatString()

@@ -44,9 +44,15 @@ func attempt(steps []step, in formula.Operands, prec int) precise.Quantity {
 	p := precise.NewPass(prec)
 	all := make([]precise.Quantity, len(steps)+formula.MaxArgs)
 	results, room := all[:len(steps)], all[len(steps):]
-	for i, s := range steps {
+	for i := 0; i < len(steps); i++ {
+		s := &steps[i]
 		var q precise.Quantity
 		switch s.role {
+		case guard:
+			if condition, known := results[s.args[0]].Representative(); !known || chosen(condition != 0) != s.index {
+				i += s.skip
+			}
+			continue
 		case operand:
 			q = precise.FromBits(s.typ, in[s.index])
 		case literal:
@@ -59,7 +65,7 @@ func attempt(steps []step, in formula.Operands, prec int) precise.Quantity {
 			} else if q.Kind != precise.Unknown {
 				q = precise.FromFloat(0)
 			}
-		case call:
+		case call, choice:
 			args := room[:s.function.Arity]
 			for j := range args {
 				args[j] = results[s.args[j]]

@@ -11,7 +11,7 @@ import (
 // own, on the rounded results of the steps before.
 type stepwise struct {
 	steps   []step
-	single  []*Evaluator // each step alone; nil for operands and literals
+	single  []*Evaluator // each step alone; nil for one that computes nothing
 	results []uint64
 	sets    [][]uint64 // the results that flushing can give each step
 	state   State      // not Decided if a literal does not fit its type
@@ -25,7 +25,7 @@ func newStepwise(steps []step) *stepwise {
 	w := &stepwise{steps: steps, single: make([]*Evaluator, n), results: make([]uint64, n), sets: make([][]uint64, n)}
 	for i, s := range steps {
 		switch s.role {
-		case operand:
+		case operand, guard, choice:
 		case literal:
 			v := New(formula.Reference{Root: s.node}).Eval(formula.Operands{})
 			w.results[i], w.state = v.Bits, max(w.state, v.State)
@@ -44,9 +44,15 @@ func (w *stepwise) eval(in *formula.Operands) Value {
 	if w.state != Decided {
 		return Value{State: w.state}
 	}
-	for i := range w.steps {
+	for i := 0; i < len(w.steps); i++ {
 		s := &w.steps[i]
 		switch s.role {
+		case guard:
+			if chosen(isTrue(s.typ, w.results[s.args[0]])) != s.index {
+				i += s.skip
+			}
+		case choice:
+			w.results[i] = w.results[s.args[chosen(isTrue(w.steps[s.args[0]].typ, w.results[s.args[0]]))]]
 		case operand:
 			w.results[i] = in[s.index]
 		case literal:
@@ -98,6 +104,14 @@ func (w *stepwise) reaches(in formula.Operands, got uint64) bool {
 	for i := range w.steps {
 		s := &w.steps[i]
 		switch s.role {
+		case guard: // flushing may change a condition, so both branches are followed
+		case choice:
+			w.sets[i] = w.sets[i][:0]
+			for _, condition := range w.sets[s.args[0]] {
+				for _, result := range w.sets[s.args[chosen(isTrue(w.steps[s.args[0]].typ, condition))]] {
+					w.include(i, result)
+				}
+			}
 		case operand:
 			w.sets[i] = append(w.sets[i][:0], in[s.index])
 		case literal:
@@ -130,8 +144,12 @@ func (w *stepwise) spread(i, arg int, in formula.Operands) {
 	}
 	var buffer [maxFlushings]uint64
 	for _, result := range w.single[i].flushings(buffer[:0], in, FlushingBoth) {
-		if !slices.Contains(w.sets[i], result) {
-			w.sets[i] = append(w.sets[i], result)
-		}
+		w.include(i, result)
+	}
+}
+
+func (w *stepwise) include(i int, result uint64) {
+	if !slices.Contains(w.sets[i], result) {
+		w.sets[i] = append(w.sets[i], result)
 	}
 }

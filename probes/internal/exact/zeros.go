@@ -12,19 +12,22 @@ import (
 // choosesBetweenZeros reports whether the last step may return either argument, and both are zeros.
 func (e *Evaluator) choosesBetweenZeros(in *formula.Operands) bool {
 	last := e.reference.Root
-	for last.Op == formula.Convert && last.Type.IsFloat() {
-		last = last.Args[0]
+	for last.Type.IsFloat() && (last.Op == formula.Convert || last.Op == formula.Select) {
+		next := 0
+		if last.Op == formula.Select {
+			v := e.part(last.Args[0]).value(in)
+			if v.State != Decided {
+				return false
+			}
+			next = chosen(isTrue(last.Args[0].Type, v.Bits))
+		}
+		last = last.Args[next]
 	}
 	if !last.IsCall() || !function.Of(last.Op).EitherZero {
 		return false
 	}
-	if e.choices == nil {
-		for _, arg := range last.Args {
-			e.choices = append(e.choices, New(formula.Reference{Root: arg, Stepwise: e.reference.Stepwise}))
-		}
-	}
-	for _, arg := range e.choices {
-		if v := arg.Eval(*in); v.State != Decided || !arg.typ.IsZero(v.Bits) {
+	for _, arg := range last.Args {
+		if v := e.part(arg).Eval(*in); v.State != Decided || !arg.Type.IsZero(v.Bits) {
 			return false
 		}
 	}

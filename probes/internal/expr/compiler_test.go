@@ -20,6 +20,8 @@ func TestStepwiseIsWhatCComputes(t *testing.T) {
 	texts := []string{
 		"x*0.1+y", "x*0.1f+y", "x*(float)0.1-y/3", "1/2*x+7/2*y", "1/sqrt(x)", "1/sqrtf(x)", "x*16777217", "x*-0", "x*-0.0",
 		"(int)(x*100)/3*y", "-(long long)(x*1e9)/7+y", "fma(x,y,-1)", "fmaf(x,y,0.1)", "floor(-x/y)*fabs(y)", "x*M_PI/180", "x+017+0x1.8p-3f",
+		"x < 1 || x > 2 && y < 0.1", "x < 2 == y < 0.2", "1 < x < 1", "!x + !(x > y) * y", "-!(x < 3)", "x > 3 ? y < 0.1 ? 1 : 0.1 : x > 1 ? 2 : y",
+		"x + 1 > 2 * y ? x : y + 1", "y == 0.3", "y == 0.3f", "x - 1 ? x * 0.1 : y", "(x >= 2) / 2 + (x <= 3) / 2.0", "x != 1 && y || 0",
 	}
 	const inputs = 50
 	var program strings.Builder

@@ -31,8 +31,8 @@ type Options struct {
 	// PlainC makes sqrt and its like functions of doubles, as in C. Otherwise they
 	// take the type of their arguments, as in C++ and OpenCL.
 	PlainC bool
-	// Mathematical is for a text that no compiler reads. It refuses 1/3, which is
-	// 0 in C and hardly what was meant.
+	// Mathematical is for a text that no compiler reads. It refuses 1/3 and 0 < x < 1,
+	// which in C are hardly what was meant.
 	Mathematical bool
 }
 
@@ -43,7 +43,7 @@ func Parse(text string, o Options) (formula.Reference, error) {
 		return formula.Reference{}, err
 	}
 	p := parser{Options: o, text: text, tokens: tokens}
-	root, err := p.sum()
+	root, err := p.conditional()
 	if err != nil {
 		return formula.Reference{}, err
 	}
@@ -96,39 +96,44 @@ func (p *parser) unexpected(wanted string) error {
 		return p.fail(t, "%s is not a power in C: write pow(a, b)", t.text)
 	case strings.HasPrefix(t.text, "/*"):
 		return p.fail(t, "this comment has no end")
-	case slices.Contains(strings.Fields("? < > = ! & | ~ % ++ --"), t.text):
-		return p.fail(t, "the only operators of a reference are + - * / and casts")
+	case slices.Contains(strings.Fields("= & | ~ % << >> ++ --"), t.text):
+		return p.fail(t, "the only operators of a reference are + - * /, comparisons, ! && || ?: and casts")
 	}
 	return p.fail(t, "expected %s", wanted)
 }
 
-var (
-	sumOperators     = map[string]formula.Op{"+": formula.Add, "-": formula.Sub}
-	productOperators = map[string]formula.Op{"*": formula.Mul, "/": formula.Div}
-)
+func (p *parser) sum() (*formula.Node, error) {
+	return p.chain([]string{"+", "-"}, p.product, p.arithmetic)
+}
 
-func (p *parser) sum() (*formula.Node, error)     { return p.chain(sumOperators, p.product) }
-func (p *parser) product() (*formula.Node, error) { return p.chain(productOperators, p.unary) }
+func (p *parser) product() (*formula.Node, error) {
+	return p.chain([]string{"*", "/"}, p.unary, p.arithmetic)
+}
 
-func (p *parser) chain(operators map[string]formula.Op, operand func() (*formula.Node, error)) (*formula.Node, error) {
+// chain reads operands between operators of one precedence, and joins them from the left.
+func (p *parser) chain(
+	operators []string, operand func() (*formula.Node, error), join func(at token, a, b *formula.Node) (*formula.Node, error),
+) (*formula.Node, error) {
 	left, err := operand()
-	if err != nil {
-		return nil, err
-	}
-	for operators[p.peek().text] != "" {
+	for err == nil && slices.Contains(operators, p.peek().text) {
 		at := p.next()
-		right, err := operand()
-		if err != nil {
-			return nil, err
+		var right *formula.Node
+		if right, err = operand(); err == nil {
+			left, err = join(at, left, right)
 		}
-		op := operators[at.text]
-		if op == formula.Div && p.Mathematical && p.Type.IsFloat() && truncates(left, right) {
-			return nil, p.fail(at, "this division of integers truncates, as in C: for a fraction, write it like 1.0/3")
-		}
-		t := common(left.Type, right.Type)
-		left = formula.Apply(op, p.convert(t, left), p.convert(t, right))
 	}
-	return left, nil
+	return left, err
+}
+
+var arithmetic = map[string]formula.Op{"+": formula.Add, "-": formula.Sub, "*": formula.Mul, "/": formula.Div}
+
+func (p *parser) arithmetic(at token, a, b *formula.Node) (*formula.Node, error) {
+	op := arithmetic[at.text]
+	if op == formula.Div && p.Mathematical && p.Type.IsFloat() && truncates(a, b) {
+		return nil, p.fail(at, "this division of integers truncates, as in C: for a fraction, write it like 1.0/3")
+	}
+	t := common(a.Type, b.Type)
+	return formula.Apply(op, p.convert(t, a), p.convert(t, b)), nil
 }
 
 func (p *parser) unary() (*formula.Node, error) {
@@ -141,10 +146,13 @@ func (p *parser) unary() (*formula.Node, error) {
 	switch t := p.next(); {
 	case t.text == "+":
 		return p.unary()
-	case t.text == "-":
+	case t.text == "-" || t.text == "!":
 		n, err := p.unary()
 		if err != nil {
 			return nil, err
+		}
+		if t.text == "!" {
+			return negation(n), nil
 		}
 		return formula.Apply(formula.Neg, n), nil
 	case t.kind == numeral:
@@ -171,7 +179,7 @@ func (p *parser) enclosed(open, closing string) (*formula.Node, error) {
 	if err := p.expect(open); err != nil {
 		return nil, err
 	}
-	n, err := p.sum()
+	n, err := p.conditional()
 	if err != nil {
 		return nil, err
 	}
@@ -194,6 +202,9 @@ func (p *parser) name() string {
 	}
 }
 
+// nonFinite has the floats that no literal can be, each as what is divided by zero to give it.
+var nonFinite = map[string]uint32{"INFINITY": 1, "NAN": 0}
+
 func (p *parser) named() (*formula.Node, error) {
 	at, name := p.peek(), p.name()
 	parenthesised := func() (*formula.Node, error) { return p.enclosed("(", ")") }
@@ -202,6 +213,9 @@ func (p *parser) named() (*formula.Node, error) {
 	}
 	if text, ok := constants[name]; ok {
 		return literal(text, p.Stepwise)
+	}
+	if dividend, ok := nonFinite[name]; ok {
+		return formula.Apply(formula.Div, formula.Int(number.F32, dividend), formula.Int(number.F32, 0)), nil
 	}
 	switch {
 	case name == "static_cast":
@@ -258,7 +272,7 @@ func (p *parser) call(at token, name string, f spelling) (*formula.Node, error) 
 	}
 	var args []*formula.Node
 	for more := p.peek().text != ")"; more; more = p.accept(",") {
-		arg, err := p.sum()
+		arg, err := p.conditional()
 		if err != nil {
 			return nil, err
 		}

@@ -18,7 +18,7 @@ var (
 // show writes a formula with the type of each operation and literal.
 func show(n *formula.Node) string {
 	if n.Op == formula.Operand {
-		return "xyz"[n.Index:][:1]
+		return formula.OperandName(n.Index)
 	}
 	if n.Op == formula.Literal {
 		return n.Value.RatString() + ":" + n.Type.String()
@@ -40,6 +40,7 @@ func TestParse(t *testing.T) {
 		texts   []string
 	}{
 		{exactF32, "sub(sub(x y) div(mul(neg(z) x) y))", []string{"x - y - -z*+x/y", "((x-y)) /* c */ -\n((-z)*x)/y // d"}},
+		{exactF32, "select(less(y x) z select(equal(x w) x y))", []string{"x > y ? z : x == w ? x : y", "(y<x)?z:((x==w)?x:y)"}},
 		{exactF32, "div(x 13:f32)", []string{"x/13", "x/13.f", "x/0xd", "x/015", "x/0b1101", "x/1'3LL", "x/0x1.Ap3F", "x/T(13)", "x/(T)13.0", "x/1.3e1f32"}},
 		{exactF32, "f32(div(f64(x) 13:f64))", []string{"x/13.0", "(double)x/13", "static_cast<double>(x)/13", "double{x}/13", "(long double)x/13"}},
 		{exactF32, "mul(x 13421773/134217728:f32)", []string{"x*0.1f", "x*T(0.1)", "x*(float).1", "x*float(0.1L)"}},
@@ -80,7 +81,11 @@ func TestErrors(t *testing.T) {
 		"(x":              `at the end (column 3): expected ")"`,
 		"x y":             `at column 3 ("y"): expected an operator`,
 		"x +\n  v":        `at line 2, column 3 ("v"): v is not known`,
-		"x > 0 ? x : 0":   `at column 3 ("> 0 ? x : 0"): the only operators`,
+		"x & 1 ? x : 0":   `at column 3 ("& 1 ? x : 0"): the only operators`,
+		"x >> 1":          "the only operators",
+		"x = 1":           "the only operators",
+		"x > 0 ? x":       `at the end (column 10): expected ":"`,
+		"0 < x < 1":       "write it like 0 < x && x < 1",
 		"x--y":            "the only operators",
 		"x^2":             "write pow(a, b)",
 		"x**2":            "write pow(a, b)",

@@ -126,7 +126,7 @@ func (p *parser) apply(f spelling, args []*formula.Node) *formula.Node {
 	case f.op == recip:
 		return formula.Apply(formula.Div, formula.Int(t, 1), args[0])
 	case f.predicate:
-		return formula.Cast(number.I32, formula.Apply(f.op, args...))
+		return truth(formula.Apply(f.op, args...))
 	}
 	return formula.Apply(f.op, args...)
 }

@@ -38,6 +38,9 @@ type Function struct {
 	Operator bool
 	// Predicate marks a test, which in C gives an int.
 	Predicate bool
+	// Holds says whether a comparison is true, given the difference of its
+	// arguments: zero if they are equal, and NaN if they are unordered.
+	Holds func(gap float64) bool
 	// Aliases are further names that an expression may use, each with the type
 	// that it works in, or zero if it is overloaded.
 	Aliases map[string]number.Type

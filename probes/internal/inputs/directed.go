@@ -24,6 +24,10 @@ func directed(sig kernel.Signature, sp space) []Point {
 	}
 	t := sig.Type
 
+	for _, p := range thresholds(sig, sp) {
+		add(p)
+	}
+
 	// Every combination of notable values and of the domain's ends.
 	notable := notableValues(t)
 	notable = notable[:min(len(notable), [...]int{1: 128, 2: 48, 3: 14, 4: 7}[sig.Arity])]

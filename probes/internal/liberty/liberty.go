@@ -169,7 +169,7 @@ func (f *Found) explain(source *formula.Node, results, telling []Result) {
 }
 
 func has(n *formula.Node, test func(formula.Op) bool) bool {
-	return test(n.Op) || slices.ContainsFunc(n.Args, func(arg *formula.Node) bool { return has(arg, test) })
+	return n.Has(func(n *formula.Node) bool { return test(n.Op) })
 }
 
 // mayMisround reports whether an operation is left to a library.
@@ -177,6 +177,7 @@ func mayMisround(op formula.Op) bool {
 	return !slices.Contains([]formula.Op{
 		formula.Operand, formula.Literal, formula.Convert, formula.Neg, formula.Abs,
 		formula.Add, formula.Sub, formula.Mul, formula.Div, formula.FMA, formula.Sqrt,
+		formula.Less, formula.LessEqual, formula.Equal, formula.NotEqual, formula.Select,
 	}, op)
 }
 
@@ -184,7 +185,7 @@ func mayMisround(op formula.Op) bool {
 func Roundings(n *formula.Node) int {
 	count := 1
 	switch {
-	case slices.Contains([]formula.Op{formula.Operand, formula.Neg, formula.Abs}, n.Op):
+	case slices.Contains([]formula.Op{formula.Operand, formula.Neg, formula.Abs, formula.Select}, n.Op), n.IsComparison():
 		count = 0
 	case n.Op == formula.Literal:
 		if f, isFloat64 := n.Value.Float64(); !n.Type.IsFloat() || isFloat64 && n.Type.Float64(n.Type.Round(f)) == f {

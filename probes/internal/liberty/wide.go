@@ -6,6 +6,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/probes/internal/function"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 )
 
@@ -30,6 +31,15 @@ func wide(root *formula.Node, precision uint) reading {
 
 // wideValue is nil unless the value and all its steps are finite.
 func wideValue(n *formula.Node, precision uint, in inputs.Point) *big.Float {
+	if n.Op == formula.Select {
+		switch condition := wideValue(n.Args[0], precision, in); {
+		case condition == nil:
+			return nil
+		case condition.Sign() != 0:
+			return wideValue(n.Args[1], precision, in)
+		}
+		return wideValue(n.Args[2], precision, in)
+	}
 	var args []*big.Float
 	for _, arg := range n.Args {
 		v := wideValue(arg, precision, in)
@@ -39,6 +49,14 @@ func wideValue(n *formula.Node, precision uint, in inputs.Point) *big.Float {
 		args = append(args, v)
 	}
 	t := n.Type
+	switch {
+	case n.IsComparison() && function.Of(n.Op).Holds(float64(args[0].Cmp(args[1]))):
+		return big.NewFloat(1)
+	case n.IsComparison():
+		return big.NewFloat(0)
+	case n.Op == formula.Convert && n.Args[0].IsComparison():
+		return args[0]
+	}
 	if !t.IsFloat() { // a literal, such as the 3 of x/3
 		if n.Op != formula.Literal {
 			return nil

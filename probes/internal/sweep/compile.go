@@ -46,7 +46,7 @@ func constantValue(n *formula.Node) (value float64, isExact bool) {
 }
 
 func hasOperand(n *formula.Node) bool {
-	return n.Op == formula.Operand || slices.ContainsFunc(n.Args, hasOperand)
+	return n.Has(func(n *formula.Node) bool { return n.Op == formula.Operand })
 }
 
 // compile returns nil for a formula with integer arithmetic, or a function that has no model.
@@ -60,6 +60,8 @@ func (f functions) compile(n *formula.Node) fit {
 		return nil
 	case n.Op == formula.Operand:
 		return func(x taylor.Model) taylor.Model { return x }
+	case n.Op == formula.Select:
+		return f.choose(n)
 	case !n.IsCall(): // a cast from an integer
 		return nil
 	}

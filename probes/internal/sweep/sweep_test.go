@@ -35,6 +35,7 @@ func TestEstimatesEncloseTheExactValue(t *testing.T) {
 		"sinh(x)": 0, "cosh(x)": 0, "asinh(x)": 0, "acosh(x)": 0, "atanh(x)": 0, "erf(x)": 0, "erfc(x)": 0,
 		"ceil(x)": 0, "trunc(x)": 0, "round(x)": 0, "rint(x)": 0,
 		"log1p(exp(x))": 0, "x*(1 + erf(x/sqrt(2)))": 0, "hypot(x, 3)": 0, "fmin(fmax(x, -2), 0.3)": 0, "atan(x*x - 2)": 0,
+		"x < -2 ? -2 : x > 2 ? 2 : x": 0, "x > 0.3 && !(x*x >= 5) || sqrt(x) == 7 ? log(x) : x/3": 0,
 	} {
 		sig := parse(t, code, expr.Options{Type: f32})
 		reference := exact.New(sig.Reference)

@@ -37,6 +37,17 @@ static int rsqrt(mpfr_ptr r, mpfr_srcptr a, mpfr_rnd_t mode) {
 
 static int is_nan(mpfr_ptr r, mpfr_srcptr a, mpfr_rnd_t mode) { return mpfr_set_ui(r, mpfr_nan_p(a), mode); }
 
+#define COMPARISON(name, holds) \
+  static int name(mpfr_ptr r, mpfr_srcptr a, mpfr_srcptr b, mpfr_rnd_t mode) { return mpfr_set_ui(r, (holds) != 0, mode); }
+COMPARISON(less, mpfr_less_p(a, b))
+COMPARISON(less_equal, mpfr_lessequal_p(a, b))
+COMPARISON(equal, mpfr_equal_p(a, b))
+COMPARISON(not_equal, !mpfr_equal_p(a, b))
+
+static int choose(mpfr_ptr r, mpfr_srcptr condition, mpfr_srcptr yes, mpfr_srcptr no, mpfr_rnd_t mode) {
+  return mpfr_set(r, mpfr_zero_p(condition) ? no : yes, mode);
+}
+
 static const struct operation {
   const char *name;
   int (*unary)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
@@ -56,6 +67,8 @@ static const struct operation {
     {"fmin", .binary = mpfr_min}, {"fmax", .binary = mpfr_max},
     {"add", .binary = mpfr_add}, {"sub", .binary = mpfr_sub}, {"mul", .binary = mpfr_mul},
     {"div", .binary = mpfr_div}, {"pow", .binary = mpfr_pow}, {"fma", .ternary = mpfr_fma},
+    {"less", .binary = less}, {"less_equal", .binary = less_equal}, {"equal", .binary = equal},
+    {"not_equal", .binary = not_equal}, {"select", .ternary = choose},
 };
 
 static struct step {
