@@ -24,6 +24,9 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 	result.Driver = append(result.Driver, p.Driver...)
 	note := func(format string, args ...any) { result.Notes = append(result.Notes, fmt.Sprintf(format, args...)) }
 	caveats := p.Caveats(result.Expression)
+	if probe.Caveat != "" {
+		caveats = append(caveats, probe.Caveat)
+	}
 	result.Notes, result.Caveats = slices.Concat(result.Notes, p.Notes, caveats), slices.Concat(result.Caveats, caveats)
 
 	evidence := verdict.Evidence{Driver: p.Claim(probe.Signature), AgainstBuild: probe.AgainstBuild}

@@ -44,11 +44,11 @@ func Expression(d Definition) (Probe, error) {
 	if err := d.read(&p); err != nil {
 		return Probe{}, fmt.Errorf("%s: %w", p.Name, err)
 	}
-	if p.Domain != "" {
-		if err := (Inputs{}).Check(p); err != nil {
-			return Probe{}, err
-		}
+	set, err := Inputs{}.set(p)
+	if err != nil {
+		return Probe{}, err
 	}
+	p.Caveat = p.castCaveat(set)
 	return p, nil
 }
 

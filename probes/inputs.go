@@ -12,7 +12,7 @@ import (
 type Inputs struct {
 	Size   string // quick, standard, exhaustive or a count; empty means standard
 	Seed   uint64
-	At     []string // each X[,Y[,Z]]; if there are any, Size does not matter
+	At     []string // each X[,Y[,Z[,W]]]; if there are any, Size does not matter
 	Domain string   // x=LO:HI,y=LO:HI
 	// Regions, if there are any, are the only ones that are tried.
 	Regions []verdict.Region `json:",omitempty"`

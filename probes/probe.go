@@ -19,6 +19,8 @@ type Probe struct {
 	Code string
 	// Domain limits the operands of the user's own expression, as --domain would.
 	Domain string
+	// Caveat, if not empty, says why the reference may not be what the user meant.
+	Caveat string `json:",omitempty"`
 	// AgainstBuild is set if the reference is a second build of Exact. Reference is then empty.
 	AgainstBuild bool `json:",omitempty"`
 	// Include is the user's headers that Code needs, or nil.

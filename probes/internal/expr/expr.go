@@ -4,6 +4,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -37,12 +38,14 @@ type Options struct {
 }
 
 // Parse reads text as the reference of a kernel that stores its value in a T.
-func Parse(text string, o Options) (formula.Reference, error) {
+func Parse(text string, o Options) (formula.Reference, error) { return parse(text, o, cast) }
+
+func parse(text string, o Options, explicit func(number.Type, *formula.Node) *formula.Node) (formula.Reference, error) {
 	tokens, err := checked(text, maxLength)
 	if err != nil {
 		return formula.Reference{}, err
 	}
-	p := parser{Options: o, text: text, tokens: tokens}
+	p := parser{Options: o, text: text, tokens: tokens, explicit: explicit}
 	root, err := p.conditional()
 	if err != nil {
 		return formula.Reference{}, err
@@ -58,6 +61,8 @@ type parser struct {
 	text   string
 	tokens []token // those left, which always include the end
 	depth  int
+	// explicit makes each conversion that the text asks for.
+	explicit func(number.Type, *formula.Node) *formula.Node
 }
 
 func (p *parser) peek() token { return p.tokens[0] }
@@ -202,8 +207,7 @@ func (p *parser) name() string {
 	}
 }
 
-// nonFinite has the floats that no literal can be, each as what is divided by zero to give it.
-var nonFinite = map[string]uint32{"INFINITY": 1, "NAN": 0}
+var nonFinite = map[string]float64{"INFINITY": math.Inf(1), "NAN": math.NaN()}
 
 func (p *parser) named() (*formula.Node, error) {
 	at, name := p.peek(), p.name()
@@ -214,8 +218,8 @@ func (p *parser) named() (*formula.Node, error) {
 	if text, ok := constants[name]; ok {
 		return literal(text, p.Stepwise)
 	}
-	if dividend, ok := nonFinite[name]; ok {
-		return formula.Apply(formula.Div, formula.Int(number.F32, dividend), formula.Int(number.F32, 0)), nil
+	if f, ok := nonFinite[name]; ok {
+		return floatNode(number.F32, f), nil
 	}
 	switch {
 	case name == "static_cast":
@@ -263,7 +267,7 @@ func (p *parser) cast(at token, name string, operand func() (*formula.Node, erro
 	if name == longDouble {
 		return p.convert(t, n), nil
 	}
-	return cast(t, n), nil
+	return p.explicit(t, n), nil
 }
 
 func (p *parser) call(at token, name string, f spelling) (*formula.Node, error) {

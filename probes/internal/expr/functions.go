@@ -117,7 +117,7 @@ func (p *parser) parameterType(f spelling, args []*formula.Node) number.Type {
 func (p *parser) apply(f spelling, args []*formula.Node) *formula.Node {
 	t := p.parameterType(f, args)
 	if f.op == formula.Convert {
-		return cast(t, args[0])
+		return p.explicit(t, args[0])
 	}
 	for i, arg := range args {
 		args[i] = p.convert(t, arg)
