@@ -81,7 +81,7 @@ func (c *cellRun) answer(ctx context.Context, p *program, probe probes.Probe) {
 		}
 		return
 	case p.device == nil:
-		note("the emitted code was emulated, since no device ran it: %s", p.noDevice)
+		note(verdict.NoteEmulated+"%s", p.noDevice)
 	}
 	record(result, evidence)
 	result.Notes = append(result.Notes, p.Doubts...)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/flagmatrix/flagmatrix/internal/target"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/machine"
 	"github.com/flagmatrix/flagmatrix/probes"
 )
@@ -41,16 +42,14 @@ func (c *cellRun) openDevice(ctx context.Context, p *program) (device *probes.De
 	return device, err
 }
 
-const noGPU = "no GPU here"
-
 // whyUnseen tells a machine that has no GPU, which is no fault, from one whose GPU the program cannot see.
 func whyUnseen(reason string, present, launched bool) string {
 	switch {
-	case launched && reason == noGPU:
+	case launched && reason == verdict.NoGPU:
 		return "no GPU behind the launcher"
 	case !launched && !present:
-		return noGPU
-	case reason == noGPU:
+		return verdict.NoGPU
+	case reason == verdict.NoGPU:
 		return "this machine has a GPU, but the run time does not see it: it is hidden, or its driver or adapter is absent"
 	}
 	return reason

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
@@ -77,7 +78,7 @@ func oneOf[T ~string](what string, got T, allowed []T) error {
 	if len(allowed) == 0 || slices.Contains(allowed, got) {
 		return nil
 	}
-	return fmt.Errorf("the %s is %s, not %s", what, got, strings.Join(asStrings(allowed), " or "))
+	return fmt.Errorf("the %s is %s, not %s", what, got, words.Join(allowed, "or"))
 }
 
 func asStrings[T ~string](values []T) []string {

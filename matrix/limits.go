@@ -100,7 +100,7 @@ func partsOf(r *reports.Result, regions []verdict.Region) ([]part, error) {
 		}
 	}
 	if parts == nil {
-		return nil, unsettledf("no input that was tried is %s", cmp.Or(strings.Join(asStrings(regions), " or "), "in any region"))
+		return nil, unsettledf("no input that was tried is %s", cmp.Or(words.Join(regions, "or"), "in any region"))
 	}
 	return parts, nil
 }
@@ -234,7 +234,7 @@ func (u rule) checkOutcome(r *reports.Result, typ number.Type) error {
 	if i < 0 {
 		return unsettledf("the inputs were not counted against these limits")
 	}
-	o, p := outcomes[i], part{region: verdict.Region(strings.Join(asStrings(u.Regions), " or ")), typ: typ}
+	o, p := outcomes[i], part{region: verdict.Region(words.Join(u.Regions, "or")), typ: typ}
 	worst := p.at(", of which the worst is the "+string(o.WorstRegion)+" input ", o.Worst)
 	switch {
 	case o.Over > 0:

@@ -154,7 +154,7 @@ func (m *measurement) addModel(ctx context.Context, run execution, e verdict.Evi
 		}
 		if at, err := runAt(ctx, chip.Runner, m.probe, e.Run.WorstOpen.Inputs); err == nil && at.open == nil {
 			chip.model.Gives = m.probe.Type.Format(at.bits[0])
-			addNote(result, "where the result is open, --model only gives the GPU's own bits")
+			addNote(result, verdict.NoteModelOnly)
 		}
 	default:
 		return

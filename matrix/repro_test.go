@@ -119,8 +119,8 @@ func TestNoGPUIsNoFault(t *testing.T) {
 		present, launched bool
 		want              string
 	}{
-		{noGPU, false, false, noGPU}, {lost, false, false, noGPU}, {lost, true, false, lost}, {lost, false, true, lost},
-		{noGPU, true, false, "this machine has a GPU, but"}, {noGPU, true, true, "no GPU behind the launcher"},
+		{verdict.NoGPU, false, false, verdict.NoGPU}, {lost, false, false, verdict.NoGPU}, {lost, true, false, lost}, {lost, false, true, lost},
+		{verdict.NoGPU, true, false, "this machine has a GPU, but"}, {verdict.NoGPU, true, true, "no GPU behind the launcher"},
 	} {
 		if got := whyUnseen(c.reason, c.present, c.launched); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%+v: got %q", c, got)

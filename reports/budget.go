@@ -46,7 +46,7 @@ func onRegions(regions []Region) string {
 	if len(regions) == 0 {
 		return ""
 	}
-	return " on " + join(asStrings(regions), "and") + " inputs"
+	return " on " + join(regions, "and") + " inputs"
 }
 
 // BudgetAnswer says whether one result is within the report's Budget.

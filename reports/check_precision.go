@@ -11,7 +11,7 @@ import (
 // namedIn is oneOf, without the empty value.
 func namedIn[T ~string](field string, allowed []T, values ...T) *invalid {
 	if slices.Contains(values, "") {
-		return invalidf(field, "%s lacks a name: it is one of %s", field, join(asStrings(allowed), "or"))
+		return invalidf(field, "%s lacks a name: it is one of %s", field, join(allowed, "or"))
 	}
 	return oneOf(field, allowed, values...)
 }

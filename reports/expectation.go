@@ -101,10 +101,10 @@ const mostProbes = 100
 // statement writes "verdict correct for sqrt.f32 under icpx with -O2".
 func (e *Expectation) statement() string {
 	conditions := []string{
-		labelled("status ", join(asStrings(e.Status), "or")),
-		labelled("verdict ", join(asStrings(e.Verdict), "or")),
-		labelled("promise ", join(asStrings(e.Promise), "or")),
-		labelled("basis ", join(asStrings(e.Basis), "or")),
+		labelled("status ", join(e.Status, "or")),
+		labelled("verdict ", join(e.Verdict, "or")),
+		labelled("promise ", join(e.Promise, "or")),
+		labelled("basis ", join(e.Basis, "or")),
 		labelled("spec ", e.Spec),
 	}
 	if e.MinInputs > 0 {

@@ -100,35 +100,19 @@ func (r *Result) worstLine() string {
 	return r.gives(worst)
 }
 
-const (
-	emulatedSince = "the emitted code was emulated, since no device ran it: "
-	noGPU         = "no GPU here"
-)
-
 func (l *layout) deviceOf(w *row) string {
 	for _, i := range w.results {
 		if r := &l.results[i]; r.Device != "" {
 			return r.Device
-		} else if slices.Contains(r.Notes, emulatedSince+noGPU) {
-			return noGPU
+		} else if slices.Contains(r.Notes, verdict.NoteEmulated+verdict.NoGPU) {
+			return verdict.NoGPU
 		}
 	}
 	return ""
 }
 
-// stockNotes are the starts of notes that repeat the sentence, or go into detail. They are left to the evidence.
-var stockNotes = []string{
-	emulatedSince + noGPU,
-	"another path through the code computes",
-	"the loop's vector body and one element at a time differ",
-	"fused: a multiply-add",
-	"the kernel flushes f32 subnormals",
-	"emulation leaves ",
-	"where the result is open, --model only",
-}
-
 // tellsElsewhere reports whether a note is a finding too, or one for the evidence alone.
 func (r *Result) tellsElsewhere(note string) bool {
 	return r.Layers != nil && note == r.Layers.Disagreement ||
-		slices.ContainsFunc(stockNotes, func(start string) bool { return strings.HasPrefix(note, start) })
+		slices.ContainsFunc(verdict.DetailNotes, func(start string) bool { return strings.HasPrefix(note, start) })
 }

@@ -214,7 +214,7 @@ func (r *Report) settings() string {
 	} else if r.Inputs != "" {
 		inputs += fmt.Sprintf(", seed %d", r.Seed)
 	}
-	return joinPresent("; ", inputs, labelled("domain: ", r.Domain), labelled("region: ", join(asStrings(r.Region), "and")),
+	return joinPresent("; ", inputs, labelled("domain: ", r.Domain), labelled("region: ", join(r.Region, "and")),
 		labelled("model: ", r.Model), labelled("profile: ", r.Profile.name()), labelled("flagmatrix ", r.Flagmatrix))
 }
 

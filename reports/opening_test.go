@@ -58,7 +58,7 @@ func TestRivalsNeedRatesThatAreFarApart(t *testing.T) {
 func TestAnAnswerLeavesOutWhatSaysNothing(t *testing.T) {
 	result := measured("-O2", "div.f32", verdict.Misrounds, verdict.FromEmulator, 2.5, 40)
 	result.Driver, result.Layers = strings.Fields("Scrt1.o crti.o -lm -lc crtfastmath.o crtn.o"), &Layers{Code: verdict.Unknown, CodeReason: "lost"}
-	result.Notes = []string{emulatedSince + noGPU, "another path through the code computes the reference's own operations", "dropped from the command: -c"}
+	result.Notes = []string{verdict.NoteEmulated + verdict.NoGPU, "another path through the code computes the reference's own operations", "dropped from the command: -c"}
 	r := asked(of(result))
 	text := render(t, r, Text)
 	wantAll(t, text, "device no GPU here notes dropped from the command: -c")

@@ -101,7 +101,7 @@ func (r *Report) only() string {
 	if len(r.At) > 0 || len(r.Region) == 0 && r.Domain == "" {
 		return ""
 	}
-	return joinPresent(" ", join(asStrings(r.Region), "and"), "inputs", labelled("with ", r.Domain))
+	return joinPresent(" ", join(r.Region, "and"), "inputs", labelled("with ", r.Domain))
 }
 
 func (a answer) predicate() string {

@@ -6,24 +6,16 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
-func ulp(v float64) string                          { return words.ULP(v) }
-func thousands[T int | uint64](n T) string          { return words.Thousands(n) }
-func count[T int | uint64](n T, noun string) string { return words.Count(n, noun) }
+func ulp(v float64) string                                 { return words.ULP(v) }
+func thousands[T int | uint64](n T) string                 { return words.Thousands(n) }
+func count[T int | uint64](n T, noun string) string        { return words.Count(n, noun) }
+func join[S ~string](items []S, conjunction string) string { return words.Join(items, conjunction) }
 
 func agree[T int | uint64](n T, one, many string) string {
 	if n == 1 {
 		return one
 	}
 	return many
-}
-
-// join writes "a, b and c".
-func join(items []string, conjunction string) string {
-	last := len(items) - 1
-	if last < 1 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
 }
 
 // joinSome is join, with a count in place of the items after the first few.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
 // Request is one cell, as the user gave it. Language and Target may be empty.
@@ -148,15 +149,4 @@ func (p *Plan) caveat(format string, args ...any) {
 }
 
 // joinNames writes "a, b and c".
-func joinNames[S ~string](names []S) string {
-	text := ""
-	for i, name := range names {
-		if i == len(names)-1 && i > 0 {
-			text += " and "
-		} else if i > 0 {
-			text += ", "
-		}
-		text += string(name)
-	}
-	return text
-}
+func joinNames[S ~string](names []S) string { return words.Join(names, "and") }

@@ -11,6 +11,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/target"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
 // Row describes one language.
@@ -113,7 +114,7 @@ func Choices() string {
 	for _, r := range rows {
 		names = append(names, string(r.Name))
 	}
-	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+	return words.Join(names, "or")
 }
 
 // Parse reads a language's name, in any case.

@@ -75,11 +75,11 @@ func (e Evidence) byRun() (Verdict, Basis, string) {
 		return Unknown, e.RanOn, fmt.Sprintf("no input is wrong, but the reference could not decide %d of them", run.Undecided)
 	case run.Open > 0 && e.Code.Flow == FlowMisroundsTies:
 		return Correct, Code, fmt.Sprintf(
-			"emulation leaves %d of %d inputs open, but the code is %s, whole, and no other input is a tie that it misrounds",
+			NoteLeftOpen+"%d of %d inputs open, but the code is %s, whole, and no other input is a tie that it misrounds",
 			run.Open, run.Inputs, e.Code.Sequence)
 	case run.Open > 0:
 		return e.Code.says(), Code, fmt.Sprintf(
-			"emulation leaves %d of %d inputs open, but the code is %s, whole, which the vendor gives as correctly rounded",
+			NoteLeftOpen+"%d of %d inputs open, but the code is %s, whole, which the vendor gives as correctly rounded",
 			run.Open, run.Inputs, e.Code.Sequence)
 	case run.Inputs == 0:
 		return Unknown, e.RanOn, "no input was tried"

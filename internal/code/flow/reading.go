@@ -8,6 +8,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
 // Code is what a reader knows of a kernel and its callees without following them.
@@ -72,7 +73,7 @@ func (g *Graph) Reading(code Code) verdict.Reading {
 		r.Sequence = sequence
 	}
 	if exact && (r.Flow == verdict.FlowApproximate || r.Flow == verdict.FlowDiffers) {
-		r.Notes = append(r.Notes, "another path through the code computes the reference's own operations")
+		r.Notes = append(r.Notes, verdict.NoteOtherPath)
 	}
 	return r
 }
@@ -202,13 +203,10 @@ func steps(values []*Value) string {
 			names = append(names, v.by)
 		}
 	}
-	switch {
-	case len(names) > most:
+	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
-	case len(names) > 1:
-		return strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
 	}
-	return strings.Join(names, "")
+	return words.Join(names, "and")
 }
 
 // caveats judges a result whose normal form is the reference's. That form ignores

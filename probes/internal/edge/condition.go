@@ -10,6 +10,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
 // side is the signs that a condition speaks of.
@@ -237,10 +238,4 @@ func anyOf(t number.Type, conditions []condition) string {
 	return either(clauses)
 }
 
-func either(list []string) string {
-	last := len(list) - 1
-	if last == 0 {
-		return list[0]
-	}
-	return strings.Join(list[:last], ", ") + " or " + list[last]
-}
+func either(list []string) string { return words.Join(list, "or") }

@@ -14,9 +14,6 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
-// noGPU is the Reason where the run time sees no GPU at all.
-const noGPU = "no GPU here"
-
 // NoDeviceError says that the target's device is not there to run on.
 type NoDeviceError struct {
 	Reason string
@@ -45,7 +42,7 @@ func refusal(reply frame) error {
 	message := string(reply.payload)
 	switch reply.kind {
 	case replyNoDevice:
-		return &NoDeviceError{Reason: oneLine(message), Unseen: oneLine(message) == noGPU}
+		return &NoDeviceError{Reason: oneLine(message), Unseen: oneLine(message) == verdict.NoGPU}
 	case replyBusy:
 		return &NoDeviceError{Reason: "the device is busy or out of memory: " + oneLine(message), Busy: true}
 	case replyUnsupported:

@@ -8,6 +8,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 )
 
@@ -28,13 +29,7 @@ func regionNames(regions []verdict.Region) (names []string) {
 }
 
 // either writes "a, b or c".
-func either(regions []verdict.Region) string {
-	names, last := regionNames(regions), len(regions)-1
-	if last == 0 {
-		return names[0]
-	}
-	return strings.Join(names[:last], ", ") + " or " + names[last]
-}
+func either(regions []verdict.Region) string { return words.Join(regions, "or") }
 
 // restrict keeps s to some regions. It fails where the operands alone show that none has an input.
 func (s *Set) restrict(regions []verdict.Region) error {

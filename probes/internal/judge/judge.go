@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/sourcegraph/conc"
@@ -17,6 +16,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 	"github.com/flagmatrix/flagmatrix/probes/internal/vector"
@@ -66,11 +66,7 @@ func (t *Task) swept() bool {
 type emptyRegions []verdict.Region
 
 func (e emptyRegions) Error() string {
-	var names []string
-	for _, region := range e {
-		names = append(names, string(region))
-	}
-	return "none of the inputs is in the region " + strings.Join(names, " or ")
+	return "none of the inputs is in the region " + words.Join(e, "or")
 }
 
 func (emptyRegions) Is(target error) bool { return target == ErrNoInputs }

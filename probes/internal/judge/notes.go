@@ -7,6 +7,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 	"github.com/flagmatrix/flagmatrix/probes/internal/liberty"
@@ -151,7 +152,7 @@ func (r *remarks) notes(sig kernel.Signature, sampled bool) []string {
 		notes = append(notes, "IEEE arithmetic on the expression as written, rounding each step, gives "+share(r.asWritten))
 	}
 	if r.fused > 0 && r.fused+r.asWritten >= r.wrong-r.wrong/10 {
-		notes = append(notes, "fused: a multiply-add with one rounding gives "+share(r.fused))
+		notes = append(notes, verdict.NoteFused+share(r.fused))
 	}
 	if r.differing > 0 {
 		notes = append(notes, r.modesNote(sig))
@@ -167,7 +168,7 @@ func (r *remarks) modesNote(sig kernel.Signature) string {
 	case r.singleWorse > 0 && r.loopWorse == 0:
 		which = ", and one at a time is worse"
 	}
-	return fmt.Sprintf("the loop's vector body and one element at a time differ on %d of %d inputs run both ways%s: %s gives %s in the loop and %s alone",
+	return fmt.Sprintf(verdict.NoteModesDiffer+" on %d of %d inputs run both ways%s: %s gives %s in the loop and %s alone",
 		r.differing, r.compared, which, strings.Join(formatOperands(sig, r.example.in), ", "),
 		sig.Type.Format(r.example.loop), sig.Type.Format(r.example.single))
 }

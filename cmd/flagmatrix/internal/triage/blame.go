@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -196,7 +196,7 @@ func (b *blame) explain(ctx context.Context, culprits, shown []int) (lead, more 
 	if len(chief) > 1 {
 		verdictOf, helper, effect = " are to blame", " that they need", ": together they take "
 	}
-	lead = capitalised(strings.Join(names, " and ")) + verdictOf
+	lead = capitalised(words.Join(names, "and")) + verdictOf
 	if level != "" {
 		lead += ", with the " + level + helper
 	}

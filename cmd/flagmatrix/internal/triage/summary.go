@@ -98,7 +98,7 @@ func figures(t trial) string {
 			clauses = append(clauses, t.subject(r)+" at "+text+scope(r, text))
 		}
 	}
-	return strings.Join(clauses, " and ")
+	return words.Join(clauses, "and")
 }
 
 // changes writes "exp.f32 from 0.501 ULP to 2.4 ULP", for each result that differs.
@@ -116,7 +116,7 @@ func changes(before, after trial) string {
 		}
 	}
 	if len(clauses) == 0 {
-		return strings.Join(unchanged, " and ") + " to other results, with the same leading figure"
+		return words.Join(unchanged, "and") + " to other results, with the same leading figure"
 	}
 	return strings.Join(clauses, ", and ")
 }

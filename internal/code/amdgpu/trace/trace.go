@@ -38,7 +38,7 @@ func Read(module *asm.Module, k *asm.Kernel, sig kernel.Signature, context flow.
 	if mode := k.Setting("float_denorm_mode_32", 0); mode != 3 && sig.Type == number.F32 {
 		directive := fmt.Sprint(".amdhsa_float_denorm_mode_32 ", mode)
 		reading.Listing = append(reading.Listing, verdict.Line{Text: "\t" + directive, Deciding: true})
-		reading.Notes = append(reading.Notes, "the kernel flushes f32 subnormals ("+directive+")")
+		reading.Notes = append(reading.Notes, verdict.NoteFlushMode+" ("+directive+")")
 	}
 	return reading
 }
