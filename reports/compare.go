@@ -85,7 +85,7 @@ func compare(a, b *Result) []difference {
 	case a.Measured != nil && b.Measured != nil && a.Precision != nil && b.Precision != nil:
 		d.unranked(a, b, ranking)
 	case a.Measured != nil && b.Measured != nil:
-		d.errors(a, b, 0)
+		d.errors(a, b)
 		d.counts(a.Measured, b.Measured)
 	case a.Measured != nil && a.Basis == b.Basis && a.ran():
 		d.add(Regression, "figures", "measured", "not measured")
@@ -111,7 +111,7 @@ func (d *differences) budget(old, now *BudgetAnswer) {
 	}
 }
 
-func (d *differences) errors(a, b *Result, slack float64) {
+func (d *differences) errors(a, b *Result) {
 	m, n := a.Measured, b.Measured
 	// Right results have errors up to half an ULP, and which of them is largest
 	// depends only on which inputs count.
@@ -120,7 +120,7 @@ func (d *differences) errors(a, b *Result, slack float64) {
 	switch {
 	case bothRight && !sameInputs:
 	case m.MaxULP != nil && n.MaxULP != nil:
-		d.error("max error", *m.MaxULP, *n.MaxULP, slack)
+		d.error("max error", *m.MaxULP, *n.MaxULP)
 	case m.MaxULP != nil && sameInputs:
 		d.add(Regression, "max error", errorText(*m.MaxULP), "not measured")
 	case n.MaxULP != nil && n.Misrounded > 0:
@@ -133,7 +133,7 @@ func (d *differences) errors(a, b *Result, slack float64) {
 func (d *differences) bounds(a, b *Result, measured float64) {
 	switch old, now := a.bound(), b.bound(); {
 	case old > 0 && now > 0:
-		d.error("error bound", old, now, 0)
+		d.error("error bound", old, now)
 	case now > measured:
 		d.add(Regression, "error bound", "none", errorText(now))
 	case old > 0 && b.Open > 0 && b.Verdict == verdict.Approximate:
@@ -166,8 +166,7 @@ func errorText(v float64) string {
 	return ulp(v) + " ULP"
 }
 
-// error takes a change of at most slack for neither better nor worse.
-func (d *differences) error(what string, old, now, slack float64) {
+func (d *differences) error(what string, old, now float64) {
 	if old == now {
 		return
 	}
@@ -175,11 +174,7 @@ func (d *differences) error(what string, old, now, slack float64) {
 	if from == to {
 		from, to = strconv.FormatFloat(old, 'g', -1, 64)+" ULP", strconv.FormatFloat(now, 'g', -1, 64)+" ULP"
 	}
-	kind := worseIf(now > old)
-	if math.Abs(now-old) <= slack {
-		kind = OtherChange
-	}
-	d.add(kind, what, from, to)
+	d.add(worseIf(now > old), what, from, to)
 }
 
 func (d *differences) counts(m, n *Measured) {

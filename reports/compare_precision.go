@@ -9,9 +9,6 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
-// slightULP is a change in the largest error that is neither better nor worse.
-const slightULP = 0.01
-
 // ranked lists the differences of a ranking, and then the edges and liberties that came and went with them.
 func (d *differences) ranked(a, b *Result, ranking verdict.Ranking) {
 	if len(ranking.Differences) == 0 {
@@ -76,20 +73,25 @@ func (d *differences) cameAndWent(what string, old, now []string) {
 }
 
 // unranked lists what is too small for a ranking, which allows for the luck of a sample. Here the
-// inputs are the same, so a small change is real. It counts unless the ranking found a larger one.
+// inputs are the same, so a small change is real. It counts unless the ranking found one that outweighs it.
 func (d *differences) unranked(a, b *Result, ranking verdict.Ranking) {
 	p, q := a.Precision, b.Precision
-	if len(ranking.Differences) > 0 {
+	real, ranked := p.All.Open+q.All.Open == 0, len(ranking.Differences) > 0
+	// Of the other cases, the ranking or the largest error of all tells.
+	if e, f := p.Ordinary, q.Ordinary; real && e != nil && f != nil && e.Wrong > 0 && f.Wrong > 0 &&
+		(!ranked || ranking.Differences[0].Region != verdict.Ordinary) &&
+		(ranked || e.Largest() != p.All.Largest() || f.Largest() != q.All.Largest() || a.Open+b.Open > 0) {
+		d.error("error on ordinary inputs", e.Largest(), f.Largest())
+	}
+	if ranked {
+		if ranking.Standing == verdict.Incomparable {
+			d.bounds(a, b, value(a.MaxULP))
+		}
 		d.undecided(a.Measured, b.Measured)
 		return
 	}
-	real := p.All.Open+q.All.Open == 0
-	if e, f := p.Ordinary, q.Ordinary; real && e != nil && f != nil && e.Wrong > 0 && f.Wrong > 0 &&
-		(e.Largest() != p.All.Largest() || f.Largest() != q.All.Largest() || a.Open+b.Open > 0) {
-		d.error("error on ordinary inputs", e.Largest(), f.Largest(), slightULP)
-	}
 	if a.Open+b.Open == 0 {
-		d.errors(a, b, slightULP)
+		d.errors(a, b)
 		d.counts(a.Measured, b.Measured)
 		return
 	}

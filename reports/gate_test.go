@@ -28,6 +28,11 @@ func TestDiffRanksByPrecision(t *testing.T) {
 	flushing.Precision.Edges = []verdict.Edge{{Text: "flushes subnormals"}}
 	far := withError(misrounds, 17)
 	far.Precision.Subnormal = &Errors{Inputs: 9}
+	unflushed, bounded := withError(misrounds, 2.05), withError(approximate, 900)
+	unflushed.Precision.Subnormal, bounded.Precision.Subnormal = far.Precision.Subnormal, far.Precision.Subnormal
+	bounded.Misrounded, bounded.Open, bounded.MaxULP, bounded.BoundULP = 0, 900, nil, bounded.MaxULP
+	bounded.Precision.All.Open, bounded.Precision.Ordinary = 900, &Errors{Inputs: 1000, Open: 900, Maxima: verdict.Maxima{MaxULP: bounded.BoundULP}}
+	const gain = "subnormal inputs that are flushed: 9 -> 0; "
 	released.Precision, missed.Budget, met.Budget = nil, &BudgetAnswer{}, &BudgetAnswer{Met: true}
 
 	for _, c := range []struct {
@@ -37,9 +42,11 @@ func TestDiffRanksByPrecision(t *testing.T) {
 		{withError(approximate, 17), withError(misrounds, 3.5), "improvement: error on ordinary inputs: 17 ULP -> 3.5 ULP; verdict: approximate -> misrounds"},
 		{withError(misrounds, 3.5), withError(approximate, 17), "regression: error on ordinary inputs: 3.5 ULP -> 17 ULP; verdict: misrounds -> approximate"},
 		{withError(approximate, 2), withError(misrounds, 2), "other: verdict: approximate -> misrounds"},
-		{withError(misrounds, 0.501), withError(misrounds, 0.502), "other: max error: 0.501 ULP -> 0.502 ULP"},
+		{withError(misrounds, 0.501), withError(misrounds, 0.502), "regression: max error: 0.501 ULP -> 0.502 ULP"},
 		{withError(misrounds, 2.45), withError(misrounds, 2.55), "regression: max error: 2.45 ULP -> 2.55 ULP"},
 		{far, flushing, "regression: subnormal inputs that are flushed: 0 -> 9; error on ordinary inputs: 17 ULP -> 2 ULP; edges: now flushes subnormals"},
+		{flushing, unflushed, "regression: error on ordinary inputs: 2 ULP -> 2.05 ULP; " + gain + "edges: no longer flushes subnormals"},
+		{flushing, bounded, "regression: error bound: none -> 900 ULP; " + gain + "verdict: misrounds -> approximate; edges: no longer flushes subnormals"},
 		{met, missed, "regression: budget: met -> not met; max error: 0.501 ULP -> 0.502 ULP"},
 		{released, withError(approximate, 17), ""},
 		{released, withError(misrounds, 3.5), "regression: verdict: approximate -> misrounds; max error: 17 ULP -> 3.5 ULP"},

@@ -41,8 +41,6 @@ type Ranking struct {
 	Standing Standing
 	// Differences has the weightiest first: ordinary inputs, and then the edges.
 	Differences []Difference
-	// Why is a clause, for Incomparable.
-	Why string
 }
 
 // Lead is the standing by the weightiest difference alone, so it is never Mixed.
@@ -58,9 +56,10 @@ func (r Ranking) Lead() Standing {
 
 // Rank says how p stands to base, region by region. Either may be nil. A bound
 // shows that real bits above it are worse, but not that those below it are better.
+// Nor does a gain at an edge settle what a bound leaves in doubt on ordinary inputs.
 func Rank(base, p *Precision) Ranking {
 	if base == nil || p == nil {
-		return Ranking{Standing: Incomparable, Why: "the precision of one was not measured"}
+		return Ranking{Standing: Incomparable}
 	}
 	var r ranker
 	shared := false
@@ -80,16 +79,16 @@ func Rank(base, p *Precision) Ranking {
 	worse := slices.ContainsFunc(r.differences, func(d Difference) bool { return d.Worse })
 	better := slices.ContainsFunc(r.differences, func(d Difference) bool { return !d.Worse })
 	switch {
+	case len(r.differences) > 0 && r.doubted != nil && r.doubted.Worse != r.differences[0].Worse:
+		return Ranking{Standing: Incomparable, Differences: r.differences}
 	case worse && better:
 		return Ranking{Standing: Mixed, Differences: r.differences}
 	case worse:
 		return Ranking{Standing: Worse, Differences: r.differences}
 	case better:
 		return Ranking{Standing: Better, Differences: r.differences}
-	case !shared:
-		return Ranking{Standing: Incomparable, Why: "they were tried on different regions of inputs"}
-	case r.inDoubt:
-		return Ranking{Standing: Incomparable, Why: "one has real results where the other has only a bound"}
+	case !shared, r.doubted != nil:
+		return Ranking{Standing: Incomparable}
 	}
 	return Ranking{Standing: Same}
 }
@@ -99,16 +98,18 @@ type ranker struct {
 	region      Region
 	a, b        *Errors
 	differences []Difference
-	inDoubt     bool // a difference may be no more than that between a bound and real bits
+	// doubted would have been the weightiest difference, but may be no more than that between a bound and real bits.
+	doubted *Difference
 }
 
 // add records a difference, unless it is doubtful.
 func (r *ranker) add(aspect Aspect, worse, doubtful bool) {
-	if doubtful {
-		r.inDoubt = true
-		return
+	d := Difference{r.region, aspect, worse}
+	if !doubtful {
+		r.differences = append(r.differences, d)
+	} else if len(r.differences) == 0 && r.doubted == nil {
+		r.doubted = &d
 	}
-	r.differences = append(r.differences, Difference{r.region, aspect, worse})
 }
 
 // sides orders the two, given whether the second is the worse.

@@ -38,13 +38,15 @@ func TestRank(t *testing.T) {
 		"two bounds":                  {of(bound(2), nil), of(bound(9), nil), Worse, Worse},
 		"real bits within a bound":    {of(bound(2), nil), of(off(1), nil), Incomparable, Incomparable},
 		"real bits beyond a bound":    {of(bound(2), nil), of(off(9), nil), Worse, Worse},
+		"a wide bound, but no flush":  {of(off(0.6), flushes), of(bound(900), right), Incomparable, Incomparable},
+		"a wide bound, and a flush":   {of(off(0.6), right), of(bound(900), flushes), Worse, Worse},
 		"wrong more often":            {rate("uniform", 10), rate("uniform", 2700), Worse, Worse},
 		"rates of two distributions":  {rate("uniform", 10), rate("log-uniform", 2700), Same, Same},
 		"no region in common":         {of(off(1), nil), of(nil, off(9)), Incomparable, Incomparable},
 		"one that was never measured": {nil, of(off(1), nil), Incomparable, Incomparable},
 	} {
 		got := Rank(c.base, c.p)
-		if got.Standing != c.want || got.Lead() != c.lead || (got.Why != "") != (c.want == Incomparable) {
+		if got.Standing != c.want || got.Lead() != c.lead {
 			t.Errorf("%s: got %+v, want %s, led by %s", name, got, c.want, c.lead)
 		}
 		if back := Rank(c.p, c.base); back.Standing != opposite[c.want] || back.Lead() != opposite[c.lead] {

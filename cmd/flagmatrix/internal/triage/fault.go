@@ -19,7 +19,7 @@ func faultOf(bare, whole reports.Result) fault {
 	if verdictTells(bare.Verdict, whole.Verdict, ranking) {
 		return func(r reports.Result) bool { return r.Verdict == whole.Verdict }
 	}
-	i := slices.IndexFunc(ranking.Differences, func(d verdict.Difference) bool { return d.Worse })
+	i := slices.IndexFunc(ranking.Differences, isWorse)
 	if i < 0 {
 		return nil
 	}
@@ -33,10 +33,9 @@ func faultOf(bare, whole reports.Result) fault {
 	return func(r reports.Result) bool { return differs(bare, r, true) && !differs(whole, r, false) }
 }
 
-// verdictTells reports whether the verdicts alone show a loss. Neither of approximate and
-// misrounds is the worse, so between those it is left to the figures, where they compare.
+// verdictTells reports whether the verdicts alone show a loss.
+// Between inexact ones it is left to the figures, where they compare.
 func verdictTells(bare, whole verdict.Verdict, ranking verdict.Ranking) bool {
-	inexact := func(v verdict.Verdict) bool { return v == verdict.Approximate || v == verdict.Misrounds }
 	switch {
 	case bare == whole:
 		return false

@@ -144,7 +144,7 @@ func (t trial) promised() bool {
 // standing ranks two results by precision, and by verdict where that shows nothing.
 func standing(base, r reports.Result) verdict.Ranking {
 	ranking := verdict.Rank(base.Precision, r.Precision)
-	if ranking.Standing != verdict.Incomparable || base.Verdict == r.Verdict {
+	if ranking.Standing != verdict.Incomparable || base.Verdict == r.Verdict || inexact(base.Verdict) && inexact(r.Verdict) {
 		return ranking
 	}
 	if r.Status != verdict.OK || worseVerdict(base.Verdict, r.Verdict) {
@@ -152,6 +152,11 @@ func standing(base, r reports.Result) verdict.Ranking {
 	}
 	return verdict.Ranking{Standing: verdict.Better}
 }
+
+// inexact verdicts say only that a result is not correctly rounded, so neither is the worse.
+func inexact(v verdict.Verdict) bool { return v == verdict.Approximate || v == verdict.Misrounds }
+
+func isWorse(d verdict.Difference) bool { return d.Worse }
 
 func worseVerdict(base, v verdict.Verdict) bool {
 	return slices.Index(verdict.Verdicts, v) > slices.Index(verdict.Verdicts, base)
@@ -176,19 +181,16 @@ func (t trial) beats(base trial) bool {
 // loses reports whether t is worse than base in any way, whatever it gains in others.
 func (t trial) loses(base trial) bool {
 	return !slices.EqualFunc(base.Results, t.Results, func(before, r reports.Result) bool {
-		s := standing(before, r).Standing
-		return meets(r) || !meets(before) && s != verdict.Worse && s != verdict.Mixed
+		s := standing(before, r)
+		return meets(r) || !meets(before) && s.Standing != verdict.Worse && !slices.ContainsFunc(s.Differences, isWorse)
 	})
 }
 
 // roundsMore reports whether t rounds where base kept more digits, which may add to an error.
 func (t trial) roundsMore(base trial) bool {
-	does := func(r reports.Result, l verdict.Liberty) bool {
-		return r.Precision != nil && slices.Contains(r.Precision.Liberties, l)
-	}
 	return !slices.EqualFunc(base.Results, t.Results, func(before, r reports.Result) bool {
 		return !slices.ContainsFunc([]verdict.Liberty{verdict.Fuses, verdict.Widens}, func(l verdict.Liberty) bool {
-			return does(before, l) && !does(r, l)
+			return Takes(before, l) && !Takes(r, l)
 		})
 	})
 }
