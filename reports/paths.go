@@ -97,6 +97,10 @@ func (h hider) result(r *Result) {
 	for name, value := range r.Env {
 		r.Env[name] = h.hide(value)
 	}
+	if r.Baseline != nil {
+		r.Baseline = new(*r.Baseline)
+		h.lists(&r.Baseline.Flags, &r.Baseline.Commands)
+	}
 	if r.Layers != nil {
 		r.Layers = new(*r.Layers)
 		h.text(&r.Layers.DriverReason, &r.Layers.CodeReason, &r.Layers.Disagreement)

@@ -34,6 +34,7 @@ func TestOwnPathsAreHidden(t *testing.T) {
 	const own = "/home/al/secret"
 	result := made("cc", "cpu", "-I"+own, "div.f32", verdict.Misrounds, "divss")
 	result.Notes, result.Warnings, result.Env = []string{"in " + own}, []string{own + ": old"}, map[string]string{"CPATH": own}
+	result.Baseline = &Baseline{Flags: []string{"-I" + own}}
 	results := []Result{result, notOK("cc", "cpu", "-L"+own, "div.f32", verdict.Failed, own+" is absent")}
 	r := &Report{Results: results, Findings: Findings(results), Notes: []string{own}}
 	better := made("cc", "cpu", "-I"+own, "div.f32", verdict.Correct, "divss")
@@ -45,6 +46,9 @@ func TestOwnPathsAreHidden(t *testing.T) {
 		if strings.Contains(out, "/home/al") || !strings.Contains(out, "~/secret") {
 			t.Errorf("the path is shown, or lost:\n%s", shorten(out, 3000))
 		}
+	}
+	if got := ownPaths().hideIn(r).Results[0].Baseline.Flags[0]; got != "-I~/secret" {
+		t.Errorf("the baseline has %s", got)
 	}
 	wantAll(t, render(t, r, JSON), own)
 }

@@ -98,10 +98,14 @@ func (a answer) subject() string {
 
 // only writes "ordinary inputs with x=0:1", or nothing if any input could be tried.
 func (r *Report) only() string {
-	if len(r.At) > 0 || len(r.Region) == 0 && r.Domain == "" {
+	domain := r.Domain
+	if len(r.At) > 0 { // only a region leaves out operands that were given
+		domain = ""
+	}
+	if len(r.Region) == 0 && domain == "" {
 		return ""
 	}
-	return joinPresent(" ", join(r.Region, "and"), "inputs", labelled("with ", r.Domain))
+	return joinPresent(" ", join(r.Region, "and"), "inputs", labelled("with ", domain))
 }
 
 func (a answer) predicate() string {

@@ -49,6 +49,11 @@ func precise(r *Result, source verdict.Source, maxULP float64, wrongPercent uint
 	}
 }
 
+func TestARegionThatLeavesOutGivenOperandsIsNamed(t *testing.T) {
+	r := &Report{At: []string{"1", "0"}, Region: []Region{verdict.Ordinary}}
+	wantAll(t, r.Sentence(made("cc", "cpu", "", "exp.f32", verdict.Correct, "a")), "Yes: exp.f32, tried only on ordinary inputs,")
+}
+
 func TestManyEdgesAreCounted(t *testing.T) {
 	if got, want := someEdges([]string{"a", "b", "c", flushesSubnormals, "d"}), "a; b; flushes subnormals; and 2 more"; got != want {
 		t.Errorf("got %q, want %q", got, want)
