@@ -39,6 +39,46 @@ func TestTheMaximaAgreeWithTheCounts(t *testing.T) {
 	}
 }
 
+func TestVeryTightLimits(t *testing.T) {
+	for _, c := range []struct {
+		probe          string
+		at             []string
+		limit          float64
+		met, unsettled bool
+	}{
+		{"exp.f32", []string{"1e-37"}, 1.01e-37, true, false}, // the error is about x
+		{"exp.f32", []string{"1e-37"}, 0.99e-37, false, false},
+		{"exp.f32", []string{"-200"}, 1.39e-87, true, false},
+		{"exp.f32", []string{"-200"}, 1.38e-87, false, false},
+		{"sin.f32", []string{"-1e-30"}, 1.7e-91, true, false}, // x^3/6
+		{"sin.f32", []string{"-1e-30"}, 1.6e-91, false, false},
+		{"mul.f64", []string{"1e-160,1e-160"}, 0, false, false},
+		{"mul.f64", []string{"3,5", "2,7"}, 0, true, false},
+		{"exp.f32", []string{"1e-37", "1e-36"}, 1e-30, false, true},
+		{"exp.f32", []string{"1e-37", "1e-36"}, 1e-12, true, false},
+	} {
+		m := &Matrix{Probes: []string{c.probe}, Toolchains: []Toolchain{onPath(t, "gcc", "-O2")}}
+		r := runMatrix(t, m, Options{At: c.at, Budget: &reports.Budget{Budget: verdict.Budget{MaxAbs: &c.limit}}}).Results[0]
+		if b := r.Budget; b.Met != c.met || b.Unsettled != c.unsettled {
+			t.Errorf("%s at %s, within %g: got %+v", c.probe, c.at, c.limit, b)
+		}
+	}
+}
+
+// Their extreme and subnormal inputs have only very small errors.
+func TestUnrankedErrorsMeetAUsualLimit(t *testing.T) {
+	m := &Matrix{Inputs: "quick", Probes: []string{"sin.f32", "sin.f64", "cos.f32", "exp.f32", "exp.f64", "atan.f32", "atan.f64"}, Toolchains: []Toolchain{onPath(t, "gcc", "-O2")}}
+	m.Expectations = []reports.Expectation{{MaxAbs: new(1e-3)}, {MaxULP: new(4.0)}, {MaxRel: new(1e-3), Region: []reports.Region{verdict.Extreme}}}
+	report := runMatrix(t, m, Options{Domain: "x=-1:1"})
+	for _, e := range report.Expectations {
+		for j := range report.Results {
+			if r := &report.Results[j]; holds(&e, r) != nil {
+				t.Errorf("%s: %v", r.Probe, holds(&e, r))
+			}
+		}
+	}
+}
+
 func TestBudgetsNeedEvidence(t *testing.T) {
 	within := func(ulp float64) reports.Budget { return reports.Budget{Budget: verdict.Budget{MaxULP: &ulp}} }
 	ran := func(change func(*reports.Result, *reports.Errors)) reports.Result {

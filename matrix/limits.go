@@ -50,6 +50,8 @@ type part struct {
 	*verdict.Errors
 	region verdict.Region // empty in a report from before there were regions
 	typ    number.Type
+	// resolution is the error in ULP below which results were not ranked.
+	resolution float64
 }
 
 // check never passes for want of evidence. Its error is a clause.
@@ -93,10 +95,14 @@ func partsOf(r *reports.Result, regions []verdict.Region) ([]part, error) {
 	case r.Precision == nil:
 		return olderParts(r.Measured, typ), nil
 	}
+	resolution := verdict.SampledResolution
+	if r.Measured != nil && r.Exhaustive {
+		resolution = verdict.SweptResolution
+	}
 	var parts []part
 	for _, region := range verdict.Regions {
 		if e := r.Precision.In(region); e != nil && (len(regions) == 0 || slices.Contains(regions, region)) {
-			parts = append(parts, part{e, region, typ})
+			parts = append(parts, part{e, region, typ, resolution})
 		}
 	}
 	if parts == nil {
@@ -176,6 +182,8 @@ func (u rule) checkFigure(p part) error {
 		return nil
 	case figure == nil:
 		return unsettledf("the error was not measured on %s", p.inputs(p.Inputs))
+	case *figure <= *limit && p.hidden(maxima)**figure > *limit:
+		return unsettledf("the errors on %s are too small to be ranked, so the largest may be above %v", p.inputs(p.Inputs), *limit)
 	case *figure <= *limit:
 		return nil
 	}
@@ -190,6 +198,15 @@ func (u rule) checkFigure(p part) error {
 		return fmt.Errorf("flushing makes the %s %s, above %v%s", what, amount, *limit, where)
 	}
 	return fmt.Errorf("the %s is %s, above %v%s", what, amount, *limit, where)
+}
+
+// hidden is by what factor the largest error may be above m's. Among several
+// inputs, the judge cannot tell which of very small errors is the largest.
+func (p part) hidden(m *verdict.Maxima) float64 {
+	if p.Inputs == 1 || m.MaxULP == nil || *m.MaxULP == 0 {
+		return 1
+	}
+	return max(p.resolution / *m.MaxULP, 1)
 }
 
 // figure picks the one that the rule limits, with its input and its name.

@@ -113,6 +113,14 @@ type Maxima struct {
 	MaxULPLow *float64 `json:"max_ulp_opencl,omitempty"`
 }
 
+// Errors below these, in ULP, are not ranked against each other, so a maximum may be low by as much.
+const (
+	SampledResolution = 0x1p-22 // the error of an estimate of the reference
+	// Most errors of exp near zero are far smaller than a sweep's estimate can
+	// tell, and to rank them would take the reference for every input there.
+	SweptResolution = 0x1p-11
+)
+
 // Typical is a sample of ordinary inputs that seeks no faults, so that its counts are rates.
 type Typical struct {
 	Distribution string  `json:"distribution"`

@@ -40,6 +40,35 @@ func enclose(steps []step, in formula.Operands, lenient bool) Value {
 	return Value{State: Undecided}
 }
 
+// Resolved is Precise, and also finds the size of an error that is too small for that, as of exp(1e-38).
+func (e *Evaluator) Resolved(in formula.Operands) Value {
+	const (
+		coarse = 0x1p-20 // a larger offset is good to 30 bits as it is
+		enough = 2048    // bits for the least offset that a float64 holds
+	)
+	v, t := e.Precise(in), e.typ
+	if e.stepwise != nil || v.State != Decided || !t.IsFloat() || t.Abs(v.Bits) >= t.Inf() || math.Abs(v.offset) > coarse {
+		return v
+	}
+	for prec := precise.FirstPrecision; prec <= min(lastPrecision(e.fast.steps), enough); prec *= 2 {
+		q := attempt(e.fast.steps, in, prec)
+		if q.HasInterval() {
+			q = precise.NewPass(prec).Add(q, precise.FromBits(t, v.Bits).Neg())
+		}
+		if !q.HasInterval() { // it is exact
+			break
+		}
+		if d := q.Interval(prec); d.ExcludesZero() && precise.Difference(d.Hi, d.Lo).BitLen()+30 < d.Bits() {
+			v.offset = precise.Ratio(d.Lo, precise.Clamped(d.Exp)-int(v.unit))
+			if v.Bits&t.Sign() != 0 {
+				v.offset = -v.offset
+			}
+			break
+		}
+	}
+	return v
+}
+
 func attempt(steps []step, in formula.Operands, prec int) precise.Quantity {
 	p := precise.NewPass(prec)
 	all := make([]precise.Quantity, len(steps)+formula.MaxArgs)

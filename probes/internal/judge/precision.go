@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
 	"github.com/flagmatrix/flagmatrix/probes/internal/inputs"
 )
@@ -19,10 +20,6 @@ type precision struct {
 	// negligible is the error in ULP up to which a correct result sets no record.
 	negligible float64
 }
-
-// sweptNegligible is a sweep's negligible error. Most errors of exp near zero are far smaller
-// than an estimate's own, and to rank them would take the reference for every input there.
-const sweptNegligible = 0x1p-11
 
 type regionErrors struct {
 	inputs, wrong, open, undecided       uint64
@@ -42,7 +39,7 @@ type maxima struct {
 func newPrecision(task *Task) *precision {
 	p := &precision{tiles: newErrorMap(task.Signature)}
 	if task.swept() {
-		p.negligible = sweptNegligible
+		p.negligible = verdict.SweptResolution
 	}
 	for _, b := range task.Budgets {
 		p.budgets = append(p.budgets, newBudget(b))

@@ -49,13 +49,24 @@ type refiner struct {
 func (f refiner) maxima(m *maxima) {
 	if m.ulp.set && f.reference != nil {
 		m.ulp.figure, m.abs.figure, m.rel.figure = f.error(&m.ulp).ULP, f.error(&m.abs).Abs, f.error(&m.rel).Rel
+		// Very small errors were not ranked, so another record may turn out to have the largest.
+		for _, other := range []*record{&m.abs, &m.rel} {
+			if ulp := f.error(other).ULP; m.ulp.figure < min(ulp, verdict.SweptResolution) {
+				m.ulp = *other
+				m.ulp.figure = ulp
+			}
+		}
+	}
+	if m.abs.figure == 0 && m.rel.figure > 0 { // too small for a float64, but no zero
+		m.abs = m.rel
+		m.abs.figure = math.SmallestNonzeroFloat64
 	}
 }
 
 func (f refiner) error(r *record) exact.Error {
 	v, ok := f.known[r.in]
 	if !ok {
-		if v = f.reference.Precise(r.in); v.State != exact.Decided {
+		if v = f.reference.Resolved(r.in); v.State != exact.Decided {
 			v = f.reference.Eval(r.in)
 		}
 		f.known[r.in] = v

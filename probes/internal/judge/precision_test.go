@@ -242,7 +242,7 @@ func TestPrecisionOfOneInput(t *testing.T) {
 		{"an exact zero", "x - y", "1,1", f32, 0, verdict.Special, 0, 0, 0, 0},
 		{"the other zero", "x - y", "1,1", f32, 0x80000000, verdict.Special, 1, 0, 0, 0},
 		{"a number for zero", "x - y", "1,1", f32, 2, verdict.Special, 1, 2, 0x1p-148, huge},
-		{"an underflow is no exact zero", "exp(x)", "-1000", f32, 0, verdict.Subnormal, 0, 0, 0, 1},
+		{"an underflow is no exact zero", "exp(x)", "-1000", f32, 0, verdict.Subnormal, 0, 0, 5e-324, 1},
 		{"a flushed result", "x*y", "0x1p-126,0.5", f32, 0, verdict.Subnormal, 1, 0x1p22, 0x1p-127, 1},
 		{"rounds up to the least normal", "x*y", "0x1p-126,0x3f7fffff", f32, 0x00800000, verdict.Subnormal, 0, 0.5, 0x1p-150, 1.0 / (1<<24 - 1)},
 		{"rounds up to 2^8", "x + y", "255.875,0.09375", f16, 0x5c00, verdict.Ordinary, 0, 0.25, 0.03125, 0.03125 / 255.96875},

@@ -161,7 +161,7 @@ func (w *worker) missed(seen *precision, sample *inputs.Typical, trials []trial,
 		takeWorst(func(_ int, t *trial) bool { return t.standing == open })
 	}
 	largest := max(ordinary.unflushedMaxima.ulp.figure, ordinary.flushedMaxima.ulp.figure)
-	if figures != nil && figures.P99ULP > largest+estimateError {
+	if figures != nil && figures.P99ULP > largest+verdict.SampledResolution {
 		takeWorst(func(_ int, t *trial) bool { return t.standing != right && !math.IsInf(t.ulp, 1) })
 	}
 	for _, b := range seen.budgets {
@@ -178,9 +178,6 @@ func (w *worker) missed(seen *precision, sample *inputs.Typical, trials []trial,
 	}
 	return points
 }
-
-// estimateError is how far an error in ULP may be from the truth, until it is refined.
-const estimateError = 0x1p-22
 
 // addTo puts the figures in a result.
 func (t *typical) addTo(result *verdict.Tally) {
