@@ -2,6 +2,7 @@ package reports
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
@@ -47,16 +48,8 @@ func (r *Result) observedSentence() string {
 	if o == nil {
 		return ""
 	}
-	value := r.valued(o.Value)
-	answer := "Unknown: the evidence does not show whether this build of " + r.Probe + " can return " + value
-	switch r.Observed {
-	case verdict.Given:
-		answer = "Given: this build of " + r.Probe + " returns " + value
-	case verdict.Allowed:
-		answer = "Allowed: " + value + " lies in the range that the documented bounds leave this build of " + r.Probe
-	case verdict.Impossible:
-		answer = "Impossible: this build of " + r.Probe + " does not return " + value
-	}
+	// A function's bits change with the release of its library, so the build is named in full.
+	value, build := r.valued(o.Value), joinPresent(" ", r.Probe, "as built by", r.Toolchain, r.Version, labelled("for ", r.Target))
 	var gives, allows string
 	if len(o.Gives) > 0 {
 		gives = o.witness(r) + " gives " + r.valued(o.Gives[0])
@@ -64,16 +57,34 @@ func (r *Result) observedSentence() string {
 	if len(o.Gives) > 1 {
 		gives += " in a loop's vector body, and " + r.valued(o.Gives[1]) + " alone"
 	}
-	switch {
-	case r.Observed == verdict.Given:
-	case o.Unbounded:
-		allows = "no bound is documented for these operands"
-	case o.Low != "":
-		allows = "the documented bounds allow " + o.Low + " to " + o.High
-	case r.Observed == verdict.Impossible && o.By == ByDevice && r.Promise != verdict.Correct:
-		answer, allows = answer+" on this machine", "the code does not promise the same on another"
+	if o.Low != "" && !o.Unbounded {
+		allows = "the documented bounds allow " + r.valued(o.Low) + " to " + r.valued(o.High)
 	}
-	return fullStop(answer + labelled(": ", joinPresent("; ", gives, allows, o.Doubt)))
+	answer := "Unknown: the evidence does not show whether " + build + " can return " + value
+	switch r.Observed {
+	case verdict.Given:
+		answer, allows = "Given: "+build+" returns "+value+", going by "+strings.TrimSuffix(o.witness(r), ","), ""
+		if len(o.Gives) < 2 {
+			gives = ""
+		}
+	case verdict.Allowed:
+		answer = "Allowed: the documented bounds let " + build + " return " + value
+		if o.Unbounded {
+			answer = "Allowed, only since no bound is documented for these operands: nothing rules out that " + build + " returns " + value
+		}
+		if gives != "" {
+			answer, gives = "Allowed, but not reproduced: for "+build+", "+gives+", not "+value, ""
+			allows = cmp.Or(allows, "no bound is documented for these operands, so nothing is ruled out")
+		}
+	case verdict.Impossible:
+		answer = "Impossible: " + build + " does not return " + value
+		if o.Low == "" && o.By == ByDevice && r.Promise != verdict.Correct {
+			answer, allows = answer+" on this machine", "the code does not promise the same on another"
+		} else if r.Promise != verdict.Correct {
+			allows = joinPresent("; ", allows, "another release of the compiler may give other bits")
+		}
+	}
+	return fullStop(joinPresent("; ", answer, gives, allows, o.Doubt))
 }
 
 func (o *Observation) witness(r *Result) string {

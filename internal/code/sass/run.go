@@ -54,6 +54,9 @@ func (k *Kernel) Run(data uint64, unit Unit) (uint64, error) {
 			next = k.position(l.operands[0])
 		}
 	}
+	if slices.ContainsFunc(k.lines, func(l line) bool { return l.mnemonic() == "RRO" }) {
+		return 0, errors.New("before sm_70 its argument is reduced by RRO, which is not modelled")
+	}
 	return 0, errors.New("its SASS has an instruction that flagmatrix does not follow")
 }
 

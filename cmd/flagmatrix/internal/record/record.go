@@ -24,7 +24,7 @@ import (
 func Run(ctx context.Context, spec toolchains.Spec, arch string, options toolchains.Options) (*sfu.Profile, error) {
 	toolchain, err := toolchains.Find(ctx, spec, options)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("record needs an NVIDIA GPU, and a CUDA compiler: %w", err)
 	}
 	plan, err := toolchain.Plan(ctx, toolchains.Request{Language: kernel.CUDA, Target: arch})
 	if err != nil {
