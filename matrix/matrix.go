@@ -105,7 +105,7 @@ type Expression struct {
 type Options struct {
 	// Probes replaces the matrix's probes. Its expressions then run only if named here.
 	Probes []string
-	At     []string // each X[,Y[,Z]]: try only these operands
+	At     []string // each X[,Y[,Z[,W]]]: try only these operands
 	Domain string   // such as x=1:4: try only operands in these ranges
 	Seed   uint64
 	// Regions, if there are any, are the only ones whose inputs are tried.

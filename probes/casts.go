@@ -47,7 +47,7 @@ func (p Probe) castCaveat(set *inputs.Set) string {
 			moved++
 		}
 	}
-	const advice = ": to have the code's own steps rounded, use --reference stepwise with no --exact"
+	const advice = ": write the code's own steps as the reference, with --reference stepwise"
 	switch {
 	case moved > 0 && onlyZero && stepwise:
 		return "the reference is zero on everyday inputs, since each step is rounded whether it is cast or not" + advice

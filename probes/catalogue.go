@@ -124,16 +124,6 @@ func (o operation) probe(t number.Type) Probe {
 	}
 }
 
-func visitNodes(n *formula.Node, visit func(*formula.Node)) {
-	if n == nil {
-		return
-	}
-	visit(n)
-	for _, arg := range n.Args {
-		visitNodes(arg, visit)
-	}
-}
-
 // LatestCatalogue is the number of the catalogue that holds every built-in probe.
 const LatestCatalogue = 2
 

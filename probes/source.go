@@ -37,7 +37,9 @@ func (p Probe) needsDouble() bool {
 		return p.Type == number.F64 // the reference need not have the types of the code
 	}
 	double := false
-	visitNodes(p.Reference.Root, func(n *formula.Node) { double = double || n.Type == number.F64 })
+	if root := p.Reference.Root; root != nil {
+		double = double || root.Has(func(n *formula.Node) bool { return n.Type == number.F64 })
+	}
 	return double
 }
 

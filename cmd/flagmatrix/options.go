@@ -47,7 +47,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.StringSliceVar(&s.run.Probes, "probes", nil, "the probes, as `A,B`; globs are allowed")
 	f.IntVar(&s.catalogue, "catalogue", 0, "let globs select from catalogue `N`: 1, the default, or 2, which has every probe")
 	f.StringVar(&s.inputs, "inputs", "", "the `SET` of inputs: quick, standard (the default), exhaustive or a number")
-	f.StringArrayVar(&s.run.At, "at", nil, "try only the operands `X[,Y[,Z]]`: bit patterns, hex floats or decimals; repeatable")
+	f.StringArrayVar(&s.run.At, "at", nil, "try only the operands `X[,Y[,Z[,W]]]`: bit patterns, hex floats or decimals; repeatable")
 	f.BoolVar(&s.run.Constants, "constants", false, "with --at: give the verdict for operands that the compiler can see")
 	f.StringVar(&s.run.Domain, "domain", "", "try only operands in the closed ranges `x=LO:HI,y=LO:HI`")
 	f.StringSliceVar(&s.regions, "region", nil, "try only the inputs of the regions `A,B`: ordinary, extreme, subnormal or special")
