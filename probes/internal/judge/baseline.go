@@ -36,19 +36,22 @@ type baselineWorker struct {
 	arity        int
 	runner, rest kernel.Worker
 
-	// values is the reference for each element of the batch, and open has those that are only one choice of many.
-	values []exact.Value
-	open   []kernel.Outcome
+	spare kernel.Block // for inputs that are not the batch's
+
+	// batch has the batch's answers, and open those that count as open.
+	batch answers
+	open  []kernel.Outcome
 	// alone has the batch's results one at a time, or is empty.
 	alone []uint64
 	// flushed is the reference at the batch's inputs once their subnormal operands are zeros.
 	flushed map[inputs.Point]exact.Value
+	plane   []uint64
 	merged  []kernel.Outcome
 	sawOpen bool
 }
 
 func openBaseline(ctx context.Context, task *Task) (b *baselineWorker, err error) {
-	b = &baselineWorker{Baseline: task.Baseline, t: task.Type, arity: task.Arity, flushed: map[inputs.Point]exact.Value{}}
+	b = &baselineWorker{Baseline: task.Baseline, t: task.Type, arity: task.Arity, spare: kernel.NewBlock(), flushed: map[inputs.Point]exact.Value{}}
 	if b.runner, err = b.Runner.Open(ctx); err != nil {
 		return nil, ofBaseline(err)
 	}
@@ -83,22 +86,57 @@ func ofBaseline(err error) error {
 	return fmt.Errorf("in the baseline: %w", err)
 }
 
-// operands gives one operand of element i.
-type operands func(operand, i int) uint64
+// answers are a baseline's results for some inputs. For an open input, it is that of the nearest choices.
+type answers struct {
+	bits, rest []uint64
+	open       []kernel.Outcome // valid until the next run
+}
 
-func (b *baselineWorker) run(ctx context.Context, on kernel.Worker, n int, from operands, mode kernel.Mode) ([]kernel.Outcome, error) {
-	block := on.Block()
+// run runs one of the baseline's kernels on the first n operands of a block of the task's type, and appends the results to bits.
+func (b *baselineWorker) run(ctx context.Context, on kernel.Worker, from kernel.Block, n int, mode kernel.Mode, bits []uint64,
+) ([]uint64, []kernel.Outcome, error) {
+	block, size := on.Block(), b.t.Size()
 	for operand := range b.arity {
+		if b.Type == b.t {
+			start := kernel.Offset(operand) * size
+			copy(block[start:][:n*size], from[start:])
+			continue
+		}
+		doubles := kernel.View[uint64](block, operand)
 		for i := range n {
-			bits := from(operand, i)
-			if b.Type != b.t {
-				bits = math.Float64bits(b.t.Float64(bits))
-			}
-			block.Set(b.Type, operand, i, bits)
+			doubles[i] = math.Float64bits(b.t.Float64(from.Get(b.t, operand, i)))
 		}
 	}
 	open, err := runStoring(ctx, on, b.Type, n, mode)
-	return open, ofBaseline(err)
+	if err != nil {
+		return nil, nil, ofBaseline(err)
+	}
+	return appendPlane(bits, block, b.Type, kernel.ResultPlane, n), open, nil
+}
+
+func appendPlane(bits []uint64, block kernel.Block, t number.Type, plane, n int) []uint64 {
+	switch t.Size() {
+	case 2:
+		return appendWords(bits, kernel.View[uint16](block, plane)[:n])
+	case 4:
+		return appendWords(bits, kernel.View[uint32](block, plane)[:n])
+	}
+	return append(bits, kernel.View[uint64](block, plane)[:n]...)
+}
+
+func appendWords[W kernel.Word](bits []uint64, words []W) []uint64 {
+	for _, word := range words {
+		bits = append(bits, uint64(word))
+	}
+	return bits
+}
+
+// compute replaces a with the answers for the first n operands of a block.
+func (b *baselineWorker) compute(ctx context.Context, a *answers, from kernel.Block, n int) (err error) {
+	if a.bits, a.open, err = b.run(ctx, b.runner, from, n, kernel.Loop, a.bits[:0]); err == nil && b.rest != nil {
+		a.rest, _, err = b.run(ctx, b.rest, from, n, kernel.Loop, a.rest[:0])
+	}
+	return err
 }
 
 // value takes a result of the baseline's kernel for the real one.
@@ -109,79 +147,61 @@ func (b *baselineWorker) value(bits uint64) exact.Value {
 	return exact.Given(b.t, bits)
 }
 
-// compute appends the reference at n inputs to values. For an open input, it is the result of the nearest choices.
-func (b *baselineWorker) compute(ctx context.Context, values []exact.Value, n int, from operands) ([]exact.Value, []kernel.Outcome, error) {
-	open, err := b.run(ctx, b.runner, n, from, kernel.Loop)
-	if err == nil && b.rest != nil {
-		_, err = b.run(ctx, b.rest, n, from, kernel.Loop)
+// reference is answer i, whose operands are in.
+func (b *baselineWorker) reference(a *answers, i int, in *inputs.Point) exact.Value {
+	v := b.value(a.bits[i])
+	if b.rest != nil {
+		v = exact.GivenPair(math.Float64frombits(a.bits[i]), math.Float64frombits(a.rest[i]))
 	}
-	if err != nil {
+	// A signalling NaN that gave a number might not have, with a conversion less.
+	if t := b.t; b.OtherCode && t.IsFloat() && !t.IsNaN(v.Bits) &&
+		slices.ContainsFunc(in[:b.arity], func(bits uint64) bool { return t.IsNaN(bits) && bits&t.NaN() != t.NaN() }) {
+		v.State = exact.Outside
+	}
+	return v
+}
+
+// at appends the reference at some inputs to values. It leaves the batch's answers as they are.
+func (b *baselineWorker) at(ctx context.Context, values []exact.Value, points []inputs.Point) ([]exact.Value, []kernel.Outcome, error) {
+	for i := range points {
+		for operand := range b.arity {
+			b.spare.Set(b.t, operand, i, points[i][operand])
+		}
+	}
+	var a answers
+	if err := b.compute(ctx, &a, b.spare, len(points)); err != nil {
 		return nil, nil, err
 	}
-	block := b.runner.Block()
-	for i := range n {
-		bits := block.Get(b.Type, kernel.ResultPlane, i)
-		v := b.value(bits)
-		if b.rest != nil {
-			v = exact.GivenPair(math.Float64frombits(bits), math.Float64frombits(b.rest.Block().Get(b.Type, kernel.ResultPlane, i)))
-		}
-		if b.OtherCode && b.hidesSignal(from, i, v) {
-			v.State = exact.Outside
-		}
-		values = append(values, v)
+	for i := range points {
+		values = append(values, b.reference(&a, i, &points[i]))
 	}
-	return values, open, nil
+	return values, a.open, nil
 }
-
-// hidesSignal reports whether a signalling NaN gave a number. With a conversion less, it might not have.
-func (b *baselineWorker) hidesSignal(from operands, i int, v exact.Value) bool {
-	t := b.t
-	for operand := 0; operand < b.arity && t.IsFloat(); operand++ {
-		if bits := from(operand, i); t.IsNaN(bits) && bits&t.NaN() != t.NaN() {
-			return !t.IsNaN(v.Bits)
-		}
-	}
-	return false
-}
-
-// at appends the reference at some inputs to values.
-func (b *baselineWorker) at(ctx context.Context, values []exact.Value, points []inputs.Point) ([]exact.Value, []kernel.Outcome, error) {
-	return b.compute(ctx, values, len(points), func(operand, i int) uint64 { return points[i][operand] })
-}
-
-func (w *worker) operand(operand, i int) uint64 { return w.block.Get(w.t, operand, i) }
 
 // consultAlone runs the batch one element at a time. The baseline's vector body may differ from its tail too.
-func (w *worker) consultAlone(ctx context.Context) error {
+func (w *worker) consultAlone(ctx context.Context) (err error) {
 	b := w.baseline
-	if _, err := b.run(ctx, b.runner, w.batch.Len, w.operand, kernel.Single); err != nil {
-		return err
-	}
-	b.alone = b.alone[:0]
-	for i := range w.batch.Len {
-		b.alone = append(b.alone, b.value(b.runner.Block().Get(b.Type, kernel.ResultPlane, i)).Bits)
-	}
-	return nil
+	b.alone, _, err = b.run(ctx, b.runner, w.block, w.batch.Len, kernel.Single, b.alone[:0])
+	return err
 }
 
 // agreesAlone reports whether element i's result one at a time is the baseline's, called in that way.
 func (w *worker) agreesAlone(i int, got uint64) bool {
-	return w.baseline != nil && exact.Given(w.t, w.baseline.alone[i]).Matches(got)
+	return w.baseline != nil && w.baseline.value(w.baseline.alone[i]).Matches(got)
 }
 
 // consult takes the reference for a batch that has run in the loop. An input is open if either build leaves it so.
-func (w *worker) consult(ctx context.Context) (err error) {
+func (w *worker) consult(ctx context.Context) error {
 	b := w.baseline
 	if err := w.consultFlushed(ctx); err != nil {
 		return err
 	}
-	var open []kernel.Outcome
-	if b.values, open, err = b.compute(ctx, b.values[:0], w.batch.Len, w.operand); err != nil {
+	if err := b.compute(ctx, &b.batch, w.block, w.batch.Len); err != nil {
 		return err
 	}
 	own := w.open
 	b.open, b.merged = b.open[:0], b.merged[:0]
-	for _, o := range open {
+	for _, o := range b.batch.open {
 		if b.closeEnough(&o) {
 			continue
 		}
@@ -193,7 +213,7 @@ func (w *worker) consult(ctx context.Context) (err error) {
 		if len(own) > 0 && own[0].Index == o.Index {
 			both, own = own[0], own[1:]
 		}
-		if b.SameInstructions && both == o && b.values[o.Index].Matches(got) {
+		if b.SameInstructions && both == o && b.value(b.batch.bits[o.Index]).Matches(got) {
 			b.sawOpen = true
 			continue
 		}
@@ -216,9 +236,14 @@ func (w *worker) consultFlushed(ctx context.Context) error {
 	b := w.baseline
 	clear(b.flushed)
 	var points []inputs.Point
-	for i := 0; i < w.batch.Len && w.t.IsFloat(); i++ {
-		in := w.input(i)
-		if zeros := b.flush(in); zeros != in {
+	for operand := 0; operand < b.arity && b.t.IsFloat(); operand++ {
+		magnitude, minNormal := b.t.Sign()-1, b.t.MinNormal()
+		b.plane = appendPlane(b.plane[:0], w.block, b.t, operand, w.batch.Len)
+		for i, bits := range b.plane {
+			if bits&magnitude-1 >= minNormal-1 {
+				continue
+			}
+			zeros := b.flush(w.input(i))
 			if _, listed := b.flushed[zeros]; !listed {
 				points, b.flushed[zeros] = append(points, zeros), exact.Value{}
 			}

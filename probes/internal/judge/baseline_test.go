@@ -74,6 +74,30 @@ func TestASweepAgainstABaselineFindsTheOneInput(t *testing.T) {
 	}
 }
 
+func TestASweepAgainstABaselineCountsAsEachInputDoes(t *testing.T) {
+	for _, c := range []struct {
+		code, domain string
+		regions      []verdict.Region
+	}{
+		{code: "x*x"}, {code: "1/x", regions: []verdict.Region{verdict.Subnormal, verdict.Extreme}}, {code: "x*y", domain: "x=1:1.002"},
+	} {
+		sig := parse(t, f16, c.code, false)
+		k := faulty(sig, func(in inputs.Point, right uint64) uint64 {
+			if (in[0]+in[1])%97 == 0 {
+				return right ^ 3
+			}
+			return f16.Flush(right)
+		})
+		task := against(t, k, faulty(sig, flawless), all(c.domain))
+		task.alwaysSweep, task.Regions = true, c.regions
+		got := show(t, run(t, task))
+		task.noEstimates = true
+		if want := show(t, run(t, task)); got != want {
+			t.Errorf("%s: got %s, want %s", c.code, got, want)
+		}
+	}
+}
+
 func TestAnOpenSideGivesARange(t *testing.T) {
 	sig, same := parse(t, f32, "x", false), func(in inputs.Point) uint64 { return in[0] }
 	for _, c := range []struct {

@@ -92,7 +92,7 @@ func (s regionSet) has(r exact.Region) bool { return s>>r&1 != 0 }
 // value is the reference for element i of the batch, whose operands are in.
 func (w *worker) value(i int, in *inputs.Point) exact.Value {
 	if w.baseline != nil {
-		return w.baseline.values[i]
+		return w.baseline.reference(&w.baseline.batch, i, in)
 	}
 	return w.reference.Eval(*in)
 }
@@ -104,7 +104,7 @@ func (w *worker) evaluate(i int, in *inputs.Point) (exact.Value, exact.Region) {
 	if w.baseline == nil { // value is too long to be inlined
 		v = w.reference.Eval(*in)
 	} else {
-		v = w.baseline.values[i]
+		v = w.baseline.reference(&w.baseline.batch, i, in)
 	}
 	region := w.borders.Input(in[:w.task.Arity], v)
 	if !w.regions.has(region) {

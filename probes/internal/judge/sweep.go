@@ -34,6 +34,10 @@ func (w *worker) sweep(ctx context.Context, patches []patch) error {
 		}
 		w.block.Set(w.t, kernel.ResultPlane, int(p.index-first), p.got)
 	}
+	if w.baseline != nil && !w.baseline.OtherCode && w.baseline.Type == w.t && len(w.open) == 0 && !w.task.noEstimates {
+		w.sweepAgainstBaseline()
+		return nil
+	}
 	if w.estimator == nil || len(w.open) > 0 {
 		w.singles = w.singles[:0]
 		return w.countAll(ctx, w.classify)
