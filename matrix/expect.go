@@ -56,8 +56,12 @@ func holds(e *reports.Expectation, r *reports.Result) error {
 		checks = append(checks, enoughInputs(r.Measured, e.MinInputs))
 	}
 	if b := budgetOf(e); limitCount(b) > 0 {
-		// max_ulp by itself has always refused a flush, and a zero of the wrong sign.
-		checks = append(checks, rule{Budget: b, strict: b.MaxAbs == nil && b.MaxRel == nil}.check(r))
+		// max_ulp by itself has always refused a flush, a zero of the wrong sign, and a run that shows nothing but flushing.
+		strict := b.MaxAbs == nil && b.MaxRel == nil
+		checks = append(checks, rule{Budget: b, strict: strict}.check(r))
+		if strict && b.AllowFlush && len(b.Regions) == 0 && r.Measured != nil && r.Flushed == r.Inputs {
+			checks = append(checks, errors.New("the error was not measured, since every input is flushed"))
+		}
 	}
 	if e.Spec != "" {
 		checks = append(checks, meetsSpec(r, e.Spec, verdict.Budget{Regions: e.Region}))

@@ -133,8 +133,13 @@ func TestBitsAreReadInTheProbesType(t *testing.T) {
 func TestAuditNamesItsFiles(t *testing.T) {
 	r := made("c++", "cpu", "", "div.f32", verdict.Correct, "divss")
 	r.CompileFlags, r.Files = []string{"-O2"}, []string{"a.cc", "b.cc", "c.cc", "d.cc", "e.cc"}
-	for _, format := range []Format{Text, HTML} {
-		wantAll(t, render(t, &Report{Results: []Result{r}}, format), "compile: -O2", "5 files: a.cc, b.cc, c.cc and 2 more")
+	other := r
+	other.CompileFlags, other.Files = []string{"-O2", "-fPIC"}, []string{"f.cc"}
+	report := &Report{Results: []Result{r, other}}
+	wantAll(t, render(t, report, HTML), "compile: -O2", "5 files: a.cc, b.cc, c.cc and 2 more")
+	// Commands whose probes come out alike share a column.
+	for _, format := range []Format{Text, Markdown} {
+		wantAll(t, render(t, report, format), "a.cc, and 5 more")
 	}
 }
 

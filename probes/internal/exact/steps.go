@@ -31,7 +31,7 @@ func chosen(holds bool) int {
 	return 2
 }
 
-func isTrue(t number.Type, bits uint64) bool { return bits != 0 && !(t.IsFloat() && t.IsZero(bits)) }
+func isTrue(t number.Type, bits uint64) bool { return bits != 0 && (!t.IsFloat() || !t.IsZero(bits)) }
 
 // step is a node of a formula, whose arguments are earlier steps.
 type step struct {
