@@ -155,11 +155,19 @@ const maxLines = 300
 
 // listing keeps a short kernel whole, and of a long one the deciding lines.
 func listing(format string, count int, lines []verdict.Line) *reports.Listing {
-	l := &reports.Listing{Format: format, Count: count, Digest: string(cache.KeyOf(lines)[:16]), Lines: lines}
+	// Stored reports have SASS with no marks, so its marks change neither its digest nor the lines that are kept.
+	marked := lines
+	if format == "sass" {
+		marked = make([]verdict.Line, len(lines))
+		for i, line := range lines {
+			marked[i].Text = line.Text
+		}
+	}
+	l := &reports.Listing{Format: format, Count: count, Digest: string(cache.KeyOf(marked)[:16]), Lines: lines}
 	if len(lines) <= maxLines {
 		return l
 	}
-	everything := !slices.ContainsFunc(lines, func(line verdict.Line) bool { return line.Deciding })
+	everything := !slices.ContainsFunc(marked, func(line verdict.Line) bool { return line.Deciding })
 	gap := verdict.Line{Text: "..."}
 	l.Lines = nil
 	for _, line := range lines {

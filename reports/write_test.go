@@ -139,7 +139,7 @@ func TestAuditNamesItsFiles(t *testing.T) {
 	wantAll(t, render(t, report, HTML), "compile: -O2", "5 files: a.cc, b.cc, c.cc and 2 more")
 	// Commands whose probes come out alike share a column.
 	for _, format := range []Format{Text, Markdown} {
-		wantAll(t, render(t, report, format), "a.cc, and 5 more")
+		wantAll(t, render(t, report, format), "a.cc", ", and 5 more")
 	}
 }
 
