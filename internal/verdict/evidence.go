@@ -139,6 +139,8 @@ type Example struct {
 	WantLow       string `json:"want_low,omitempty"`
 	WantHigh      string `json:"want_high,omitempty"`
 	WantUnbounded bool   `json:"want_unbounded,omitempty"`
+	// Only is set if the kernel gives another result in the other mode.
+	Only Mode `json:"only,omitempty"`
 }
 
 // Bucket counts the inputs whose error is at most UpTo ULP, and above that of

@@ -18,6 +18,8 @@ type Conduct struct {
 	// Inexact is set if the source divides or takes a root, has no operation that IEEE 754
 	// lets be misrounded, and gives the kernel's results in none of its rewritten forms.
 	Inexact bool
+	// SeemsToFlush is set if the rewritten source gives the results that count as flushed, with no flushing.
+	SeemsToFlush bool
 }
 
 // Computed is the arithmetic of emitted code.
@@ -38,7 +40,7 @@ const Unread formula.Op = "unread"
 // liberties combines what the run and the code show. The driver has no say.
 func (e Evidence) liberties() []Liberty {
 	run, seen := e.Run, e.Run.Conduct.Liberties
-	flushes := run.Flushed > 0 || run.Precision != nil && run.Precision.All.Flushed > 0
+	flushes := (run.Flushed > 0 || run.Precision != nil && run.Precision.All.Flushed > 0) && !run.Conduct.SeemsToFlush
 	if code := e.Code; code != nil {
 		flushes = flushes || code.Flow == FlowFlushes && code.Computed.Flushes
 		if run.Conduct.Written != nil {

@@ -13,6 +13,8 @@ type Precision struct {
 	Typical   *Typical  `json:"typical,omitempty"`
 	Liberties []Liberty `json:"liberties"`
 	Edges     []Edge    `json:"edges,omitempty"`
+	// Modes is set where a loop and a single call do not fare alike.
+	Modes *Modes `json:"modes,omitempty"`
 	// Budgets has the outcome of each budget that the run was given.
 	Budgets []Outcome `json:"budgets,omitempty"`
 
@@ -154,6 +156,9 @@ type Edge struct {
 	Text    string   `json:"text"`
 	Inputs  uint64   `json:"inputs"`
 	Example *Example `json:"example,omitempty"`
+	// Only is set if it arises in just one mode. With Partly, the other has it for some of those inputs.
+	Only   Mode `json:"only,omitempty"`
+	Partly bool `json:"partly,omitempty"`
 }
 
 // Budget is the error that is allowed. An input meets it if it meets any one of the limits.

@@ -18,7 +18,7 @@ func ParseRegions(names []Region) ([]Region, error) {
 	for _, name := range names {
 		plain := strings.ToLower(strings.TrimSpace(string(name)))
 		if !slices.Contains(known, plain) {
-			return nil, fmt.Errorf("unknown region %q (there are %s)%s", name, strings.Join(known, ", "), suggest.Hint(plain, known))
+			return nil, fmt.Errorf("unknown region %q (there are %s)%s", name, strings.Join(known, ", "), RegionHint(plain))
 		}
 		named[Region(plain)] = true
 	}
@@ -26,4 +26,16 @@ func ParseRegions(names []Region) ([]Region, error) {
 		return nil, nil
 	}
 	return slices.DeleteFunc(slices.Clone(Regions), func(region Region) bool { return !named[region] }), nil
+}
+
+// RegionHint ends the error for a name that is no region's.
+func RegionHint(typed string) string {
+	var known []string
+	for _, region := range Regions {
+		known = append(known, string(region))
+	}
+	if strings.HasPrefix(strings.ToLower(typed), "norm") { // by its letters it is nearest to its opposite
+		typed = string(Ordinary)
+	}
+	return suggest.Hint(typed, known)
 }

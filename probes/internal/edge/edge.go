@@ -25,6 +25,8 @@ type Kernel struct {
 	Set *inputs.Set
 	// Run gives each input's result, or the ends of its range. An undecided input has none.
 	Run func([]inputs.Point) [][]Result
+	// Apart gives the results of each mode. It is nil if the kernel has only one.
+	Apart func([]inputs.Point) (loop, single []Result)
 	// Explained reports whether a result is accounted for already, and so is no edge.
 	Explained func(*Result) bool
 	// Flushed is the number of flushed results.
@@ -47,9 +49,8 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 	for _, f := range faults.faults() {
 		g := *faults.slot(f)
 		inputs, witnesses := g.inputs, g.witnesses()
-		if f.kind != flush {
-			witnesses = slices.DeleteFunc(witnesses, func(r Result) bool { return k.Explained(&r) })
-		} else if !f.open {
+		witnesses = slices.DeleteFunc(witnesses, func(r Result) bool { return k.Explained(&r) })
+		if f == (fault{kind: flush}) {
 			inputs = k.Flushed
 		}
 		if len(witnesses) == 0 || k.goesWithoutSaying(f, faults) {
@@ -57,7 +58,7 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 		}
 		example := slices.MinFunc(witnesses, func(a, b Result) int { return k.remoteness(&a) - k.remoteness(&b) })
 		text, sporadic := l.words(f, inputs, witnesses)
-		if text == "" {
+		if text == "" || sporadic && k.repeatsLostNaN(f, witnesses, faults) {
 			continue
 		}
 		if k.AgainstBuild {
@@ -65,6 +66,7 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 		}
 		fringe := f.open && *faults.slot(fault{f.kind, false}) != nil
 		edge := verdict.Edge{Text: text, Inputs: inputs, Example: k.example(&example)}
+		edge.Only, edge.Partly = k.modeOf(f, witnesses)
 		list = append(list, ranked{edge, rank(f, k.remoteness(&example), sporadic, fringe)})
 	}
 	slices.SortStableFunc(list, func(a, b ranked) int { return a.rank - b.rank })
@@ -75,6 +77,7 @@ func Describe(k Kernel, faults *Faults) []verdict.Edge {
 		case i < mostEdges || len(list) == mostEdges+1:
 			edges = append(edges, e.Edge)
 		case i == mostEdges:
+			e.Only, e.Partly = "", false
 			if e.Text = otherFaults; k.AgainstBuild {
 				e.Text = words.AgainstBuild(otherFaults)
 			}
@@ -121,6 +124,41 @@ func (k *Kernel) goesWithoutSaying(f fault, faults *Faults) bool {
 		// Other steps than those written can cancel to anything.
 		f.kind == farOff && k.Reference.Stepwise && !k.Set.Given() && len(k.Reference.Root.Args) > 0 &&
 			slices.ContainsFunc(k.Reference.Root.Args, (*formula.Node).IsCall)
+}
+
+// repeatsLostNaN reports whether a fault's zeros are just some of the numbers in place of NaN.
+func (k *Kernel) repeatsLostNaN(f fault, witnesses []Result, faults *Faults) bool {
+	return f.kind == zero && *faults.slot(fault{lostNaN, f.open}) != nil &&
+		!slices.ContainsFunc(witnesses, func(r Result) bool { return !k.Type.IsNaN(r.Want) })
+}
+
+// SeemsToFlush reports whether there are flushed results, and something else explains them all.
+func (k *Kernel) SeemsToFlush(faults *Faults) bool {
+	g := *faults.slot(fault{kind: flush})
+	return g != nil && !slices.ContainsFunc(g.witnesses(), func(r Result) bool { return !k.Explained(&r) })
+}
+
+// modeOf finds the mode that has a fault where the other has not. The other may have it in part.
+func (k *Kernel) modeOf(f fault, witnesses []Result) (only verdict.Mode, partly bool) {
+	if k.Apart == nil || f.open {
+		return "", false
+	}
+	points := make([]inputs.Point, len(witnesses))
+	for i := range witnesses {
+		points[i] = witnesses[i].In
+	}
+	count := func(results []Result) int {
+		return len(slices.DeleteFunc(results, func(r Result) bool { return classify(k.Type, &r) != f.kind }))
+	}
+	loop, single := k.Apart(points)
+	// A tenth may be a matter of where an ordinary error falls.
+	switch l, s := count(loop), count(single); {
+	case 10*s < 9*l:
+		return verdict.InLoop, s > 0
+	case 10*l < 9*s:
+		return verdict.OneAtATime, l > 0
+	}
+	return "", false
 }
 
 // remoteness ranks an input by how seldom a program meets its operands.

@@ -25,10 +25,11 @@ type Evaluator struct {
 	parts      map[*formula.Node]*Evaluator // see part
 	flushing   *Evaluator                   // of comparingFlushed, once it is needed
 
-	// An exact reference has the first two, and a stepwise one the last.
+	// An exact reference has the first two, and a stepwise one the others.
 	basic    basic
 	fast     estimator
 	stepwise *stepwise
+	whole    *Evaluator // see unstepped
 }
 
 // New prepares a reference for evaluation.
@@ -43,7 +44,7 @@ func New(ref formula.Reference) *Evaluator {
 		e.freesZero = e.freesZero || s.role == call && s.function.EitherZero
 	}
 	if ref.Stepwise {
-		e.stepwise = newStepwise(steps)
+		e.stepwise = newStepwise(steps, e)
 	} else {
 		e.basic, e.fast = newBasic(steps), newEstimator(steps)
 	}

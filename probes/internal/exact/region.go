@@ -63,6 +63,11 @@ func (b *Borders) Input(operands []uint64, v Value) Region {
 	if v.State != Decided || b.Inf == 0 || r == Special {
 		return r
 	}
+	if v.edge != nil && v.edge.evaluator.stepwise != nil {
+		if whole := v.edge.evaluator.unstepped(operands); whole.State == Decided {
+			v = whole
+		}
+	}
 	// Rounding may have carried the exact value over a border.
 	switch m := v.Bits & (b.Inf + b.MinNormal - 1); m {
 	case 0:

@@ -15,14 +15,19 @@ type stepwise struct {
 	results []uint64
 	sets    [][]uint64 // the results that flushing can give each step
 	state   State      // not Decided if a literal does not fit its type
+	// zeros are the edges of a result of +0 and of -0. They lead to the formula's real value.
+	zeros [2]edge
 }
 
 // maxSet limits how many results of one step are followed up.
 const maxSet = 64
 
-func newStepwise(steps []step) *stepwise {
+func newStepwise(steps []step, owner *Evaluator) *stepwise {
 	n := len(steps)
 	w := &stepwise{steps: steps, single: make([]*Evaluator, n), results: make([]uint64, n), sets: make([][]uint64, n)}
+	for i, bits := range []uint64{0, owner.typ.Sign()} {
+		w.zeros[i] = edge{evaluator: owner, settled: new(represented(owner.typ, bits))}
+	}
 	for i, s := range steps {
 		switch s.role {
 		case operand, guard, choice:
@@ -73,7 +78,22 @@ func (w *stepwise) eval(in *formula.Operands) Value {
 		}
 	}
 	root := len(w.steps) - 1
-	return represented(w.steps[root].typ, w.results[root])
+	v := represented(w.steps[root].typ, w.results[root])
+	if v.typ.IsFloat() && v.typ.IsZero(v.Bits) {
+		v.edge = &w.zeros[min(v.Bits, 1)]
+	}
+	return v
+}
+
+// unstepped is the real value of a stepwise reference's formula. A zero that
+// comes of the steps' rounding, as (x+y)-x does for a small y, says nothing of that.
+func (e *Evaluator) unstepped(operands []uint64) Value {
+	if e.whole == nil {
+		e.whole = New(formula.Reference{Root: e.reference.Root})
+	}
+	var in formula.Operands
+	copy(in[:], operands)
+	return e.whole.Eval(in)
 }
 
 // native does a basic operation in hardware. Rounding its float64 result again

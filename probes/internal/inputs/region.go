@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
-	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/probes/internal/exact"
@@ -15,7 +14,7 @@ import (
 func checkRegions(regions []verdict.Region) error {
 	for _, r := range regions {
 		if !slices.Contains(verdict.Regions, r) {
-			return fmt.Errorf("region %q: use %s%s", r, either(verdict.Regions), suggest.Hint(string(r), regionNames(verdict.Regions)))
+			return fmt.Errorf("region %q: use %s%s", r, either(verdict.Regions), verdict.RegionHint(string(r)))
 		}
 	}
 	return nil

@@ -124,13 +124,17 @@ func (p *pool) describe(ctx context.Context) (d description, err error) {
 		}
 	}
 	d.conduct = found.Conduct
-	d.edges = edge.Describe(edge.Kernel{
+	k := edge.Kernel{
 		Signature: task.Signature, Set: task.Set, Flushed: total.counts[flushed], AgainstBuild: task.Baseline != nil,
 		Run: func(points []inputs.Point) [][]edge.Result { return x.judged(ctx, points) },
 		Explained: func(r *edge.Result) bool {
 			return task.Reference.Stepwise && !r.Open && found.Explains(liberty.Result{In: r.In, Got: r.Got})
 		},
-	}, faults)
+	}
+	if hasSingle(task.Runner) {
+		k.Apart = func(points []inputs.Point) (loop, single []edge.Result) { return x.apart(ctx, points) }
+	}
+	d.edges, d.conduct.SeemsToFlush = edge.Describe(k, faults), k.SeemsToFlush(faults)
 	if x.err != nil {
 		return d, fmt.Errorf("while trying more inputs, to explain the results: %w", x.err)
 	}

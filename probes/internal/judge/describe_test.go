@@ -158,3 +158,58 @@ func TestLibertiesComeFromResults(t *testing.T) {
 		}
 	}
 }
+
+func TestModesAreKeptApart(t *testing.T) {
+	t.Parallel()
+	k := planted(parse(t, f32, "x*2", false), math.NaN(), func(x, _ float64) bool { return x > 0x1p100 })
+	k.single = func(in inputs.Point) uint64 {
+		right := f32.Round(2 * f32.Float64(in[0]))
+		if x := f32.Float64(in[0]); x > 1 && x < 0x1p63 {
+			return right + 3
+		}
+		return right
+	}
+	task := taskOf(t, k, quick)
+	task.Typical = true
+	p := run(t, task).Precision
+	if len(p.Edges) != 1 || p.Edges[0].Only != verdict.InLoop || p.Edges[0].Partly || p.Ordinary.Worst.Only != verdict.OneAtATime {
+		t.Errorf("edges %s, worst %s", show(t, p.Edges), show(t, p.Ordinary.Worst))
+	}
+	if m := p.Modes; m == nil || m.Loop.Ordinary.Wrong+m.Loop.TypicalWrong != 0 || m.Loop.All.Wrong != p.All.NonFinite ||
+		m.Single.Ordinary != (verdict.Misses{Wrong: p.Ordinary.Wrong, MaxULP: *p.Ordinary.MaxULP}) || m.Single.TypicalWrong != p.Typical.Wrong {
+		t.Errorf("modes %s, beside %s", show(t, m), show(t, p.Ordinary))
+	}
+	k.single = k.loop()
+	if p := run(t, task).Precision; p.Modes != nil || p.Edges[0].Only != "" {
+		t.Errorf("alike, but modes %s and edges %s", show(t, p.Modes), show(t, p.Edges))
+	}
+}
+
+func TestCancellingIsOnlyReassociation(t *testing.T) {
+	t.Parallel()
+	for _, code := range []string{"(x+y)-x", "x-(x-y)", "x*y/x"} {
+		k := newKernel(parse(t, f64, code, true), func(in inputs.Point) uint64 { return in[1] })
+		tally := run(t, taskOf(t, k, quick))
+		if c := tally.Conduct; !slices.Equal(c.Liberties, []verdict.Liberty{verdict.Reassociates}) || tally.Flushed > 0 && !c.SeemsToFlush || edgeTexts(tally) != "" {
+			t.Errorf("%s: liberties %v, %d flushed, edges %q", code, c.Liberties, tally.Flushed, edgeTexts(tally))
+		}
+	}
+}
+
+func TestAStepwiseZeroGoesByTheRealValue(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		code, at string
+		want     verdict.Region
+	}{
+		{"(x+y)-x", "1e10,1", verdict.Ordinary},
+		{"(x+y)-x", "1,1e-30", verdict.Extreme},
+		{"(x+y)-x-y", "2,1", verdict.Special},
+		{"x*x*y*y", "1e-18,1e-18", verdict.Subnormal},
+		{"x-floor(x)", "3", verdict.Special},
+	} {
+		if p := run(t, taskOf(t, faulty(parse(t, f32, c.code, true), flawless), at(c.at))).Precision; p.In(c.want) == nil {
+			t.Errorf("%s at %s is not %s", c.code, c.at, c.want)
+		}
+	}
+}

@@ -125,6 +125,7 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if !p.handedOver() {
 		result.Precision = precision.result(task.Signature)
 		result.Precision.Edges, result.Conduct = described.edges, described.conduct
+		result.Precision.Modes = modesOf(task.Set, observed, rates)
 	}
 	result.Exhaustive = task.Set.Exhaustive
 	result.Notes = observed.notes(task.Signature, task.swept())

@@ -96,6 +96,7 @@ type remarks struct {
 	loopWorse           uint64
 	singleWorse         uint64
 	example             difference // the differing input of the lowest pattern
+	loop, single        verdict.ModeErrors
 }
 
 // difference is an input whose result depends on how the kernel is called.
@@ -129,6 +130,8 @@ func (r *remarks) merge(other *remarks) {
 	r.differing += other.differing
 	r.loopWorse += other.loopWorse
 	r.singleWorse += other.singleWorse
+	mergeMode(&r.loop, &other.loop)
+	mergeMode(&r.single, &other.single)
 }
 
 // notes puts the remarks in words. sampled says that they rest on a part of the inputs.

@@ -17,9 +17,11 @@ import (
 // only where it proves the input's class and histogram bucket, and that the input
 // sets no new maximum, and that it meets or misses each budget. Every other input goes to the reference.
 
-// patch is an input of a sweep, by its place in the set, whose result one at a
-// time is worse than in the loop.
-type patch struct{ index, got uint64 }
+// patch is the worse result of an input of a sweep, by its place in the set, on which the modes differ.
+type patch struct {
+	index, got uint64
+	only       only
+}
 
 // sweep counts a batch of an exhaustive set. The patches are in order.
 func (w *worker) sweep(ctx context.Context, patches []patch) error {
@@ -28,10 +30,12 @@ func (w *worker) sweep(ctx context.Context, patches []patch) error {
 	}
 	first := w.batch.First
 	from, _ := slices.BinarySearchFunc(patches, first, func(p patch, index uint64) int { return cmp.Compare(p.index, index) })
+	w.patched = map[int]only{}
 	for _, p := range patches[from:] {
 		if p.index-first >= uint64(w.batch.Len) {
 			break
 		}
+		w.patched[int(p.index-first)] = p.only
 		w.block.Set(w.t, kernel.ResultPlane, int(p.index-first), p.got)
 	}
 	if w.baseline != nil && !w.baseline.OtherCode && w.baseline.Type == w.t && len(w.open) == 0 && !w.task.noEstimates {

@@ -28,6 +28,7 @@ type finding struct {
 	in        inputs.Point
 	got, want uint64
 	class     class
+	only      only
 	ulp       float64 // by level; zero for a special or flushed result
 }
 

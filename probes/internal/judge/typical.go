@@ -21,6 +21,7 @@ import (
 type typical struct {
 	figures *verdict.Typical // or nil
 	notes   []string         // some may be empty
+	wrongIn map[kernel.Mode]uint64
 }
 
 // trial is the worst result that one input of the sample has, or may have.
@@ -42,8 +43,9 @@ func (p *pool) typical(ctx context.Context) (*typical, error) {
 		return &typical{notes: []string{sample.Note}}, nil
 	}
 	var trials []trial
+	wrongIn := map[kernel.Mode]uint64{}
 	if err == nil {
-		trials, err = w.try(ctx, sample)
+		trials, err = w.try(ctx, sample, wrongIn)
 	}
 	if errors.As(err, new(*kernel.NotEmulatedError)) {
 		return &typical{notes: []string{fmt.Sprintf("there is no typical sample, since it was not emulated: %v", err)}}, nil
@@ -51,7 +53,7 @@ func (p *pool) typical(ctx context.Context) (*typical, error) {
 		return nil, err
 	}
 
-	t := &typical{figures: summarise(sample.Distribution, trials), notes: []string{sample.Note}}
+	t := &typical{figures: summarise(sample.Distribution, trials), notes: []string{sample.Note}, wrongIn: wrongIn}
 	if p.task.Set.Exhaustive {
 		return t, nil
 	}
@@ -78,8 +80,8 @@ func (w *worker) load(points []inputs.Point) {
 	w.task.Set.Store(w.block, 0, points)
 }
 
-// try runs the sample. As with the other inputs, the worse of the two modes counts.
-func (w *worker) try(ctx context.Context, sample *inputs.Typical) ([]trial, error) {
+// try runs the sample. As with the other inputs, the worse of the two modes counts. wrongIn gets the count of each.
+func (w *worker) try(ctx context.Context, sample *inputs.Typical, wrongIn map[kernel.Mode]uint64) ([]trial, error) {
 	w.load(sample.Points)
 	trials := slices.Repeat([]trial{{ulp: -1}}, len(sample.Points))
 	var wants []exact.Value
@@ -93,14 +95,18 @@ func (w *worker) try(ctx context.Context, sample *inputs.Typical) ([]trial, erro
 		}
 	}
 	for _, mode := range w.task.Runner.Modes() {
-		if mode == kernel.Single && w.task.swept() { // a sweep has not tried them all so
-			continue
-		}
 		if err := w.run(ctx, mode); err != nil {
 			return nil, err
 		}
 		for i := range trials {
-			if got := w.result(i); mode == kernel.Loop || !w.agreesAlone(i, got) {
+			got := w.result(i)
+			if mode == kernel.Single && w.agreesAlone(i, got) {
+				continue
+			}
+			if got != sample.Values[i].Bits {
+				wrongIn[mode]++
+			}
+			if mode == kernel.Loop || !w.task.swept() { // a sweep has not tried them all singly
 				offer(i, sample.Values[i], got, right)
 			}
 		}

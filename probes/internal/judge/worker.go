@@ -49,6 +49,7 @@ type worker struct {
 	remarks   remarks
 	clues     *clues
 	patches   []patch
+	patched   map[int]only // by element of a sweep's batch
 }
 
 func openWorker(ctx context.Context, task *Task) (*worker, error) {
@@ -149,13 +150,17 @@ func (w *worker) modesDiffer(i int, loop uint64) bool {
 
 // examine judges element i by its worse result, and gathers what the notes need.
 func (w *worker) examine(i int, in *inputs.Point, v exact.Value) finding {
-	f := w.classify(i, in, v)
+	f, r := w.classify(i, in, v), &w.remarks
+	if len(w.singles) > 0 {
+		w.countMode(&r.loop, &f, v)
+	}
 	if w.modesDiffer(i, f.got) {
-		r := &w.remarks
 		if r.differing++; r.differing == 1 || in.Compare(r.example.in) < 0 {
 			r.example = difference{in: *in, loop: f.got, single: w.singles[i]}
 		}
 		single := w.judge(*in, v, w.singles[i])
+		f.only, single.only = onlyInLoop, onlySingly
+		w.countMode(&r.single, &single, v)
 		if f.class == special || single.class == special { // an overflow must not hide the other's error
 			w.measureOverflow(&f)
 			w.measureOverflow(&single)
@@ -167,6 +172,8 @@ func (w *worker) examine(i int, in *inputs.Point, v exact.Value) finding {
 		case f.worse(&single):
 			r.loopWorse++
 		}
+	} else if len(w.singles) > 0 && !w.agreesAlone(i, w.singles[i]) {
+		w.countMode(&r.single, &f, v)
 	}
 	if w.explainer != nil && f.class <= misrounded {
 		w.remarks.explain(w.explainer, *in, f.got)
@@ -257,8 +264,8 @@ func (w *worker) survey(ctx context.Context) error {
 	}
 	return w.eachClosed(ctx, func(i int, in *inputs.Point, got uint64) {
 		if v, _ := w.evaluate(i, in); v.State == exact.Decided && (got != v.Bits || w.modesDiffer(i, got)) {
-			if f := w.examine(i, in, v); f.got != got {
-				w.patches = append(w.patches, patch{index: w.task.Set.Index(*in), got: f.got})
+			if f := w.examine(i, in, v); f.only != 0 {
+				w.patches = append(w.patches, patch{index: w.task.Set.Index(*in), got: f.got, only: f.only})
 			}
 		}
 	})
@@ -274,6 +281,7 @@ func (w *worker) count(i int) {
 	in := w.input(i)
 	if v, region := w.evaluate(i, &in); w.decided(v.State, region) {
 		f := w.classify(i, &in, v)
+		f.only = w.patched[i]
 		w.add(&f, v, region)
 	}
 }

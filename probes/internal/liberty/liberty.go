@@ -102,7 +102,7 @@ func Find(k Kernel) *Found {
 		if len(telling) >= fewestTelling {
 			found.explain(source, results, telling)
 		}
-		if slices.ContainsFunc(special, func(r Result) bool { return ignoresSpecial(t, asWritten[0], r) }) {
+		if slices.ContainsFunc(special, func(r Result) bool { return ignoresSpecial(t, asWritten[0], r) && !found.Explains(r) }) {
 			found.Liberties = append(found.Liberties, verdict.AssumesFinite)
 		}
 	}

@@ -138,7 +138,7 @@ func terms(n *formula.Node) []*formula.Node {
 	return nil
 }
 
-// regrouped does first another two of three terms, or of three factors.
+// regrouped does first another two of three terms, or of three factors, and drops two that cancel.
 func regrouped(n *formula.Node) (forms []*formula.Node) {
 	apply := formula.Apply
 	outer := terms(n)
@@ -149,6 +149,9 @@ func regrouped(n *formula.Node) (forms []*formula.Node) {
 		}
 		for k := range inner {
 			forms = append(forms, apply(formula.Add, apply(formula.Add, inner[k], outer[1-i]), inner[1-k]))
+			if spell(inner[k]) == spell(negated(outer[1-i])) {
+				forms = append(forms, inner[1-k])
+			}
 		}
 	}
 	scales := func(n *formula.Node) bool { return n.Op == formula.Mul || n.Op == formula.Div }
@@ -161,6 +164,9 @@ func regrouped(n *formula.Node) (forms []*formula.Node) {
 		pair := [2]factor{{inner.Args[0], below}, {inner.Args[1], below != (inner.Op == formula.Div)}}
 		for k := range pair {
 			forms = append(forms, pair[k].times(other).times(pair[1-k]).node)
+			if pair[k].divides != other.divides && spell(pair[k].node) == spell(other.node) {
+				forms = append(forms, pair[1-k].alone())
+			}
 		}
 	}
 	return forms
@@ -170,6 +176,13 @@ func regrouped(n *formula.Node) (forms []*formula.Node) {
 type factor struct {
 	node    *formula.Node
 	divides bool
+}
+
+func (f factor) alone() *formula.Node {
+	if f.divides {
+		return formula.Apply(formula.Div, formula.Int(f.node.Type, 1), f.node)
+	}
+	return f.node
 }
 
 func (f factor) times(g factor) factor {
