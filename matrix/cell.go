@@ -115,6 +115,7 @@ func (c *cellRun) wanted(p probes.Probe) bool {
 func (c *cellRun) newResult(p probes.Probe) *reports.Result {
 	result := c.described
 	result.Probe, result.Reference, result.Include = p.Name, p.Exact, p.Include.Names()
+	result.Own, result.Domain = p.Code != "", p.Domain
 	if p.Reference.Stepwise {
 		result.Reference += ", each step rounded"
 	}

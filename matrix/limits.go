@@ -278,5 +278,5 @@ func (p part) at(lead string, e *verdict.Example) string {
 	for i, bits := range e.Inputs[:min(len(e.Inputs), len(formula.OperandNames))] {
 		operands = append(operands, formula.OperandName(i)+" = "+words.Decimal(p.typ, bits))
 	}
-	return lead + strings.Join(operands, ", ")
+	return strings.TrimSuffix(lead+strings.Join(operands, ", ")+" "+e.Only.Words(), " ")
 }

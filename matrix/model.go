@@ -154,7 +154,9 @@ func (m *measurement) addModel(ctx context.Context, run execution, e verdict.Evi
 		}
 		if at, err := runAt(ctx, chip.Runner, m.probe, e.Run.WorstOpen.Inputs); err == nil && at.open == nil {
 			chip.model.Gives = m.probe.Type.Format(at.bits[0])
-			addNote(result, verdict.NoteModelOnly)
+			if result.Precision.All.Open >= e.Run.Open { // or its figures are the model's already
+				addNote(result, verdict.NoteModelOnly)
+			}
 		}
 	default:
 		return

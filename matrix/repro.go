@@ -146,14 +146,14 @@ func overBudget(p *verdict.Precision, b verdict.Budget) *verdict.Example {
 			m = e.Unflushed
 		}
 		switch {
+		case e.WorstNonFinite != nil && (!b.AllowFlush || e.NonFinite > e.FlushedNonFinite):
+			return e.WorstNonFinite
 		case over(m.MaxULP, b.MaxULP):
 			return m.Worst
 		case over(m.MaxAbs, b.MaxAbs):
 			return m.WorstAbs
 		case over(m.MaxRel, b.MaxRel):
 			return m.WorstRel
-		case e.WorstNonFinite != nil && (!b.AllowFlush || e.NonFinite > e.FlushedNonFinite):
-			return e.WorstNonFinite
 		}
 	}
 	return nil

@@ -127,3 +127,16 @@ func TestNoGPUIsNoFault(t *testing.T) {
 		}
 	}
 }
+
+// The answer cites a region's wrong NaN before its largest error, and so must the reproducer.
+func TestAReproducerStartsWithTheInputThatTheAnswerCites(t *testing.T) {
+	e := verdict.Errors{
+		Inputs: 9, Wrong: 2, NonFinite: 1, WorstNonFinite: &verdict.Example{Inputs: []string{"0x40000000"}, Got: "0x7fc00000", Want: "0x3f000000"},
+		Maxima: verdict.Maxima{MaxRel: new(1.0), WorstRel: &verdict.Example{Inputs: []string{"0x40800000"}, Got: "0x00000000", Want: "0x3e800000"}},
+	}
+	r := &reports.Result{Probe: "rcp.f32", Verdict: verdict.Misrounds, Measured: &reports.Measured{}, Precision: &verdict.Precision{All: e, Extreme: &e}}
+	budget := &reports.Budget{Budget: verdict.Budget{MaxRel: new(1e-6)}}
+	if err, shown := meetsBudget(r, budget), examplesToShow(r, budget); err == nil || !strings.HasSuffix(err.Error(), "x = 2") || shown[0].Inputs[0] != "0x40000000" {
+		t.Errorf("the answer is %v, and the reproducer shows %v", err, shown)
+	}
+}

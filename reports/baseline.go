@@ -111,7 +111,7 @@ func (a answer) comparison() string {
 	} else {
 		clause += "on " + a.share(e.Wrong)
 	}
-	clause += labelled(", ", amount)
+	clause += labelled(", ", amount) + a.modeClause()
 	if !ordinary || amount == "" {
 		clause += a.instance()
 	}
@@ -150,13 +150,25 @@ func (r *Result) wanted(e *Example) string {
 
 // references says what the results are judged against, in a sentence without its end.
 func (l *layout) references() (clause string, anyExact bool) {
-	var baselines groups[string, bool]
+	var baselines, stepwise, others groups[string, bool]
 	for i := range l.results {
 		if r := &l.results[i]; r.Baseline != nil {
 			baselines.add(r.Baseline.Name())
 		} else if r.Status == verdict.OK {
 			anyExact = true
+			if r.asWritten() {
+				stepwise.add(r.Probe)
+			} else {
+				others.add(r.Probe)
+			}
 		}
+	}
+	const asWritten = "the expression as written, with each step rounded"
+	against := "Each result is judged against exact arithmetic"
+	if len(others.keys) == 0 && anyExact {
+		against = "Each result is judged against " + asWritten
+	} else if len(stepwise.keys) > 0 {
+		against += " (" + joinSome(stepwise.keys, "and", 4) + " against " + asWritten + ")"
 	}
 	baseline := "its baseline (a second build by the same toolchain)"
 	if len(baselines.keys) == 1 {
@@ -164,9 +176,9 @@ func (l *layout) references() (clause string, anyExact bool) {
 	}
 	switch {
 	case len(baselines.keys) == 0:
-		return "Each result is judged against exact arithmetic", true
+		return against, true
 	case anyExact:
-		return "Each result is judged against exact arithmetic or, where it says so, compared with " + baseline, true
+		return against + " or, where it says so, compared with " + baseline, true
 	}
 	return "Each result is compared with " + baseline, false
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
@@ -58,6 +59,10 @@ func compare(a, b *Result) []difference {
 		return d
 	}
 
+	if unlikeReferences(a, b) {
+		d.add(OtherChange, "reference, so the two are not ranked", a.Reference, b.Reference)
+		return d
+	}
 	ranking := verdict.Rank(a.Precision, b.Precision)
 	// Both words say only that it is not correctly rounded. The precision says how far.
 	byPrecision := a.Precision != nil && b.Precision != nil && a.inexact() && b.inexact()
@@ -102,6 +107,12 @@ func compare(a, b *Result) []difference {
 
 func (r *Result) inexact() bool {
 	return r.Verdict == verdict.Approximate || r.Verdict == verdict.Misrounds
+}
+
+// unlikeReferences reports whether two precisions are distances from different things.
+func unlikeReferences(a, b *Result) bool {
+	bare := func(r *Result) string { return strings.Join(strings.Fields(r.Reference), "") }
+	return a.Precision != nil && b.Precision != nil && bare(a) != "" && bare(b) != "" && bare(a) != bare(b)
 }
 
 func (d *differences) budget(old, now *BudgetAnswer) {

@@ -54,7 +54,7 @@ func (c *Changes) Regressed() bool {
 
 // Diff compares two whole reports. It matches results by toolchain name, target,
 // flags and probe, and ignores a name's @version where that leaves one match.
-// Two answers of ask are compared whatever their flags, and two audits also file by file.
+// Two answers of ask are compared whatever their compilers and flags, and two audits also file by file.
 // It refuses a partial report, a shard,
 // reports whose inputs differ, a model against an envelope, and reports that have no answer to compare.
 func Diff(older, newer *Report) (*Changes, error) {
@@ -130,8 +130,14 @@ func (c *Changes) addNew(newer *Report, m *matching, peersOf func(*Result) []*Re
 func (c *Changes) checkEvidence(older, newer *Report, compared []move) error {
 	evidence := false
 	var unanswered []string
+	var unlike error
 	for _, pair := range compared {
 		a, b := pair.from, pair.to
+		if unlikeReferences(a, b) {
+			unlike = fmt.Errorf("the reports cannot be compared: %s is judged against %s in the old one, and against %s in the new; "+
+				"give both the same --exact and --reference", b.Probe, shorten(a.Reference, 200), shorten(b.Reference, 200))
+			continue
+		}
 		if why := incomparable(older, newer, a, b); why != "" {
 			return fmt.Errorf("the reports' inputs differ too much to compare: %s; run both with the same --inputs, --seed, --at, --domain and --region", why)
 		}
@@ -145,7 +151,7 @@ func (c *Changes) checkEvidence(older, newer *Report, compared []move) error {
 		}
 	}
 	if !evidence && !c.Regressed() {
-		return errors.New("there is nothing to compare: no result has an answer in both reports; flagmatrix report shows why")
+		return cmp.Or(unlike, errors.New("there is nothing to compare: no result has an answer in both reports; flagmatrix report shows why"))
 	}
 	if c.Unanswered > 0 {
 		c.Notes = append(c.Notes, "Without an answer in either report: results of "+
@@ -233,6 +239,9 @@ func circumstances(a, b *Result) []string {
 	var notes []string
 	if a.Toolchain != b.Toolchain || a.Version != b.Version && a.Version != "" && b.Version != "" {
 		notes = append(notes, fmt.Sprintf("%s is compared with %s.", joinPresent(" ", a.Toolchain, a.Version), joinPresent(" ", b.Toolchain, b.Version)))
+	}
+	if old, now := a.settledTarget(), b.settledTarget(); old != now && old != "" && now != "" {
+		notes = append(notes, fmt.Sprintf("The target %s is compared with %s.", old, now))
 	}
 	where := b.Toolchain + labelled(" on ", b.Target)
 	if a.Device != b.Device && a.Verdict != "" && b.Verdict != "" {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -116,8 +117,9 @@ func extraUnits(more, base []string) string {
 // the floating-point instructions, and never the verdict.
 func (s *study) verdictUnchanged() []string {
 	type finding struct {
-		flag string
-		left Verdict
+		flag, when string
+		left       Verdict
+		asWritten  bool
 	}
 	var same groups[finding, effect]
 	for _, t := range s.trials {
@@ -126,11 +128,23 @@ func (s *study) verdictUnchanged() []string {
 			if slices.ContainsFunc(effects, effect.changesVerdict) {
 				continue
 			}
+			var left groups[Verdict, effect]
 			for _, e := range effects {
 				a, b := e.before.Instructions, e.after.Instructions
 				if e.after.Verdict != verdict.Correct && len(a) > 0 && len(b) > 0 && !sameSet(a, b) {
-					same.add(finding{t.flag, e.after.Verdict}, e)
+					left.add(e.after.Verdict, e)
 				}
+			}
+			for v, some := range left.all {
+				when := ""
+				if slices.ContainsFunc(effects, func(e effect) bool { return e.after.Verdict != v }) {
+					var bases []string
+					for _, e := range some {
+						bases = append(bases, cmp.Or(strings.Join(e.others, " "), noFlags))
+					}
+					when = ", when added to " + flagSets(bases)
+				}
+				same.add(finding{t.flag, when, v, some[0].after.asWritten()}, some...)
 			}
 		}
 	}
@@ -141,12 +155,16 @@ func (s *study) verdictUnchanged() []string {
 			results[i] = e.index
 		}
 		effects = slices.DeleteFunc(effects, func(e effect) bool { return !e.changesPrecision() })
+		left := s.adjective(k.left)
+		if k.asWritten && k.left == verdict.Misrounds {
+			left = "not as written"
+		}
 		for _, b := range s.blocks(results, false) {
 			message := fmt.Sprintf("%s changes the code of %s under %s, but leaves %s %s.", k.flag, s.probesOf(b),
-				b.builds(), agree(len(b.lists[byProbe]), "it", "them"), s.adjective(k.left))
+				b.builds()+k.when, agree(len(b.lists[byProbe]), "it", "them"), left)
 			// The same verdict may hide a far larger error.
 			if felt := slices.DeleteFunc(slices.Clone(effects), func(e effect) bool { return !s.holds(b, e.index) }); len(felt) > 0 {
-				message += " The precision does change: " + s.instance(felt) + "."
+				message += map[bool]string{false: " The precision does change: ", true: " The results do change: "}[k.asWritten] + s.instance(felt) + "."
 			}
 			all = append(all, sizedMessage{message, b.size})
 		}
@@ -249,7 +267,7 @@ func (s *study) precisionEffects() []string {
 		for _, probe := range t.grid.probes {
 			for _, e := range s.effects(t, probe) {
 				if e.changesPrecision() {
-					same.add(finding{t.flag, e.after.standing(e.before)}, e)
+					same.add(finding{t.flag, e.direction()}, e)
 				}
 			}
 		}
@@ -260,8 +278,12 @@ func (s *study) precisionEffects() []string {
 		for _, e := range effects {
 			probes.add(e.after.Probe)
 		}
-		all = append(all, sizedMessage{fmt.Sprintf("%s can make %s %s: %s.",
-			k.flag, joinSome(probes.keys, "and", 5), morePrecise[k.by], s.instance(effects)), len(probes.keys)})
+		names := joinSome(probes.keys, "and", 5)
+		change := "can make " + names + " " + morePrecise[k.by]
+		if k.by == verdict.Incomparable {
+			change = "changes the result of " + names
+		}
+		all = append(all, sizedMessage{fmt.Sprintf("%s %s: %s.", k.flag, change, s.instance(effects)), len(probes.keys)})
 	}
 	return widestFirst(all)
 }
@@ -269,6 +291,14 @@ func (s *study) precisionEffects() []string {
 var morePrecise = map[verdict.Standing]string{verdict.Worse: "less precise", verdict.Better: "more precise"}
 
 func (e effect) changesPrecision() bool { return morePrecise[e.after.standing(e.before)] != "" }
+
+// direction is none for a stepwise probe: to leave the steps as written may well bring it nearer to the truth.
+func (e effect) direction() verdict.Standing {
+	if e.after.asWritten() {
+		return verdict.Incomparable
+	}
+	return e.after.standing(e.before)
+}
 
 // instance tells one of a flag's effects: one on ordinary inputs, if there is any.
 func (s *study) instance(effects []effect) string {
@@ -285,6 +315,8 @@ func (r *Result) beside(other *Result) string {
 	figure, rate, edges := r.PrecisionWords()
 	otherFigure, otherRate, otherEdges := other.PrecisionWords()
 	switch {
+	case figure != otherFigure && r.asWritten():
+		return strconv.Quote(figure)
 	case figure != otherFigure:
 		return figure
 	case rate != otherRate:

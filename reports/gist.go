@@ -34,6 +34,7 @@ func (l *layout) gists() []gist {
 		for _, w := range g.rows {
 			var f facts
 			var messages, warnings, notes []string
+			var notedBy groups[string, string]
 			for _, i := range w.results {
 				r := l.answer(i)
 				label := shorten(plain.OneLine(r.Probe), widestLabel-len("..."))
@@ -47,8 +48,17 @@ func (l *layout) gists() []gist {
 					f.add(label, prose, joinPresent("; ", joinPresent(", ", figure, rate, r.budgetWords(), r.mark()), strings.Join(l.cost(i), " ")))
 				}
 				messages, warnings = append(messages, strings.TrimSpace(r.Message)), append(warnings, r.Warnings...)
+				from := len(notes)
 				notes = append(notes, cmp.Or(r.Layers, &Layers{}).Disagreement)
 				notes = append(notes, slices.DeleteFunc(slices.Clone(r.Notes), r.tellsElsewhere)...)
+				for _, note := range notes[from:] {
+					notedBy.add(note, r.Probe)
+				}
+			}
+			for n, note := range notes {
+				if probes := notedBy.values[note]; note != "" && len(probes) < len(w.results) && !strings.Contains(l.report.Summary, note) {
+					notes[n] = joinSome(probes, "and", 4) + ": " + note
+				}
 			}
 			f.add("message", literal, untold(messages...)...)
 			f.add("device", prose, untold(l.deviceOf(w))...)

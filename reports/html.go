@@ -43,6 +43,7 @@ type page struct {
 	Script template.JS
 
 	Title, Caveat, Score, Settings string
+	Conditions                     string
 	Lead, Opening                  []string
 	Words                          []wordCount
 	Toolchains, Targets, Probes    []string
@@ -117,7 +118,7 @@ func newPage(r *Report, l *layout) *page {
 	_, p.Exact = l.references()
 	p.Baseline = slices.ContainsFunc(r.Results, hasBaseline)
 	if !r.isAnswer() {
-		p.Opening = l.opening()
+		p.Opening, p.Conditions = l.opening(), l.legend()
 	}
 	p.Score, p.Words = score(p.Outcomes), countWords(r.Results)
 	var toolchains, targets, probes groups[string, bool]
@@ -172,11 +173,9 @@ func (l *layout) pageCell(i int) *pageCell {
 	figure, rate, edges := r.PrecisionWords()
 	c := &pageCell{
 		Index: i, Word: r.word(), Class: fmt.Sprintf("%s heat%d", r.word(), r.heat()), Cost: strings.Join(l.cost(i), " "),
-		Figure: joinPresent(", ", figure, r.mark()), Rate: rate, Edges: edges,
+		Figure: joinPresent(", ", figure, r.mark()), Rate: rate,
 	}
-	if len(edges) > 3 {
-		c.Edges, c.MoreEdges = edges[:2], edges[2:]
-	}
+	c.Edges, c.MoreEdges = splitEdges(edges)
 	word, budget := r.word(), ""
 	if r.Baseline != nil {
 		word = r.headline()
@@ -185,6 +184,8 @@ func (l *layout) pageCell(i int) *pageCell {
 		word = ""
 	}
 	switch b := r.Budget; {
+	case b == nil && r.Verdict != verdict.Correct && l.withinLimits()[i]:
+		budget, c.Class = "within the expected limits", c.Class+" met"
 	case b == nil:
 	case b.Met:
 		budget, c.Class = "within budget", c.Class+" met"
@@ -195,6 +196,29 @@ func (l *layout) pageCell(i int) *pageCell {
 	}
 	c.Grounds = joinPresent(", ", budget, r.observedWords(), word, r.source())
 	return c
+}
+
+// withinLimits has the results whose error some expectation limits, and that fail none.
+func (l *layout) withinLimits() map[int]bool {
+	if l.within != nil {
+		return l.within
+	}
+	l.within = map[int]bool{}
+	for _, e := range l.report.Expectations {
+		if cmp.Or(e.MaxULP, e.MaxAbs, e.MaxRel) != nil || e.Spec != "" {
+			for _, i := range e.Selected {
+				l.within[i] = true
+			}
+		}
+	}
+	for _, e := range l.report.Expectations {
+		for _, f := range e.Failures {
+			if f.Result != nil {
+				delete(l.within, *f.Result)
+			}
+		}
+	}
+	return l.within
 }
 
 // heat grades a cell's figure from 0 to 3, for its colour. The verdict has no part in

@@ -17,8 +17,9 @@ type layout struct {
 	report  *Report
 	results []Result
 	grids   []*grid
-	rowOf   []*row // by result
-	probes  int    // how many distinct ones there are
+	rowOf   []*row       // by result
+	probes  int          // how many distinct ones there are
+	within  map[int]bool // see withinLimits
 }
 
 type grid struct {

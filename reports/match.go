@@ -69,9 +69,12 @@ func match(older, newer []*Result) (*matching, error) {
 }
 
 // pairCommands pairs what is left of two answers to ask: each has one command line, so there
-// is no cell to lose, and the change of flags is the point of the comparison.
+// is no cell to lose, and the change of flags, or of compiler, is the point of the comparison.
 func (m *matching) pairCommands() {
-	m.pair((*Result).anyFlags, func(a, b *Result) bool { return a.Precision != nil && b.Precision != nil })
+	ran := func(a, b *Result) bool { return a.Precision != nil && b.Precision != nil }
+	m.pair((*Result).anyFlags, ran)
+	m.pair(func(r *Result) identity { return identity{target: r.Target, probe: r.Probe} }, ran)
+	m.pair(func(r *Result) identity { return identity{probe: r.Probe} }, ran)
 }
 
 func (r *Result) anyFlags() identity {

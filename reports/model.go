@@ -59,7 +59,8 @@ func (a answer) modelLimits() []string {
 	if a.Model == nil || open == 0 || verdict.Doubt(a.figures().OpenTo) == verdict.FusingAlone {
 		return nil
 	}
-	if a.source() != "model" {
+	// Where the leading figure is a bound, the sentence has said so, and the gaps say why.
+	if lead, _ := a.lead(); a.source() != "model" || lead.Open > 0 && len(a.Model.Gaps) > 0 && a.Budget == nil {
 		return a.Model.Gaps
 	}
 	return append([]string{"the model leaves " + a.share(open) + " a range"}, a.Model.Gaps...)

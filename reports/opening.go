@@ -188,6 +188,11 @@ func (l *layout) inOutline() []string {
 		}
 	}
 	right := "Correctly rounded"
+	if !slices.ContainsFunc(l.results, func(r Result) bool { return !r.asWritten() }) {
+		right = "Computed as written"
+	} else if slices.ContainsFunc(l.results, func(r Result) bool { return r.asWritten() }) {
+		right += " (or, if stepwise, as written)"
+	}
 	if _, anyExact := l.references(); !anyExact {
 		right = "The same as the baseline"
 	} else if slices.ContainsFunc(l.results, hasBaseline) {
@@ -268,7 +273,7 @@ func (l *layout) unanswered() []string {
 
 // legend explains the opening's words to someone who has not met them.
 func (l *layout) legend() string {
-	var tried, emulated groups[string, bool]
+	var tried, emulated, drawn groups[string, bool]
 	var hasULP, hasOrdinary bool
 	for i := range l.results {
 		a := l.answer(i)
@@ -282,6 +287,9 @@ func (l *layout) legend() string {
 		lead, ordinary := a.lead()
 		faulty := a.Verdict == verdict.Misrounds || a.Verdict == verdict.Approximate
 		hasULP, hasOrdinary = hasULP || faulty && a.hasFigure(lead), hasOrdinary || faulty && ordinary
+		if faulty && ordinary {
+			drawn.add(a.Precision.Typical.Distribution)
+		}
 	}
 	if len(tried.keys) == 0 {
 		return ""
@@ -301,7 +309,7 @@ func (l *layout) legend() string {
 		sentences = append(sentences, "An ULP is the gap between two neighbouring floating-point numbers: correct rounding is within 0.5.")
 	}
 	if hasOrdinary {
-		sentences = append(sentences, "Ordinary inputs are those far from overflow and underflow.")
+		sentences = append(sentences, "Ordinary inputs are those far from overflow and underflow, and a rate is of a "+join(drawn.keys, "or")+" sample of them.")
 	}
 	if len(emulated.keys) > 0 {
 		sentences = append(sentences, "The code for "+joinSome(emulated.keys, "and", 6)+" was emulated in software.")
@@ -309,20 +317,23 @@ func (l *layout) legend() string {
 	return joinPresent(" ", sentences...)
 }
 
-// expressions says what the probes' names stand for, if there are few.
+// expressions says what the probes' names stand for. Among many, it keeps to the user's own.
 func (l *layout) expressions() string {
 	var clauses []string
-	for probe, results := range l.resultsByProbe().all {
+	probes := l.resultsByProbe()
+	for probe, results := range probes.all {
+		first := &l.results[results[0]]
+		if len(probes.keys) > 3 && !first.Own {
+			continue
+		}
 		var spellings groups[string, bool]
 		for _, i := range results {
 			if l.results[i].Expression != "" {
 				spellings.add(l.results[i].ownCode(l.results[i].spelling()))
 			}
 		}
-		clauses = append(clauses, labelled(probe+" is ", joinSome(spellings.keys, "or", 2)))
+		clauses = append(clauses, labelled(probe+" is ", joinPresent(" ", joinSome(spellings.keys, "or", 2), labelled("with ", first.Domain))))
 	}
-	if len(clauses) > 3 {
-		return ""
-	}
+	clauses = firstFew(clauses, 12, func(rest int) string { return "the JSON report has " + count(rest, "more expression") })
 	return fullStop(joinPresent("; ", clauses...))
 }

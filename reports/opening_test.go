@@ -71,3 +71,14 @@ func TestAnAnswerLeavesOutWhatSaysNothing(t *testing.T) {
 		t.Errorf("an unknown reading is shown under a definite answer:\n%s", folded)
 	}
 }
+
+// Fusing leaves the steps as written, and may well bring a result nearer to the truth.
+func TestAFlagOnlyChangesAStepwiseResult(t *testing.T) {
+	r := of(measured("", "lerp.f32", verdict.Correct, verdict.FromDevice, 0, 0), measured("-mfma", "lerp.f32", verdict.Misrounds, verdict.FromDevice, 9, 13))
+	for i := range r.Results {
+		r.Results[i].Reference = "x+z*(y-x), each step rounded"
+	}
+	r.Results[1].Precision.Liberties = []verdict.Liberty{verdict.Fuses}
+	wantAll(t, strings.Join(r.arrange().inOutline(), " "), "Computed as written in some of the builds",
+		`-mfma changes the result of lerp.f32: under nvcc on sm_90, it takes lerp.f32 from "as written" to "fuses".`)
+}

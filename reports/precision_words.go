@@ -21,7 +21,11 @@ func (r *Result) PrecisionWords() (figure, rate string, edges []string) {
 	if r.Verdict == verdict.Correct || !r.ran() {
 		return r.headline(), "", nil
 	}
-	return r.says(r.figure()), r.rate(), r.edges()
+	rate = r.rate()
+	if lead, _, differ := r.modes(); differ {
+		rate = joinPresent(" ", rate, lead.mode.Words())
+	}
+	return r.says(r.figure()), rate, r.edges()
 }
 
 // precision is never nil. A report from before it was measured has counts and
@@ -61,6 +65,9 @@ func sized(e Errors) bool {
 // stepwise reports whether the reference rounds after each step. An error against that can be
 // of any size and says little, since the build's result may be the nearer to the truth.
 func (r *Result) stepwise() bool { return strings.HasSuffix(r.Reference, ", each step rounded") }
+
+// asWritten reports whether a right result is the source's own, and need not be the correctly rounded one.
+func (r *Result) asWritten() bool { return r.stepwise() && !r.discrete() }
 
 var libertyVerbs = map[verdict.Liberty]string{
 	verdict.Approximates:   "approximates",
@@ -139,11 +146,8 @@ func (r *Result) figure() string {
 // rate comes from the typical sample. The main one seeks faults, so it gives only a count.
 func (r *Result) rate() string {
 	e, ordinary := r.lead()
-	wrong := "wrong"
-	if r.stepwise() && !r.discrete() || r.Baseline != nil {
-		wrong = "differ"
-	}
-	switch t := r.precision().Typical; {
+	wrong := r.wrongWord()
+	switch t := r.typical(); {
 	case e.Wrong == e.Flushed || e.Inputs == 1:
 		return ""
 	case !ordinary:
@@ -157,6 +161,13 @@ func (r *Result) rate() string {
 	default:
 		return percent(t.Wrong, t.Inputs) + " " + wrong
 	}
+}
+
+func (r *Result) wrongWord() string {
+	if r.asWritten() || r.Baseline != nil {
+		return "differ"
+	}
+	return "wrong"
 }
 
 // percent keeps two digits of the share or of the rest, so that it is 0% or 100% only if it is.
@@ -179,12 +190,12 @@ func (r *Result) edges() []string {
 	p := r.precision()
 	var clauses []string
 	for _, edge := range p.Edges {
-		clauses = append(clauses, edge.Text)
+		clauses = append(clauses, edgeWords(edge))
 	}
-	if !slices.ContainsFunc(clauses, func(s string) bool { return s != flushesSubnormals }) && r.Verdict != verdict.Flushes {
+	if !slices.ContainsFunc(p.Edges, func(e verdict.Edge) bool { return e.Text != flushesSubnormals }) && r.Verdict != verdict.Flushes {
 		clauses = append(r.beyondLead(), clauses...)
 	}
-	if p.All.Flushed > 0 && len(p.Edges) == 0 {
+	if p.All.Flushed > 0 && len(p.Edges) == 0 && (r.rewrites() == "" || slices.Contains(p.Liberties, verdict.FlushesToZero)) {
 		clauses = append(clauses, flushesSubnormals)
 	}
 	if r.Verdict == verdict.Flushes { // the figure says so
@@ -193,18 +204,27 @@ func (r *Result) edges() []string {
 	return clauses
 }
 
-// someEdges joins the weightiest edges, and counts the others. Flushing is short, and always told.
+// someEdges joins the weightiest edges, and counts the others.
 func someEdges(edges []string) string {
+	told, more := splitEdges(edges)
+	if len(more) > 0 {
+		told = append(told, "and "+thousands(len(more))+" more")
+	}
+	return strings.Join(told, "; ")
+}
+
+// splitEdges sets the weightiest apart. Flushing is short, and always told.
+func splitEdges(edges []string) (told, more []string) {
 	const most = 2
 	others := slices.DeleteFunc(slices.Clone(edges), func(s string) bool { return s == flushesSubnormals })
 	if len(others) <= most+1 {
-		return strings.Join(edges, "; ")
+		return edges, nil
 	}
-	told := others[:most:most]
+	told = others[:most:most]
 	if len(others) < len(edges) {
 		told = append(told, flushesSubnormals)
 	}
-	return strings.Join(told, "; ") + "; and " + thousands(len(others)-most) + " more"
+	return told, others[most:]
 }
 
 func (r *Result) beyondLead() []string {

@@ -113,6 +113,9 @@ type Result struct {
 	// Expression is the kernel's code, and Reference what it is judged against.
 	Expression string `json:"expression,omitempty"`
 	Reference  string `json:"reference,omitempty"`
+	// Own is set for the user's expression, which may have a Domain of its own.
+	Own    bool   `json:"own,omitempty"`
+	Domain string `json:"domain,omitempty"`
 	// Include names the user's headers that Expression was built with.
 	Include []string `json:"include,omitempty"`
 	// Baseline is set if the reference is a second build. A verdict of correct then means the same bits.

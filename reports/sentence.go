@@ -46,14 +46,40 @@ func (a answer) sentence() string {
 	case b == nil:
 		text = a.yesOrNo() + a.subject() + a.predicate() + grounds + limits
 	case b.Met:
-		text = "Yes: " + a.subject() + " is " + budget + labelled(",", a.on()) + limits + ". It" + a.predicate() + grounds
+		text = "Yes: " + a.subject() + " is " + budget + labelled(",", a.on()) + labelled(", and its worst has ", a.asked.BudgetFigure(*a.Result)) + limits
+		a.terse = true
+		text += ". It" + a.predicate() + grounds
 	case b.Unsettled:
-		text = fullStop("Unknown: the evidence does not show whether "+a.subject()+" is "+budget+labelled(": ", b.Reason)+limits) +
+		text = fullStop("Unknown: the evidence does not show whether "+a.subject()+" is "+budget+labelled(": ", a.budgetReason())+limits) +
 			" It" + a.predicate() + grounds
 	default:
-		text = fullStop("No: "+a.subject()+" is not "+budget+labelled(": ", b.Reason)+limits) + " It" + a.predicate() + grounds
+		text = fullStop("No: "+a.subject()+" is not "+budget+labelled(": ", a.budgetReason())+limits) + " It" + a.predicate() + grounds
 	}
-	return joinPresent("\n", a.observedSentence(), joinPresent(" ", fullStop(text), a.edgeSentence(), a.runTimeSentence()))
+	return joinPresent("\n", a.observedSentence(), joinPresent(" ", fullStop(text), a.edgeSentence(), a.runTimeSentence(), a.sweepAdvice()))
+}
+
+// budgetReason leaves out the spec's name if that is all the budget, which the sentence has named.
+func (a answer) budgetReason() string {
+	if b := a.asked.Budget; b != nil && cmp.Or(b.MaxULP, b.MaxAbs, b.MaxRel) == nil {
+		return strings.TrimPrefix(a.Budget.Reason, "by the spec "+b.Spec+", ")
+	}
+	return a.Budget.Reason
+}
+
+// sweepAdvice follows a yes that rests on a sample alone, if there are few enough inputs to try them all.
+func (a answer) sweepAdvice() string {
+	const mostBits = 32
+	yes := a.Verdict == verdict.Correct
+	if a.Budget != nil {
+		yes = a.Budget.Met
+	}
+	_, t := splitProbe(a.Probe)
+	m, worst := a.figures(), a.precision().All.Worst
+	if !yes || !a.ran() || m.Exhaustive || len(a.asked.At) > 0 || a.Promise == verdict.Correct && a.Verdict == verdict.Correct ||
+		t == 0 || worst == nil || len(worst.Inputs)*t.Bits() > mostBits {
+		return ""
+	}
+	return "A sample can miss a rare input: `--inputs exhaustive` tries them all."
 }
 
 func (r *Result) edgeSentence() string {
@@ -119,7 +145,7 @@ func (a answer) predicate() string {
 		}
 		return " is " + a.rightWord() + a.on()
 	case verdict.Misrounds, verdict.Approximate:
-		return a.errorClause()
+		return a.errorClause() + a.modeClause()
 	case verdict.Flushes:
 		return a.flushesClause()
 	case verdict.Unknown:
@@ -177,6 +203,9 @@ func (r *Result) rightWord() string {
 	if r.discrete() && r.Baseline == nil {
 		return "exact"
 	}
+	if r.asWritten() {
+		return "computed as written"
+	}
 	return r.says("correctly rounded")
 }
 
@@ -222,7 +251,7 @@ func (a answer) errorClause() string {
 		inputs = "ordinary inputs"
 	}
 	wrong := "is not " + a.rightWord()
-	if a.stepwise() && !a.discrete() {
+	if a.asWritten() {
 		wrong = "differs from " + a.Reference + ","
 	}
 	var parts []string
@@ -301,7 +330,7 @@ func (a answer) mostWithin(e Errors) string {
 
 // often gives the typical sample's rate.
 func (a answer) often(inputs string) string {
-	t := a.precision().Typical
+	t := a.typical()
 	drawn := ""
 	if t.Distribution != logUniform {
 		drawn = " (drawn as " + t.Distribution + ")"
@@ -334,7 +363,7 @@ func (r *Result) gives(e *Example) string {
 	if e.Low != "" && (e.Low != e.High || e.WantLow == "") {
 		verb = "may give"
 	}
-	return fmt.Sprintf("at %s it %s %s, not %s", r.operands(e), verb, r.decimal(e.Got), r.wanted(e))
+	return fmt.Sprintf("at %s it %s %s, not %s", r.operands(e), verb, joinPresent(" ", r.decimal(e.Got), e.Only.Words()), r.wanted(e))
 }
 
 func (r *Result) operands(e *Example) string {
@@ -397,10 +426,15 @@ func (r *Result) reason() string {
 	case r.Basis == verdict.Driver:
 		return labelled("it passes ", l.DriverReason)
 	case explains(l.Code), l.Code == "" && !r.ran():
-		return l.CodeReason
+		return plainReason.Replace(l.CodeReason)
 	}
 	return ""
 }
+
+// plainReason rewords a code reader's reason for someone who has not met the reference.
+var plainReason = strings.NewReplacer(
+	"the reference itself is computed, by ", "the code computes just that, with ",
+	"the data flow is the reference itself", "the code computes just that")
 
 // word is the verdict, or the status where there is none.
 func (r *Result) word() string {
@@ -425,6 +459,9 @@ func (r *Result) headline() string {
 	}
 	if r.unpromised() {
 		return notPromised
+	}
+	if r.Status == verdict.OK && r.Verdict == verdict.Correct && r.asWritten() {
+		return "as written"
 	}
 	return r.word()
 }

@@ -62,6 +62,7 @@ func TestManyEdgesAreCounted(t *testing.T) {
 
 func TestSentence(t *testing.T) {
 	const reason = ": op decides the result."
+	const advice = " A sample can miss a rare input: `--inputs exhaustive` tries them all."
 	const device, model, bound = verdict.FromDevice, verdict.FromModel, verdict.FromBound
 	for _, c := range []struct {
 		verdict    Verdict
@@ -77,7 +78,7 @@ func TestSentence(t *testing.T) {
 		{verdict.Correct, func(_ *Report, r *Result) { r.Inputs, r.Exhaustive, r.Layers = 1<<32, true, nil },
 			"Yes: p.f32 is correctly rounded on all 4,294,967,296 inputs, as run on the device.", "correct"},
 		{verdict.Correct, func(_ *Report, r *Result) { r.Promise, r.Layers.Code = verdict.Approximate, verdict.Approximate },
-			"Yes: p.f32 is correct here, not promised: it is correctly rounded on 16,384 sampled inputs, as run on the device" + reason, notPromised},
+			"Yes: p.f32 is correct here, not promised: it is correctly rounded on 16,384 sampled inputs, as run on the device" + reason + advice, notPromised},
 		// A vendor's sequence: the run left inputs open, so it is not what shows this.
 		{verdict.Correct, func(_ *Report, r *Result) { r.Basis = verdict.Code; precise(r, bound, 1, 0) },
 			"Yes: p.f32 is correctly rounded, as read from the emitted code" + reason, "correct"},
@@ -129,7 +130,7 @@ func TestSentence(t *testing.T) {
 			precise(r, device, 0.502, 1)
 			q.Budget, r.Budget, r.Layers = &Budget{Budget: verdict.Budget{MaxULP: new(1.0)}}, &BudgetAnswer{Met: true}, nil
 		}, "Yes: p.f32 is within 1 ULP, on 16,384 sampled inputs. It is up to 0.502 ULP off on ordinary inputs, " +
-			"and is not correctly rounded on 1% of them, as run on the device.", "0.502 ULP, 1% wrong"},
+			"and is not correctly rounded on 1% of them, as run on the device." + advice, "0.502 ULP, 1% wrong"},
 		{verdict.Correct, func(q *Report, r *Result) {
 			q.Budget, r.Budget, r.Layers = &Budget{Budget: verdict.Budget{MaxAbs: new(1e-9), AllowFlush: true}}, &BudgetAnswer{Reason: "it is 2 off"}, nil
 		}, "No: p.f32 is not within an absolute error of 1e-09, flushing allowed: it is 2 off. " +
@@ -154,5 +155,30 @@ func TestSentence(t *testing.T) {
 		if got := joinPresent(", ", append([]string{figure, rate}, edges...)...); got != c.cell {
 			t.Errorf("got the cell %q, want %q", got, c.cell)
 		}
+	}
+}
+
+func TestAFigureNamesTheModeThatItComesFrom(t *testing.T) {
+	r := measured("", "tanh.f32", verdict.Misrounds, verdict.FromDevice, 2, 35)
+	r.Precision.Edges = []verdict.Edge{{Text: "NaN where x < 0", Only: verdict.InLoop}}
+	r.Precision.Modes = &verdict.Modes{
+		Loop:   verdict.ModeErrors{Ordinary: verdict.Misses{Wrong: 9, MaxULP: 1}, TypicalWrong: 210},
+		Single: verdict.ModeErrors{Ordinary: verdict.Misses{Wrong: 90, MaxULP: 2}, TypicalWrong: 3300},
+	}
+	wantAll(t, Sentence(r), "up to 2 ULP off", "on 33% of them, one at a time (in a vectorised loop: 1 ULP, 2.1% wrong)",
+		"NaN where x < 0 (only in a vectorised loop)")
+	if _, rate, _ := r.PrecisionWords(); rate != "33% wrong one at a time" {
+		t.Errorf("the rate is %q", rate)
+	}
+}
+
+func TestThePageCountsEdgesAsTheTextDoes(t *testing.T) {
+	r := measured("", "div.f32", verdict.Misrounds, verdict.FromDevice, 2, 35)
+	for _, text := range []string{"a", "b", flushesSubnormals, "c", "d", "e"} {
+		r.Precision.Edges = append(r.Precision.Edges, verdict.Edge{Text: text})
+	}
+	wantAll(t, Sentence(r), "; and 3 more")
+	if c := of(r).arrange().pageCell(0); len(c.MoreEdges) != 3 {
+		t.Errorf("the page has %q, and counts %q", c.Edges, c.MoreEdges)
 	}
 }

@@ -49,7 +49,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.StringVar(&s.inputs, "inputs", "", "the `SET` of inputs: quick, standard (the default), exhaustive or a number")
 	f.StringArrayVar(&s.run.At, "at", nil, "try only the operands `X[,Y[,Z[,W]]]`: bit patterns, hex floats or decimals; repeatable")
 	f.BoolVar(&s.run.Constants, "constants", false, "with --at: give the verdict for operands that the compiler can see")
-	f.StringVar(&s.run.Domain, "domain", "", "try only operands in the closed ranges `x=LO:HI,y=LO:HI`")
+	f.Var(ranges{&s.run.Domain}, "domain", "try only operands in the closed ranges `x=LO:HI,y=LO:HI`; repeatable")
 	f.StringSliceVar(&s.regions, "region", nil, "try only the inputs of the regions `A,B`: ordinary, extreme, subnormal or special")
 	f.StringVar(&s.distribution, "distribution", "", "draw the typical inputs from `D`: log-uniform (the default), uniform or normal:MEAN:SD")
 	f.Uint64Var(&s.run.Seed, "seed", 0, "seed the sampled inputs with `N`")
@@ -190,6 +190,20 @@ func (w words) Set(text string) error {
 	split, err := shellwords.Split(text)
 	*w.value = append([]string{}, split...)
 	return err
+}
+
+// ranges is a domain, to which each use of the option adds.
+type ranges struct{ value *string }
+
+func (ranges) String() string { return "" }
+func (ranges) Type() string   { return "ranges" }
+
+func (r ranges) Set(text string) error {
+	if *r.value != "" && text != "" {
+		*r.value += ","
+	}
+	*r.value += text
+	return nil
 }
 
 // duration also takes a bare number, as seconds.

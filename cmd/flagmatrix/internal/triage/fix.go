@@ -94,7 +94,7 @@ func (f *fix) conclusion(interrupted bool) (shown attempt, lead string) {
 	case f.found != nil && f.cause != "":
 		return shown, "Append " + appended + ", since " + f.cause + " milder flags" + caveats + ". " + f.advice + " With " + appended + ":"
 	case f.found != nil:
-		return shown, "Append " + appended + ", and the line is " + f.aim() + ": that takes " + changes(f.start.trial, f.onStartSample(shown)) + caveats + ". With that:"
+		return shown, "Append " + appended + ", and the line is " + f.aim() + ": that takes " + changes(f.start.trial, f.outcome(shown)) + caveats + ". With that:"
 	case f.hope != nil:
 		return shown, "Interrupted: the best so far is to append " + appended + ", which is not yet confirmed on all the inputs" + caveats + ". With that:"
 	case f.local != nil:
@@ -129,7 +129,10 @@ func (f *fix) failure(interrupted bool, caveats string) string {
 	return lead + "The most precise was to append " + quoted(f.words(f.best.list)) + ", which takes " + changes(f.start.trial, f.best.trial) + ". With that:"
 }
 
-// onStartSample is how a confirmed list did on the inputs that the line failed on.
-func (f *fix) onStartSample(a attempt) trial {
+// outcome is how a confirmed list did: on the operands given, if the line failed on those, and else as it is shown.
+func (f *fix) outcome(a attempt) trial {
+	if len(f.startSample.at) == 0 {
+		return a.trial
+	}
 	return f.built[buildKey(f.Question, f.startSample, f.line(a.list))]
 }

@@ -74,6 +74,15 @@ func figure(r reports.Result, other *reports.Result) string {
 	return text
 }
 
+// inBudgetUnit is figure, in the unit of a budget that has another than ULP. It is empty for any other.
+func (t trial) inBudgetUnit(r reports.Result) string {
+	text := t.BudgetFigure(r)
+	if text != "" && !meets(r) && r.Precision.All.NonFinite > 0 {
+		text += " (and a wrong NaN or infinity)"
+	}
+	return text
+}
+
 // scope says which inputs a figure in ULP is for, where those are not all.
 func scope(r reports.Result, figures string) string {
 	if p := r.Precision; p != nil && p.Typical != nil && p.Ordinary != nil && strings.Contains(figures, " ULP") {
@@ -94,7 +103,9 @@ func (t trial) subject(r reports.Result) string {
 func figures(t trial) string {
 	var clauses []string
 	for _, r := range t.Results {
-		if text := figure(r, nil); !meets(r) {
+		if text := t.inBudgetUnit(r); text != "" && !meets(r) {
+			clauses = append(clauses, t.subject(r)+" at "+text)
+		} else if text := figure(r, nil); !meets(r) {
 			clauses = append(clauses, t.subject(r)+" at "+text+scope(r, text))
 		}
 	}
@@ -106,6 +117,10 @@ func changes(before, after trial) string {
 	var clauses, unchanged []string
 	for i, r := range after.Results {
 		old := before.Results[i]
+		if from, to := before.inBudgetUnit(old), after.inBudgetUnit(r); from != "" && to != "" && from != to {
+			clauses = append(clauses, after.subject(r)+" from "+from+" to "+to)
+			continue
+		}
 		switch from, to := figure(old, &r), figure(r, &old); {
 		case from != to:
 			clauses = append(clauses, after.subject(r)+scope(r, from+to)+" from "+from+" to "+to)
