@@ -35,7 +35,9 @@ func (c *cellRun) visible(probe probes.Probe) []probes.Probe {
 func (c *cellRun) withVisible(group []probes.Probe) []probes.Probe {
 	kernels := slices.Clone(group)
 	for _, p := range group {
-		kernels = append(kernels, c.visible(p)...)
+		if !c.buildsApart(p) {
+			kernels = append(kernels, c.visible(p)...)
+		}
 	}
 	return kernels
 }
@@ -44,7 +46,7 @@ func (c *cellRun) withVisible(group []probes.Probe) []probes.Probe {
 // It reports whether there were any.
 func (c *cellRun) giveUpVisible(group []probes.Probe, err error) (had bool) {
 	for _, p := range group {
-		if !c.judgesConstants() && len(c.visible(p)) > 0 {
+		if !c.judgesConstants() && !c.buildsApart(p) && len(c.visible(p)) > 0 {
 			c.unseen[p.Name], had = err, true
 		}
 	}
@@ -55,8 +57,11 @@ func (c *cellRun) giveUpVisible(group []probes.Probe, err error) (had bool) {
 func (m *measurement) seeing(ctx context.Context, run execution) (_ execution, err error) {
 	own := run.Runner
 	run.Runner, err = probes.VisibleRunner(m.probe, m.visible(m.probe), func(k probes.Probe) (kernel.Runner, error) {
-		if k.Symbol == m.probe.Symbol {
+		switch {
+		case k.Symbol == m.probe.Symbol:
 			return own, nil
+		case m.buildsApart(k):
+			return m.apart.get(k.Symbol, func() (kernel.Runner, error) { return m.runApart(ctx, k) })
 		}
 		return m.runnerLike(ctx, run, k)
 	})
@@ -169,5 +174,5 @@ func (r output) against(runTime output) *reports.Difference {
 
 // isLasting reports whether another try would end as one that gave err did.
 func isLasting(err error) bool {
-	return err == nil || errors.As(err, new(*refusal)) || errors.As(err, new(*kernel.NotEmulatedError))
+	return err == nil || statusOf(err) == verdict.Unsupported || errors.As(err, new(*refusal)) || errors.As(err, new(*kernel.NotEmulatedError))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
@@ -95,18 +96,58 @@ func TestAConstantKernelThatFailsCostsNothing(t *testing.T) {
 	t.Parallel()
 	header := sourceTree(t, "own.h", `void refuse(void) __attribute__((error("a constant")));
 static inline float twice(float x) { if (__builtin_constant_p(x)) refuse(); return x + x; }`) + "/own.h"
-	m := &Matrix{Toolchains: []Toolchain{onPath(t, "gcc", "-O2")}, Expressions: []Expression{
-		{Name: "picky", Type: "f32", Code: "twice(x)", Exact: "2*x", Include: header}, {Name: "easy", Type: "f32", Code: "2*x", Include: header},
-	}}
-	report := runMatrix(t, m, Options{At: []string{"3"}})
-	picky := find(t, report, "", "-O2", "picky.f32")
-	check(t, picky, "correct")
-	checkNote(t, picky, "no answer for operands that the compiler can see")
-	if sentence := report.Sentence(picky); picky.Constant != nil || !strings.Contains(sentence, "run-time values") {
-		t.Errorf("its constant is %+v: %s", picky.Constant, sentence)
+	for _, include := range []string{header, ""} { // a program of its own, and a shared one
+		gcc := onPath(t, "gcc", "-O2")
+		if include == "" {
+			gcc.Flags = append(gcc.Flags, "-include", header)
+		}
+		m := &Matrix{Toolchains: []Toolchain{gcc}, Expressions: []Expression{
+			{Name: "picky", Type: "f32", Code: "twice(x)", Exact: "2*x", Include: include}, {Name: "easy", Type: "f32", Code: "2*x", Include: include},
+		}}
+		report := runMatrix(t, m, Options{At: []string{"3"}})
+		picky := report.Results[0]
+		check(t, picky, "correct")
+		checkNote(t, picky, "no answer for operands that the compiler can see")
+		if sentence := report.Sentence(picky); picky.Constant != nil || !strings.Contains(sentence, "run-time values") {
+			t.Errorf("its constant is %+v: %s", picky.Constant, sentence)
+		}
+		checkFolding(t, report.Results[1], 0)
+		check(t, runMatrix(t, m, Options{At: []string{"3"}, Constants: true}).Results[0], "unsupported")
 	}
-	checkFolding(t, find(t, report, "", "-O2", "easy.f32"), 0)
-	check(t, find(t, runMatrix(t, m, Options{At: []string{"3"}, Constants: true}), "", "-O2", "picky.f32"), "unsupported")
+}
+
+func TestALongFunctionKeepsItsOneCaller(t *testing.T) {
+	t.Parallel()
+	header := sourceTree(t, "own.h", `#define STEP(k) p = p*x/k; s = s*0.99f + p/(s + k);
+#define STEPS(k) STEP(k##1) STEP(k##3) STEP(k##7) STEP(k##9)
+static float series(float x) { float s = x, p = x; STEPS(1) STEPS(2) STEPS(3) STEPS(4) STEPS(5) STEPS(6) return s; }`) + "/own.h"
+	e := Expression{Name: "one", Type: "f32", Code: "series(x)", Exact: "x", Include: header}
+	other := e
+	other.Name = "other"
+	for _, compiler := range []string{"gcc", "clang-19"} {
+		toolchain := onPath(t, compiler, "-O3 -ffast-math")
+		alone := runOwn(t, e, Options{}, toolchain)
+		check(t, alone, "mulps")
+		beside := runMatrix(t, &Matrix{Expressions: []Expression{e, other}, Toolchains: []Toolchain{toolchain}}, Options{At: []string{"1", "2"}}).Results[0]
+		if beside.Constant == nil || beside.Code.Digest != alone.Code.Digest {
+			t.Errorf("%s gives %q alone, and %q beside other kernels, with the constant %+v", compiler, alone.Instructions, beside.Instructions, beside.Constant)
+		}
+	}
+}
+
+func TestNVCCFoldsWhatItWouldApproximate(t *testing.T) {
+	t.Parallel()
+	nvcc := on("sm_90", inConda(t, testenv.NVCC, "nvcc", "--use_fast_math"))
+	// The folded bits are those in the SASS. cicc folds the sine, and ptxas the inverse root.
+	for _, c := range []struct{ probe, at, folded, runTime string }{
+		{"sin.f32", "5", "0xbf757c10", "0xbf757c11"}, {"rsqrt.f32", "1.37", "0x3f5ab72f", "0x3f5ab72e"},
+	} {
+		checkFolding(t, run(t, c.probe, Options{Emulate: true, At: []string{c.at}}, nvcc).Results[0], 0, c.folded, c.runTime)
+		r := run(t, c.probe, Options{Emulate: true, At: []string{c.at}, Constants: true}, nvcc).Results[0]
+		if r.Precision.All.Wrong+r.Precision.All.Open != 0 {
+			t.Errorf("%s, for visible operands: %+v", c.probe, r.Precision.All)
+		}
+	}
 }
 
 // With one --at too many, the same input is tried without the kernels for visible operands.
@@ -120,7 +161,9 @@ func TestVisibleOperandsChangeNothingElse(t *testing.T) {
 			if r.Constant == nil {
 				t.Errorf("%s has no constant", r.Probe)
 			}
-			if r.Constant = nil; !reflect.DeepEqual(r, without.Results[i]) {
+			// The listing's labels are numbered through the whole program.
+			r.Constant, r.Code.Lines, r.Code.Digest = nil, without.Results[i].Code.Lines, without.Results[i].Code.Digest
+			if !reflect.DeepEqual(r, without.Results[i]) {
 				t.Errorf("%s %s:\n%+v\nis not\n%+v", r.Toolchain, r.Probe, r, without.Results[i])
 			}
 		}

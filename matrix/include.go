@@ -45,6 +45,9 @@ func (c *cellRun) programs(all []probes.Probe) [][]probes.Probe {
 	alike := map[string][]probes.Probe{}
 	for _, p := range all {
 		key := p.Include.Key()
+		if c.buildsApart(p) {
+			key = p.Name
+		}
 		if alike[key] == nil {
 			keys = append(keys, key)
 		}

@@ -135,6 +135,7 @@ func TestHeadersStayOutOfOtherProbes(t *testing.T) {
 	path := writeFile(t, dir+"/m.toml", `probes = ["div_const.f32", "sqrt.f32"]
 inputs = "quick"
 [toolchains.gcc]
+compiler = "gcc"
 flags = "-O2"
 [expressions]
 fast = { type = "f32", code = "f(x)", exact = "x/13", include = "fast.h" }
@@ -182,7 +183,7 @@ func TestBadHeadersAreRefusedEarly(t *testing.T) {
 		`"absent.h"`: "absent.h: no such file", `"folder"`: "it is a folder", `"wide.h"`: "UTF-16", `""`: "not the path of a header",
 		`"/dev/null"`: "not a plain file", `"a\nb"`: "not the path of a header", `3`: "include",
 	} {
-		_, err := Load(writeFile(t, dir+"/m.toml", "[toolchains.gcc]\n[expressions.own]\ntype = 'f32'\ncode = 'x'\ninclude = "+value+"\n"))
+		_, err := Load(writeFile(t, dir+"/m.toml", "toolchains.gcc.compiler = 'gcc'\n[expressions.own]\ntype = 'f32'\ncode = 'x'\ninclude = "+value+"\n"))
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "m.toml:5") {
 			t.Errorf("include = %s: got %v, want %q on line 5", value, err, want)
 		}

@@ -29,6 +29,8 @@ type measurement struct {
 	p        *program
 	probe    probes.Probe
 	baseline *baseline // or nil
+	// apart has, by symbol, the kernels for visible operands that were built on their own.
+	apart memo[string, kernel.Runner]
 	// counted is the share of the probe that the meter has been told of.
 	counted float64
 	// pilot is the envelope's tally of a quick sample, or nil if it cannot run.
@@ -174,7 +176,7 @@ func (m *measurement) pass(ctx context.Context, run execution, share float64, fo
 	if m.baseline != nil {
 		programs = append(programs, m.baseline.key)
 	}
-	if slices.Contains(programs, "") {
+	if slices.Contains(programs, "") || m.judgesConstants() { // its kernels may be in other programs
 		return judge()
 	}
 	own := false
