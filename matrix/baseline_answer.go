@@ -1,0 +1,162 @@
+package matrix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/number"
+	"github.com/flagmatrix/flagmatrix/internal/target"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
+	"github.com/flagmatrix/flagmatrix/probes"
+	"github.com/flagmatrix/flagmatrix/reports"
+)
+
+// runnerLike runs one of the baseline's kernels in the way that run does the line's.
+func (b *baseline) runnerLike(ctx context.Context, run execution, k probes.Probe) (runner kernel.Runner, err error) {
+	switch {
+	case run.onDevice:
+		runner, err = b.device.Runner(k)
+	case run.onModel:
+		var model *reports.Model
+		if runner, model, err = b.chip(ctx, b.program, k); err == nil && run.model != nil {
+			run.model.Gaps = distinct(slices.Concat(run.model.Gaps, model.Gaps), func(gap string) string { return gap })
+		}
+	default:
+		runner, err = b.Emulate(k.Signature)
+	}
+	if limit := (*kernel.NotEmulatedError)(nil); errors.As(err, &limit) {
+		err = &kernel.NotEmulatedError{Reason: "in the baseline, " + limit.Reason}
+	}
+	return runner, err
+}
+
+// reference is what the judge needs of the probe's baseline, if it has one, for a pass with run.
+func (m *measurement) reference(ctx context.Context, run execution) (*probes.Baseline, error) {
+	b := m.baseline
+	if b == nil {
+		return nil, nil
+	}
+	reference := &probes.Baseline{Kernels: m.probe.BaselineKernels(m.plan.Language)}
+	for _, k := range reference.Kernels {
+		runner, err := b.runnerLike(ctx, run, k)
+		if err != nil {
+			return nil, err
+		}
+		reference.Runners = append(reference.Runners, runner)
+	}
+	reference.SameInstructions = !run.onDevice && m.sameInstructions(ctx)
+	return reference, nil
+}
+
+// sameInstructions reports whether a GPU would get the same code from both builds.
+func (m *measurement) sameInstructions(ctx context.Context) bool {
+	if m.probe.Exact != m.probe.Code || m.judgesConstants() || !target.IsArchitecture(m.plan.Target) {
+		return false
+	}
+	digest := func(p *program) cache.Key {
+		code, err := p.Read(ctx, m.probe.Signature)
+		if err != nil {
+			return ""
+		}
+		if sass, err := p.SASS(ctx, m.probe.Signature); err == nil && !sass.Incomplete {
+			return cache.KeyOf(relabelled(code.Listing), relabelled(sass.Listing))
+		}
+		return cache.KeyOf(relabelled(code.Listing), p.Driver)
+	}
+	own := digest(m.p)
+	return own != "" && own == digest(m.baseline.program)
+}
+
+// label matches the names that a compiler numbers through a whole program.
+var label = regexp.MustCompile(`(\$L__|\.L|BB|__internal_|__local_depot|callseq )\w*\d+`)
+
+// relabelled numbers a listing's labels afresh, so that other kernels leave no trace in it.
+func relabelled(lines []verdict.Line) (texts []string) {
+	numbers := map[string]int{}
+	for _, line := range lines {
+		texts = append(texts, label.ReplaceAllStringFunc(line.Text, func(name string) string {
+			if numbers[name] == 0 {
+				numbers[name] = len(numbers) + 1
+			}
+			return fmt.Sprint("L", numbers[name])
+		}))
+	}
+	return texts
+}
+
+// sighting is what the sentinels of one type show.
+type sighting struct {
+	liberties []verdict.Liberty
+	untested  bool // some could not be run
+}
+
+// sentinelInputs are enough to show a liberty.
+const sentinelInputs = "4096"
+
+// watch runs the sentinels, since the user's code has no formula to show what was done to it.
+func (b *baseline) watch(ctx context.Context, run execution, t number.Type) (c sighting) {
+	if seen, known := b.seen[t]; known {
+		return seen
+	}
+	run.onModel = false
+	var all []verdict.Liberty
+	for _, p := range probes.Sentinels(t) {
+		e := verdict.Evidence{Driver: b.Claim(p.Signature), RanOn: run.basis}
+		e.Code, _ = b.Read(ctx, p.Signature) // a run shows most liberties without it
+		runner, err := b.runnerLike(ctx, run, p)
+		if err == nil {
+			e.Run, err = probes.Judge(ctx, p, probes.Inputs{Size: sentinelInputs}, kernel.Witnessed{Runner: runner}, probes.JudgeOptions{Jobs: 1})
+		}
+		all, c.untested = append(all, verdict.Decide(e).Liberties...), c.untested || err != nil
+	}
+	c.liberties = slices.DeleteFunc(slices.Clone(verdict.Liberties), func(l verdict.Liberty) bool { return !slices.Contains(all, l) })
+	b.seen[t] = c
+	return c
+}
+
+// command identifies how a cell is built.
+func (c *cell) command() cache.Key {
+	t := c.toolchain
+	return cache.KeyOf(c.allFlags(), t.Compiler, t.Env, t.Unset)
+}
+
+// addBaseline names the baseline in a result, and owns up to what would make agreement with it mean little.
+func (m *measurement) addBaseline(ctx context.Context, run execution, result *reports.Result) {
+	b := m.baseline
+	if b == nil {
+		return
+	}
+	result.Baseline = &reports.Baseline{Flags: b.cell.allFlags(), Commands: b.Commands}
+	if m.probe.Exact != m.probe.Code {
+		result.Baseline.Code = m.probe.Exact
+	}
+	result.Reference = result.Baseline.String()
+	if result.Measured == nil {
+		return
+	}
+	seen := b.watch(ctx, run, m.probe.Type)
+	result.Baseline.Liberties = seen.liberties
+	caveats := []string{result.Baseline.LibertiesClause()}
+	if seen.untested {
+		caveats = append(caveats, "some tests of the baseline's own liberties could not be run")
+		m.p.transient = m.p.transient || run.onDevice
+	}
+	switch {
+	case result.Baseline.Code == "" && !m.judgesConstants() && m.cell.command() == b.cell.command():
+		caveats = append(caveats, "the baseline has the same flags, so this compares a build with itself")
+	case !run.onDevice && result.Verdict == verdict.Correct && m.sameInstructions(ctx):
+		addNote(result, "both builds have the same instructions, so they agree whatever the hardware makes of those")
+	}
+	for _, caveat := range b.Caveats(m.probe.Exact) {
+		if !slices.Contains(result.Caveats, caveat) {
+			caveats = append(caveats, "in the baseline, "+caveat)
+		}
+	}
+	caveats = slices.DeleteFunc(caveats, func(caveat string) bool { return caveat == "" })
+	result.Notes, result.Caveats = slices.Concat(result.Notes, caveats), slices.Concat(result.Caveats, caveats)
+}
