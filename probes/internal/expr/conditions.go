@@ -86,6 +86,8 @@ func test(n *formula.Node) *formula.Node {
 // isTest reports whether n can only be 0 or 1.
 func isTest(n *formula.Node) bool {
 	switch {
+	case n.Op == formula.IsNaN || n.IsComparison():
+		return true
 	case n.Op == formula.Convert:
 		return isTest(n.Args[0])
 	case n.Op == formula.Select:
@@ -93,7 +95,7 @@ func isTest(n *formula.Node) bool {
 	case n.Op == formula.Literal:
 		return n.Value.Sign() == 0 || n.Value.IsInt() && n.Value.Num().BitLen() == 1
 	}
-	return n.Op == formula.IsNaN || n.IsComparison()
+	return false
 }
 
 // negation is !n.
