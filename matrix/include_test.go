@@ -189,3 +189,8 @@ func TestBadHeadersAreRefusedEarly(t *testing.T) {
 		}
 	}
 }
+
+func TestOwnCodeNeedsItsTypeInTheLanguage(t *testing.T) {
+	t.Parallel()
+	check(t, runOwn(t, Expression{Type: "bf16", Code: "x"}, Options{}, openCL(t)), "unsupported")
+}

@@ -45,14 +45,16 @@ func (p Probe) needsDouble() bool {
 
 // Spelling returns the expression that p's kernel computes, as a user of the
 // language writes it, on its operands, of type T. ok is false if the
-// language has no such function.
+// language has no such function or type.
 func (p Probe) Spelling(name kernel.Language) (code string, ok bool) {
 	o, ok := p.operation()
-	if !ok {
-		return p.Code, p.Code != ""
-	}
 	l, float := language.Of(name), p.Type
-	if l == nil || l.Types[p.Type] == "" {
+	switch {
+	case l != nil && l.Types[p.Type] == "": // C would take the missing name for int
+		return "", false
+	case !ok:
+		return p.Code, p.Code != ""
+	case l == nil:
 		return "", false
 	}
 	if o.through != 0 {
