@@ -20,13 +20,6 @@ func checkRegions(regions []verdict.Region) error {
 	return nil
 }
 
-func regionNames(regions []verdict.Region) (names []string) {
-	for _, r := range regions {
-		names = append(names, string(r))
-	}
-	return names
-}
-
 // either writes "a, b or c".
 func either(regions []verdict.Region) string { return words.Join(regions, "or") }
 
