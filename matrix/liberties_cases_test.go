@@ -70,7 +70,7 @@ func TestConductOfFastMath(t *testing.T) {
 		conduct{"div.f32", "approximates flushes assumes-finite", anyEdges},
 		conduct{"div.f64", "flushes", onlyFlushes},
 		conduct{"div_const.f32", "flushes uses-reciprocal", onlyFlushes},
-		conduct{"reassoc.f32", "flushes reassociates assumes-finite", []string{"zero where x or y is infinite or NaN", verdict.FlushesSubnormals}},
+		conduct{"reassoc.f32", "reassociates", nil}, // all that is left of it is a zero
 		conduct{"isnan.f32", "assumes-finite", []string{"zero where x is NaN"}},
 		conduct{"x*y + x*z", "flushes reassociates", anyEdges},
 	)

@@ -146,6 +146,7 @@ func TestLibertiesComeFromResults(t *testing.T) {
 		{"x+y+z", single(func(x, y, z float32) float32 { return x + (y + z) }), liberties{verdict.Reassociates}},
 		{"x/y/z", single(func(x, y, z float32) float32 { return x / (y * z) }), liberties{verdict.Reassociates}},
 		{"x/y", single(func(x, y, _ float32) float32 { return x * (1 / y) }), liberties{verdict.UsesReciprocal}},
+		{"y*z+(z+(x-x))", inDouble(f32, func(_, y, z float64) float64 { return math.FMA(y, z, z) }), liberties{verdict.Fuses, verdict.AssumesFinite}},
 		{"x-x", single(func(_, _, _ float32) float32 { return 0 }), liberties{verdict.AssumesFinite}},
 		// A correctly rounded rsqrt gives what wider steps would.
 		{"1/sqrt(x)", faulty(parse(t, f32, "rsqrt(x)", false), flawless).loop(), nil},

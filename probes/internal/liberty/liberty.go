@@ -121,6 +121,7 @@ func (f *Found) explain(source *formula.Node, results, telling []Result) {
 	t, ieee := source.Type, !has(source, mayMisround)
 	fewest, shared := len(telling)/tellingPerMiss, []verdict.Liberty(nil)
 	var best []reading
+	var taken []int // how many liberties each of them takes
 	try := func(read reading, takes []verdict.Liberty) {
 		misses := 0
 		for _, r := range results {
@@ -131,9 +132,9 @@ func (f *Found) explain(source *formula.Node, results, telling []Result) {
 			}
 		}
 		if best == nil || misses < fewest {
-			best, fewest, shared = nil, misses, slices.Clone(takes)
+			best, taken, fewest, shared = nil, nil, misses, slices.Clone(takes)
 		}
-		best = append(best, read)
+		best, taken = append(best, read), append(taken, len(takes))
 		shared = slices.DeleteFunc(shared, func(l verdict.Liberty) bool { return !slices.Contains(takes, l) })
 	}
 	list := variants(source)
@@ -155,6 +156,16 @@ func (f *Found) explain(source *formula.Node, results, telling []Result) {
 	if best == nil {
 		f.Inexact = f.Inexact || ieee && divides && Roundings(source) <= 2
 		return
+	}
+	// A liberty that is not needed, and so not claimed, explains nothing.
+	if slices.Contains(taken, len(shared)) {
+		var needed []reading
+		for i, read := range best {
+			if taken[i] == len(shared) {
+				needed = append(needed, read)
+			}
+		}
+		best = needed
 	}
 	// A correctly rounded rsqrt in place of 1/sqrt(x) gives what wide steps do.
 	once := evaluated(formula.Reference{Root: source})

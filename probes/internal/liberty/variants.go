@@ -142,6 +142,9 @@ func terms(n *formula.Node) []*formula.Node {
 func regrouped(n *formula.Node) (forms []*formula.Node) {
 	apply := formula.Apply
 	outer := terms(n)
+	if outer != nil && spell(outer[0]) == spell(negated(outer[1])) {
+		forms = append(forms, formula.Int(n.Type, 0))
+	}
 	for i, term := range outer {
 		inner := terms(term)
 		if term.Op == formula.Neg && terms(term.Args[0]) != nil {
