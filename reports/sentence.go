@@ -44,7 +44,10 @@ func (a answer) sentence() string {
 	var text string
 	switch b := a.Budget; {
 	case b == nil:
-		text = a.yesOrNo() + a.subject() + a.predicate() + grounds + limits
+		if a.Observation == nil { // beside the answer to --observed, a Yes or No would seem to deny it
+			text = a.yesOrNo()
+		}
+		text += a.subject() + a.predicate() + grounds + limits
 	case b.Met:
 		text = "Yes: " + a.subject() + " is " + budget + labelled(",", a.on()) + labelled(", and its worst has ", a.asked.BudgetFigure(*a.Result)) + limits
 		a.terse = true
@@ -415,6 +418,8 @@ func (r *Result) reason() string {
 			return "the reference could not decide " + count(m.Undecided, "input")
 		}
 		return strings.Join(r.Notes[:min(1, len(r.Notes))], "")
+	case r.leftToFusing() && r.SASS == nil:
+		return "the PTX leaves fusing to ptxas, and no SASS settles it, which takes machine code and nvdisasm (cuda-nvdisasm in conda)"
 	case r.leftToFusing() && r.Baseline != nil:
 		return "the PTX leaves fusing to ptxas, and no SASS settles it"
 	case r.leftToFusing():

@@ -117,6 +117,15 @@ func (c *comparer) classify(root *Value) finding {
 	}
 	precision := c.signature.Type.Precision()
 	if a := decidingApproximation(root, precision); a != nil {
+		var others []string
+		for _, v := range values {
+			if v.Kind == Approximate && v.Name != a.Name && !slices.Contains(others, v.Name) {
+				others = append(others, v.Name)
+			}
+		}
+		if others != nil { // one of these may bring most of the error
+			return finding{flow: verdict.FlowApproximate, reason: a.Name + " decides the result, along with " + words.Join(others, "and")}
+		}
 		return finding{flow: verdict.FlowApproximate, reason: a.Name + " decides the result"}
 	}
 	f := finding{provisional: slices.ContainsFunc(values, func(v *Value) bool { return v.Kind == Call })}
