@@ -48,6 +48,8 @@ type Project struct {
 // source is one entry: a file and its command.
 type source struct {
 	file, path, object string
+	// name is the shortest end of path that no other file has.
+	name string
 	// group is its index among the groups that the commands alone make.
 	group int
 	// command has all its flags. It is nil if the file is not here.
@@ -75,6 +77,35 @@ func (g *group) files() (files []string) {
 	return files
 }
 
+func (g *group) names() (names []string) {
+	for _, s := range g.sources {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func (p *Project) nameSources() {
+	ends := func(path string) (ends []string) {
+		for i := len(path) - 1; i >= 0; i-- {
+			if path[i] == '/' {
+				ends = append(ends, path[i+1:])
+			}
+		}
+		return append(ends, path)
+	}
+	owner, shared := map[string]string{}, map[string]bool{}
+	for _, s := range p.sources {
+		for _, end := range ends(s.path) {
+			owner[end] = cmp.Or(owner[end], s.path)
+			shared[end] = shared[end] || owner[end] != s.path
+		}
+	}
+	for _, s := range p.sources {
+		own := slices.DeleteFunc(ends(s.path), func(end string) bool { return shared[end] })
+		s.name = append(own, s.path)[0]
+	}
+}
+
 // Read reads compile_commands.json, or a folder that holds it. given holds
 // the keys that were set by options.
 func Read(path string, given matrix.Toolchain) (*Project, error) {
@@ -99,6 +130,7 @@ func Read(path string, given matrix.Toolchain) (*Project, error) {
 		return nil, cmp.Or(p.Unread(), fmt.Errorf("%s has no command that compiles C, C++, CUDA, HIP or SYCL", path))
 	}
 	p.nameGroups()
+	p.nameSources()
 	return p, nil
 }
 

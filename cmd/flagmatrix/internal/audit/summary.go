@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func (p *Project) summary(taking int, results []reports.Result) string {
 		ok := slices.ContainsFunc(g.results, func(r *reports.Result) bool { return r.Status == verdict.OK })
 		for _, s := range g.sources {
 			if ok {
-				answered[s.file] = true
+				answered[s.name] = true
 			} else if g.pragma == nil || g.pragma.whole {
 				lost[s] = true
 			}
@@ -72,7 +73,8 @@ func (p *Project) summary(taking int, results []reports.Result) string {
 		sentences = append(sentences, fmt.Sprintf("No answer for %d of the %d commands.", n, len(p.sources)+len(p.unread)))
 	}
 	files := words.Count(len(answered), "file")
-	switch wrong := slices.ContainsFunc(results, func(r reports.Result) bool { return r.Status == verdict.OK && r.Verdict != verdict.Correct }); {
+	unanswered := func(r reports.Result) bool { return r.Status != verdict.OK || r.Verdict == verdict.Unknown }
+	switch wrong := slices.ContainsFunc(results, func(r reports.Result) bool { return !unanswered(r) && r.Verdict != verdict.Correct }); {
 	case len(answered) == 0:
 	case taking == len(answered):
 		sentences = append(sentences, "Every file is built with liberties in its floating point ("+files+").")
@@ -82,7 +84,7 @@ func (p *Project) summary(taking int, results []reports.Result) string {
 		sentences = append(sentences, "The probes show no liberty in "+files+", but not all are correctly rounded.")
 	default:
 		but := ""
-		if len(p.unseen()) > 0 {
+		if len(p.unseen()) > 0 || slices.ContainsFunc(results, unanswered) {
 			but = ", but not all could be seen"
 		}
 		sentences = append(sentences, "The probes show no liberty in "+files+but+".")
@@ -90,19 +92,25 @@ func (p *Project) summary(taking int, results []reports.Result) string {
 	return strings.Join(sentences, " ")
 }
 
+// cannotUndo matches the flags that differ between a project's lines, and take back no other flag's effect.
+var cannotUndo = regexp.MustCompile(`^-([DUI]|W[^,]*$|g\d?$|f(PI[CE]|pi[ce])$|fvisibility)`)
+
 // grants are in the order of the most files.
 func (p *Project) grants(ctx context.Context, o matrix.Options) ([]*grant, error) {
 	var grants []*grant
 	known := map[string][]triage.Cause{}
 	for i, g := range p.groups {
 		t := p.Matrix.Toolchains[i]
+		undoing := slices.DeleteFunc(slices.Concat(t.Flags, t.CompileFlags, t.LinkFlags), func(flag string) bool {
+			return cannotUndo.MatchString(flag) && !g.isPragma(flag)
+		})
 		for _, liberty := range verdict.Liberties {
 			n := g.showing(liberty)
 			if n < 0 {
 				continue
 			}
-			// Flags that give a liberty by themselves explain it in every line that has them.
-			key := fmt.Sprint(t.Compiler, t.Env, g.results[n].Language, g.results[n].Target, liberty)
+			// Flags that give a liberty by themselves explain it in every line that has them, unless another flag undoes them.
+			key := fmt.Sprint(t.Compiler, t.Env, g.results[n].Language, g.results[n].Target, liberty, undoing)
 			at := slices.IndexFunc(known[key], func(c triage.Cause) bool {
 				return c.Found && hasAll(slices.Concat(t.Flags, t.CompileFlags), c.Flags) && hasAll(t.LinkFlags, c.LinkFlags)
 			})
@@ -116,7 +124,7 @@ func (p *Project) grants(ctx context.Context, o matrix.Options) ([]*grant, error
 				at, known[key] = len(known[key]), append(known[key], cause)
 			}
 			for _, s := range g.sources {
-				grants = granted(grants, g.describe(known[key][at], t, s), liberty, s.file)
+				grants = granted(grants, g.describe(known[key][at], t, s), liberty, s.name)
 			}
 		}
 	}
@@ -157,10 +165,12 @@ func (g *grant) size() (most int) {
 	return most
 }
 
+func (g *group) isPragma(flag string) bool { return g.pragma != nil && flag == g.pragma.flag() }
+
 // describe names a cause as the project has it for one of the group's sources.
 func (g *group) describe(c triage.Cause, t matrix.Toolchain, s *source) string {
 	var parts []string
-	flags := slices.DeleteFunc(slices.Clone(c.Flags), func(flag string) bool { return strings.HasPrefix(flag, pragmaMacro) })
+	flags := slices.DeleteFunc(slices.Clone(c.Flags), g.isPragma)
 	if len(flags) > 0 {
 		parts = append(parts, shellwords.Quote(flags))
 	}
@@ -204,18 +214,13 @@ func (g *grant) messages() (messages []string) {
 }
 
 // someFiles writes "a.c", "a.c and b.c" or "12 files (a.c, b.c, c.c, ...)".
-func someFiles(paths []string) string {
+func someFiles(names []string) string {
 	const most = 3
-	var names []string
-	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
-	for _, path := range paths {
-		names = append(names, filepath.Base(path))
-	}
-	slices.Sort(names)
-	if len(paths) <= most {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) <= most {
 		return words.Join(names, "and")
 	}
-	return words.Count(len(paths), "file") + " (" + strings.Join(names[:most], ", ") + ", ...)"
+	return words.Count(len(names), "file") + " (" + strings.Join(names[:most], ", ") + ", ...)"
 }
 
 // unseen says what may take liberties that the answer does not show.
@@ -224,10 +229,10 @@ func (p *Project) unseen() (messages []string) {
 	var why error
 	for _, s := range p.sources {
 		if s.link == nil && s.needsLink {
-			unlinked = append(unlinked, s.file)
+			unlinked = append(unlinked, s.name)
 		}
 		if s.unread != nil {
-			unread, why = append(unread, s.file), cmp.Or(why, s.unread)
+			unread, why = append(unread, s.name), cmp.Or(why, s.unread)
 		}
 	}
 	if unlinked != nil {
@@ -249,10 +254,10 @@ func (p *Project) unseen() (messages []string) {
 			own = append(own, r.Caveats...)
 		}
 		for _, caveat := range slices.Compact(slices.Sorted(slices.Values(own))) {
-			caveats[caveat] = append(caveats[caveat], g.files()...)
+			caveats[caveat] = append(caveats[caveat], g.names()...)
 		}
 		if g.pragma != nil && !g.pragma.whole && len(g.results) > 0 && g.results[0].Status != verdict.OK {
-			messages = append(messages, fmt.Sprintf("what `%s` does in %s, since no probe builds under it.", g.pragma.written, someFiles(g.files())))
+			messages = append(messages, fmt.Sprintf("what `%s` does in %s, since no probe builds under it.", g.pragma.written, someFiles(g.names())))
 		}
 	}
 	for _, caveat := range slices.Sorted(maps.Keys(caveats)) {

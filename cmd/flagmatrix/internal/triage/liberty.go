@@ -66,7 +66,7 @@ func CauseOf(ctx context.Context, m matrix.Matrix, t matrix.Toolchain, liberty v
 	if shown, err := gives(suspects); !shown {
 		return Cause{}, err
 	}
-	culprits, err := minimise(suspects, gives)
+	culprits, err := inForce(suspects, gives, func(i int) bool { return plainLevel.MatchString(flags[i].Words[0]) })
 	cause := Cause{Found: true}
 	for _, i := range culprits {
 		if f := flags[i]; f.list == 2 {
@@ -76,4 +76,30 @@ func CauseOf(ctx context.Context, m matrix.Matrix, t matrix.Toolchain, liberty v
 		}
 	}
 	return cause, err
+}
+
+// inForce is minimise, but passes over flags that a later one undoes, as in
+// -ffast-math -fno-fast-math -freciprocal-math. Two causes may share a level.
+func inForce(suspects []int, gives predicate, isLevel func(int) bool) ([]int, error) {
+	without := func(some []int) []int {
+		return slices.DeleteFunc(slices.Clone(suspects), func(i int) bool { return slices.Contains(some, i) && (len(some) == 1 || !isLevel(i)) })
+	}
+	first, err := minimise(suspects, gives)
+	rest := without(first)
+	if err != nil || len(rest) == len(suspects) {
+		return first, err
+	}
+	if another, err := gives(rest); !another {
+		return first, err
+	}
+	second, err := inForce(rest, gives, isLevel)
+	if err != nil {
+		return nil, err
+	}
+	if holds, err := gives(without(second)); holds {
+		return first, err
+	} else if err != nil {
+		return nil, err
+	}
+	return second, nil
 }
