@@ -104,7 +104,7 @@ func (l *layout) gistOfOne(i int) facts {
 // worstLine shows the worst input, if its result is or may be wrong.
 func (r *Result) worstLine() string {
 	worst := r.worst()
-	if r.Status != verdict.OK || r.Verdict == verdict.Correct || worst == nil || worst.Got == worst.Want {
+	if r.Status != verdict.OK || r.Verdict == verdict.Correct || worst == nil || r.looksRight(worst) {
 		return ""
 	}
 	return r.gives(worst)

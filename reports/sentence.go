@@ -289,6 +289,9 @@ func (a answer) errorClause() string {
 	case len(parts) == 0:
 		return " " + wrong + " on some inputs, though on no ordinary one"
 	default:
+		if all := a.precision().All; all.Wrong+all.Open+all.Undecided == 0 {
+			inputs = a.tried()
+		}
 		return " " + parts[0] + ", though it is " + a.rightWord() + " on " + inputs
 	}
 	last := len(parts) - 1
@@ -354,11 +357,14 @@ const logUniform = "log-uniform"
 // instance shows one wrong result, where the figures alone do not tell what happens.
 func (r *Result) instance() string {
 	worst := r.worst()
-	if worst == nil || worst.Got == worst.Want || worst.Low != "" {
+	if worst == nil || r.looksRight(worst) || worst.Low != "" {
 		return ""
 	}
 	return " (" + r.gives(worst) + ")"
 }
+
+// looksRight holds for the worst of no wrong results. One NaN is as good as another, whatever its bits.
+func (r *Result) looksRight(e *Example) bool { return r.decimal(e.Got) == r.decimal(e.Want) }
 
 // gives writes "at x = 2, y = 1 it gives 1.9999999, not 2".
 func (r *Result) gives(e *Example) string {

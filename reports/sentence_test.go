@@ -54,6 +54,18 @@ func TestARegionThatLeavesOutGivenOperandsIsNamed(t *testing.T) {
 	wantAll(t, r.Sentence(made("cc", "cpu", "", "exp.f32", verdict.Correct, "a")), "Yes: exp.f32, tried only on ordinary inputs,")
 }
 
+func TestApproximateCodeThatGetsEveryInputRight(t *testing.T) {
+	r := made("nvcc", "sm_90", "", "fmod.f32", verdict.Approximate, "a")
+	r.Measured = &Measured{Inputs: 16384, Worst: &Example{Inputs: []string{"0x00000000", "0x00000000"}, Got: "0x7fffffff", Want: "0x7fc00000"}}
+	precise(&r, verdict.FromModel, 0, 0)
+	wantAll(t, Sentence(r), "though it is correctly rounded on 16,384 sampled inputs")
+	if line := r.worstLine(); line != "" {
+		t.Errorf("a right result is shown as the worst: %s", line)
+	}
+	r.Precision.All.Wrong = 1
+	wantAll(t, Sentence(r), "though it is correctly rounded on ordinary inputs")
+}
+
 func TestManyEdgesAreCounted(t *testing.T) {
 	if got, want := someEdges([]string{"a", "b", "c", flushesSubnormals, "d"}), "a; b; flushes subnormals; and 2 more"; got != want {
 		t.Errorf("got %q, want %q", got, want)
