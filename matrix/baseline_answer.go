@@ -16,18 +16,11 @@ import (
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
-// runnerLike runs one of the baseline's kernels in the way that run does the line's.
-func (b *baseline) runnerLike(ctx context.Context, run execution, k probes.Probe) (runner kernel.Runner, err error) {
-	switch {
-	case run.onDevice:
-		runner, err = b.device.Runner(k)
-	case run.onModel:
-		var model *reports.Model
-		if runner, model, err = b.chip(ctx, b.program, k); err == nil && run.model != nil {
-			run.model.Gaps = distinct(slices.Concat(run.model.Gaps, model.Gaps), func(gap string) string { return gap })
-		}
-	default:
-		runner, err = b.Emulate(k.Signature)
+// runnerFor runs one of the baseline's kernels in the way that run does the line's.
+func (b *baseline) runnerFor(ctx context.Context, run execution, k probes.Probe) (kernel.Runner, error) {
+	runner, model, err := b.runnerLike(ctx, b.program, run, k)
+	if err == nil && model != nil && run.model != nil {
+		run.model.Gaps = distinct(slices.Concat(run.model.Gaps, model.Gaps), func(gap string) string { return gap })
 	}
 	if limit := (*kernel.NotEmulatedError)(nil); errors.As(err, &limit) {
 		err = &kernel.NotEmulatedError{Reason: "in the baseline, " + limit.Reason}
@@ -43,7 +36,7 @@ func (m *measurement) reference(ctx context.Context, run execution) (*probes.Bas
 	}
 	reference := &probes.Baseline{Kernels: m.probe.BaselineKernels(m.plan.Language)}
 	for _, k := range reference.Kernels {
-		runner, err := b.runnerLike(ctx, run, k)
+		runner, err := b.runnerFor(ctx, run, k)
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +101,7 @@ func (b *baseline) watch(ctx context.Context, run execution, t number.Type) (c s
 	for _, p := range probes.Sentinels(t) {
 		e := verdict.Evidence{Driver: b.Claim(p.Signature), RanOn: run.basis}
 		e.Code, _ = b.Read(ctx, p.Signature) // a run shows most liberties without it
-		runner, err := b.runnerLike(ctx, run, p)
+		runner, err := b.runnerFor(ctx, run, p)
 		if err == nil {
 			e.Run, err = probes.Judge(ctx, p, probes.Inputs{Size: sentinelInputs}, kernel.Witnessed{Runner: runner}, probes.JudgeOptions{Jobs: 1})
 		}

@@ -194,6 +194,19 @@ type execution struct {
 	onDevice, onModel bool
 }
 
+// runnerLike runs a kernel of p in the way that run does its own. Only a run on the model gives one.
+func (c *cellRun) runnerLike(ctx context.Context, p *program, run execution, k probes.Probe) (runner kernel.Runner, model *reports.Model, err error) {
+	switch {
+	case run.onDevice:
+		runner, err = p.device.Runner(k)
+	case run.onModel:
+		runner, model, err = c.chip(ctx, p, k)
+	default:
+		runner, err = p.Emulate(k.Signature)
+	}
+	return runner, model, err
+}
+
 // executionOf picks the device, else the model if it is to stand in, else the envelope.
 func (c *cellRun) executionOf(ctx context.Context, p *program, probe probes.Probe) (e execution, err error) {
 	e.basis = verdict.Emulated

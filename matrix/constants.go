@@ -63,7 +63,8 @@ func (m *measurement) seeing(ctx context.Context, run execution) (_ execution, e
 		case m.buildsApart(k):
 			return m.apart.get(k.Symbol, func() (kernel.Runner, error) { return m.runApart(ctx, k) })
 		}
-		return m.runnerLike(ctx, run, k)
+		runner, _, err := m.runnerLike(ctx, m.p, run, k)
+		return runner, err
 	})
 	return run, err
 }
@@ -74,18 +75,6 @@ func (m *measurement) asAsked(ctx context.Context, run execution) (execution, er
 		return run, nil
 	}
 	return m.seeing(ctx, run)
-}
-
-// runnerLike runs another kernel of the program in the way that run does the probe's.
-func (m *measurement) runnerLike(ctx context.Context, run execution, k probes.Probe) (kernel.Runner, error) {
-	switch {
-	case run.onDevice:
-		return m.p.device.Runner(k)
-	case run.onModel:
-		runner, _, err := m.chip(ctx, m.p, k)
-		return runner, err
-	}
-	return m.p.Emulate(k.Signature)
 }
 
 // addConstant says what the given inputs come to where the compiler can see them. Its
@@ -111,7 +100,7 @@ func (m *measurement) addConstant(ctx context.Context, run execution, result *re
 }
 
 func (m *measurement) constant(ctx context.Context, run execution) (_ *reports.Constant, err error) {
-	if run.Runner, err = m.runnerLike(ctx, run, m.probe); err != nil {
+	if run.Runner, _, err = m.runnerLike(ctx, m.p, run, m.probe); err != nil {
 		return nil, err
 	}
 	folded, err := m.seeing(ctx, run)
