@@ -93,7 +93,7 @@ func (c *cellRun) recall(ctx context.Context, spelled []probes.Probe) error {
 	}
 	unnamed := c.described
 	unnamed.Toolchain = ""
-	c.cached = c.store.forCell(c.budgets(), identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate, c.Observed, c.Constants,
+	c.cached = c.store.forCell(c.budgets(), identity, c.cell.toolchain.Dir, unnamed, spelled, c.inputs, c.Emulate, c.Observed, c.Constants, c.triesConstants(),
 		c.model.mode, c.model.checksum(), ofBaselines)
 	for _, p := range spelled {
 		if result := c.cached.get(p.Name); result != nil {

@@ -23,9 +23,14 @@ func checkConstants(o Options) error {
 // judgesConstants reports whether the verdict is for operands that the compiler can see.
 func (w *work) judgesConstants() bool { return w.Constants && len(w.At) > 0 }
 
+// triesConstants reports whether those operands are tried at all.
+func (w *work) triesConstants() bool {
+	return len(w.At) > 0 && len(w.At) <= probes.MostVisible && (w.Constants || !w.RunTimeOnly)
+}
+
 // visible lists the kernels that have the operands of --at in their source.
 func (c *cellRun) visible(probe probes.Probe) []probes.Probe {
-	if c.unseen[probe.Name] != nil {
+	if !c.triesConstants() || c.unseen[probe.Name] != nil {
 		return nil
 	}
 	return c.inputs.Visible(probe)
@@ -80,7 +85,7 @@ func (m *measurement) asAsked(ctx context.Context, run execution) (execution, er
 // addConstant says what the given inputs come to where the compiler can see them. Its
 // error, which is also a note, costs the result nothing else.
 func (m *measurement) addConstant(ctx context.Context, run execution, result *reports.Result) error {
-	if len(m.At) == 0 || len(m.At) > probes.MostVisible || result.Measured == nil {
+	if !m.triesConstants() || result.Measured == nil {
 		return nil
 	}
 	err := m.unseen[m.probe.Name]

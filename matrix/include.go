@@ -54,7 +54,7 @@ func (c *cellRun) programs(all []probes.Probe) [][]probes.Probe {
 		alike[key] = append(alike[key], p)
 	}
 	kernelsEach := 1
-	if len(c.At) <= probes.MostVisible {
+	if c.triesConstants() {
 		kernelsEach += len(c.At)
 	}
 	var groups [][]probes.Probe

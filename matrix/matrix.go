@@ -116,6 +116,8 @@ type Options struct {
 	Observed string
 	// Constants makes the verdict on At, of which there may be 16, that for operands that the compiler can see.
 	Constants bool
+	// RunTimeOnly spares the builds in which the compiler can see the operands of At, unless Constants is set.
+	RunTimeOnly bool
 
 	Install bool // create missing conda environments
 	Local   bool // ignore Toolchain.Conda

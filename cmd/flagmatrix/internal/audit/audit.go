@@ -67,7 +67,9 @@ type group struct {
 	sources []*source
 	caveats []string
 	pragma  *pragma
-	results []*reports.Result
+	// pragmaShows is set once it is found to be the cause of a liberty.
+	pragmaShows bool
+	results     []*reports.Result
 }
 
 func (g *group) files() (files []string) {

@@ -123,6 +123,7 @@ func (p *Project) grants(ctx context.Context, o matrix.Options) ([]*grant, error
 				}
 				at, known[key] = len(known[key]), append(known[key], cause)
 			}
+			g.pragmaShows = g.pragmaShows || slices.ContainsFunc(known[key][at].Flags, g.isPragma)
 			for _, s := range g.sources {
 				grants = granted(grants, g.describe(known[key][at], t, s), liberty, s.name)
 			}
@@ -256,8 +257,12 @@ func (p *Project) unseen() (messages []string) {
 		for _, caveat := range slices.Compact(slices.Sorted(slices.Values(own))) {
 			caveats[caveat] = append(caveats[caveat], g.names()...)
 		}
-		if g.pragma != nil && !g.pragma.whole && len(g.results) > 0 && g.results[0].Status != verdict.OK {
-			messages = append(messages, fmt.Sprintf("what `%s` does in %s, since no probe builds under it.", g.pragma.written, someFiles(g.names())))
+		if g.pragma != nil && !g.pragmaShows && len(g.results) > 0 {
+			why := "It gives the probes no liberty, but may change loops or longer sums."
+			if g.results[0].Status != verdict.OK {
+				why = "No probe builds under it."
+			}
+			messages = append(messages, fmt.Sprintf("what `%s` does in %s. %s", g.pragma.written, someFiles(g.names()), why))
 		}
 	}
 	for _, caveat := range slices.Sorted(maps.Keys(caveats)) {

@@ -67,7 +67,7 @@ func (b *builder) tryAll(ctx context.Context, q *Question, s sample, lists [][]s
 	if len(fresh) > 0 {
 		b.announce(q, fresh)
 		o := b.options
-		o.At = s.at
+		o.At, o.RunTimeOnly = s.at, !slices.Equal(s.at, o.At) // the search's own operands come from run-time results
 		report, err := q.run(ctx, o, s.size, fresh...)
 		if err != nil {
 			return nil, err
