@@ -195,7 +195,7 @@ func TestEqualProgramsAreSweptOnce(t *testing.T) {
 		cc.Dir, cc.Axes = t.TempDir(), axis(choices...)
 		code := `({ FILE *f = fopen("calls", "a"); fputc(0, f); fclose(f); x; })`
 		m := &Matrix{Toolchains: []Toolchain{cc}, Expressions: []Expression{{Name: "counts", Type: "f32", Code: code, Exact: "x"}}}
-		for _, r := range runMatrix(t, m, Options{At: []string{"1"}}).Results {
+		for _, r := range runMatrix(t, m, Options{At: []string{"1"}, RunTimeOnly: true}).Results {
 			check(t, r, "correct")
 		}
 		calls, _ := os.ReadFile(filepath.Join(cc.Dir, "calls"))
