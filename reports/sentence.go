@@ -7,11 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
-
-const notPromised = "correct here, not promised"
 
 // Sentence is Report.Sentence for a result whose report is not at hand. It cannot name
 // the budget, the domain or the region.
@@ -20,7 +17,7 @@ func Sentence(r Result) string { return new(Report).Sentence(r) }
 // Sentence answers for one of the report's results: is it correctly rounded or, if there
 // is a budget, within that? It starts with Yes, No or Unknown, gives the precision, and
 // says what that rests on and what limits it. The answer to --observed, if there is one,
-// comes on a line before it.
+// comes on a line before it, and takes the place of that first word.
 func (r *Report) Sentence(result Result) string {
 	return answer{Result: &result, asked: r}.sentence()
 }
@@ -171,47 +168,6 @@ func (r *Result) statusClause() string {
 	return "its status is " + strconv.Quote(string(r.Status))
 }
 
-// figures is never nil: where nothing ran, all its counts are zero.
-func (r *Result) figures() *Measured {
-	if r.Measured == nil {
-		return &Measured{}
-	}
-	return r.Measured
-}
-
-// ran reports whether the verdict rests on a run.
-func (r *Result) ran() bool {
-	return r.Basis != verdict.Code && r.Basis != verdict.Driver && r.figures().Inputs > 0
-}
-
-func (r *Result) unpromised() bool {
-	return r.Status == verdict.OK && r.Verdict == verdict.Correct && r.Promise == verdict.Approximate
-}
-
-// discrete reports whether a probe's answers are just right or wrong, so that an
-// error in ULP says nothing.
-func (r *Result) discrete() bool {
-	operation, t := splitProbe(r.Probe)
-	return t != 0 && !t.IsFloat() || operation == "isnan"
-}
-
-func (r *Result) unit() string {
-	if r.discrete() {
-		return ""
-	}
-	return " ULP"
-}
-
-func (r *Result) rightWord() string {
-	if r.discrete() && r.Baseline == nil {
-		return "exact"
-	}
-	if r.asWritten() {
-		return "computed as written"
-	}
-	return r.says("correctly rounded")
-}
-
 // tried says how many inputs there were, and whether they were given, sampled or all.
 func (a answer) tried() string {
 	switch m := a.figures(); {
@@ -241,157 +197,6 @@ func (a answer) share(n uint64) string {
 		return a.tried()
 	}
 	return thousands(n) + " of " + a.tried()
-}
-
-// errorClause gives the size of the error, and then how often it occurs.
-func (a answer) errorClause() string {
-	if !a.ran() {
-		return " is approximate"
-	}
-	e, ordinary := a.lead()
-	inputs := a.tried()
-	if ordinary {
-		inputs = "ordinary inputs"
-	}
-	wrong := "is not " + a.rightWord()
-	if a.asWritten() {
-		wrong = "differs from " + a.Reference + ","
-	}
-	var parts []string
-	switch {
-	case a.leftToFusing():
-		parts = append(parts, "depends on "+a.figures().doubt())
-	case a.Verdict == verdict.Approximate:
-		parts = append(parts, "is approximate")
-	case a.rewrites() != "":
-		parts = append(parts, a.rewrites())
-	}
-	size := a.size(e, inputs)
-	if measured, ok := strings.CutPrefix(size, "is "); ok && slices.Contains(parts, "is approximate") {
-		parts = append(parts, measured)
-	} else if size != "" {
-		parts = append(parts, size)
-	}
-	switch {
-	case e.Wrong == e.Flushed && e.Open > 0 && len(parts) > 0: // flushing is told as an edge
-	case e.Wrong > 0 && ordinary && size != "":
-		parts = append(parts, wrong+" "+a.often("them"))
-	case e.Wrong > 0 && ordinary:
-		parts = append(parts, wrong+" "+a.often(inputs))
-	case e.Wrong > 0 && size != "" && e.Inputs == 1:
-		parts[len(parts)-1] += ", so it " + strings.TrimSuffix(wrong, ",")
-	case e.Wrong == e.Inputs && size != "" && !a.stepwise():
-		parts = append(parts, wrong+" on any of them")
-	case e.Wrong > 0 && size != "":
-		parts = append(parts, wrong+" on "+thousands(e.Wrong)+" of them")
-	case e.Wrong > 0:
-		parts = append(parts, wrong+" on "+a.share(e.Wrong))
-	case len(parts) == 0:
-		return " " + wrong + " on some inputs, though on no ordinary one"
-	default:
-		if all := a.precision().All; all.Wrong+all.Open+all.Undecided == 0 {
-			inputs = a.tried()
-		}
-		return " " + parts[0] + ", though it is " + a.rightWord() + " on " + inputs
-	}
-	last := len(parts) - 1
-	clause := " " + joinPresent(", and ", strings.Join(parts[:last], ", "), parts[last])
-	if e.Wrong > e.Flushed && (!ordinary || a.discrete()) {
-		clause += a.instance()
-	}
-	return clause
-}
-
-// size says how far off the results are, or by a bound may be.
-func (a answer) size(e Errors, inputs string) string {
-	const allows = " (a bound, not a measurement)"
-	switch {
-	case a.rewrites() != "":
-		return ""
-	case e.Unbounded:
-		return "may be off by any amount on " + inputs + " (no bound is known)"
-	case !a.hasFigure(e) && e.Open > 0 && !a.leftToFusing():
-		return "may be wrong on " + inputs
-	case !a.hasFigure(e):
-		return ""
-	case e.Open > 0:
-		return "may be up to " + ulp(*e.MaxULP) + " ULP off on " + inputs + allows
-	case e.Inputs == 1:
-		return "is " + ulp(*e.MaxULP) + " ULP off on " + inputs
-	}
-	size := "is up to " + ulp(*e.MaxULP) + " ULP off on " + inputs
-	if e.NonFinite > 0 {
-		size += " where it is finite"
-	}
-	return size + a.mostWithin(e)
-}
-
-// mostWithin is for where a few inputs, as near a zero of the function, are far worse than the rest.
-func (a answer) mostWithin(e Errors) string {
-	if t := a.precision().Typical; t != nil && t.Open == 0 && *e.MaxULP > 100*max(t.P99ULP, 1) {
-		return " (99% are within " + ulp(t.P99ULP) + " ULP)"
-	}
-	return ""
-}
-
-// often gives the typical sample's rate.
-func (a answer) often(inputs string) string {
-	t := a.typical()
-	drawn := ""
-	if t.Distribution != logUniform {
-		drawn = " (drawn as " + t.Distribution + ")"
-	}
-	switch {
-	case t.Wrong == 0 && t.Open > 0:
-		return "on some of " + strings.Replace(inputs, "ordinary", "the ordinary", 1)
-	case t.Wrong == 0:
-		return "on a rare few of " + strings.Replace(inputs, "ordinary", "the ordinary", 1) + " (none of " + thousands(t.Inputs) + " typical ones)"
-	case t.Open > 0:
-		return "on at least " + percent(t.Wrong, t.Inputs) + " of " + inputs + drawn
-	}
-	return "on " + percent(t.Wrong, t.Inputs) + " of " + inputs + drawn
-}
-
-const logUniform = "log-uniform"
-
-// instance shows one wrong result, where the figures alone do not tell what happens.
-func (r *Result) instance() string {
-	worst := r.worst()
-	if worst == nil || r.looksRight(worst) || worst.Low != "" {
-		return ""
-	}
-	return " (" + r.gives(worst) + ")"
-}
-
-// looksRight holds for the worst of no wrong results. One NaN is as good as another, whatever its bits.
-func (r *Result) looksRight(e *Example) bool { return r.decimal(e.Got) == r.decimal(e.Want) }
-
-// gives writes "at x = 2, y = 1 it gives 1.9999999, not 2".
-func (r *Result) gives(e *Example) string {
-	verb := "gives"
-	if e.Low != "" && (e.Low != e.High || e.WantLow == "") {
-		verb = "may give"
-	}
-	return fmt.Sprintf("at %s it %s %s, not %s", r.operands(e), verb, joinPresent(" ", r.decimal(e.Got), e.Only.Words()), r.wanted(e))
-}
-
-func (r *Result) operands(e *Example) string {
-	var operands []string
-	for i, operand := range e.Inputs[:min(len(formula.OperandNames), len(e.Inputs))] {
-		operands = append(operands, formula.OperandName(i)+" = "+r.decimal(operand))
-	}
-	return strings.Join(operands, ", ")
-}
-
-func (a answer) flushesClause() string {
-	const clause = " flushes subnormals to zero"
-	switch m := a.figures(); {
-	case !a.ran() || m.Flushed == 0 || m.Open+m.Undecided > 0:
-		return clause
-	case m.Flushed == m.Inputs:
-		return clause + a.on()
-	}
-	return clause + ", and is otherwise " + a.rightWord() + a.on()
 }
 
 func (r *Result) basisClause() string {
@@ -446,33 +251,3 @@ func (r *Result) reason() string {
 var plainReason = strings.NewReplacer(
 	"the reference itself is computed, by ", "the code computes just that, with ",
 	"the data flow is the reference itself", "the code computes just that")
-
-// word is the verdict, or the status where there is none.
-func (r *Result) word() string {
-	if r.Status != verdict.OK {
-		return string(r.Status)
-	}
-	return string(r.Verdict)
-}
-
-// brief is verdict, error and basis in a few words.
-func (r *Result) brief() string {
-	figure, rate, _ := r.PrecisionWords()
-	if r.Status != verdict.OK {
-		return figure
-	}
-	return joinPresent(", ", append(slices.Compact([]string{r.headline(), figure}), rate, r.budgetWords(), r.observedWords(), r.mark(), r.source())...)
-}
-
-func (r *Result) headline() string {
-	if r.Baseline != nil && r.Status == verdict.OK {
-		return r.baselineWord()
-	}
-	if r.unpromised() {
-		return notPromised
-	}
-	if r.Status == verdict.OK && r.Verdict == verdict.Correct && r.asWritten() {
-		return "as written"
-	}
-	return r.word()
-}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/toolchains"
 )
@@ -111,8 +112,7 @@ func (p *Project) readPragmas(ctx context.Context, o matrix.Options) error {
 	present := slices.DeleteFunc(slices.Clone(p.sources), func(s *source) bool { return s.command == nil })
 	for _, s := range present {
 		if t := s.command; compilers[name(t)] == (compiler{}) {
-			spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Unset: t.Unset, Dir: t.Dir}
-			found, err := toolchains.Find(ctx, spec, toolchains.Options{Install: o.Install, Local: o.Local, Timeout: o.Timeout, Progress: o.Log})
+			found, err := toolchains.Find(ctx, triage.SpecOf(t), toolchains.Options{Install: o.Install, Local: o.Local, Timeout: o.Timeout, Progress: o.Log})
 			compilers[name(t)] = compiler{found, err}
 		}
 	}

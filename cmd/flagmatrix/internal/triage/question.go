@@ -72,9 +72,12 @@ func (q *Question) flags() []string {
 }
 
 func (q *Question) find(ctx context.Context, o matrix.Options) (*toolchains.Toolchain, error) {
-	t := q.Matrix.Toolchains[0]
-	spec := toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Unset: t.Unset, Dir: t.Dir}
-	return toolchains.Find(ctx, spec, toolchains.Options{Local: o.Local, Timeout: o.Timeout})
+	return toolchains.Find(ctx, SpecOf(&q.Matrix.Toolchains[0]), toolchains.Options{Local: o.Local, Timeout: o.Timeout})
+}
+
+// SpecOf says how to find t's compiler.
+func SpecOf(t *matrix.Toolchain) toolchains.Spec {
+	return toolchains.Spec{Compiler: t.Compiler, Conda: t.Conda, Env: t.Env, Unset: t.Unset, Dir: t.Dir}
 }
 
 // run builds the line once with each list in place of its flags.

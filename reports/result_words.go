@@ -1,0 +1,82 @@
+package reports
+
+import (
+	"slices"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
+)
+
+// What kind of result one is, and the few words for it that every format shares.
+
+const notPromised = "correct here, not promised"
+
+// figures is never nil: where nothing ran, all its counts are zero.
+func (r *Result) figures() *Measured {
+	if r.Measured == nil {
+		return &Measured{}
+	}
+	return r.Measured
+}
+
+// ran reports whether the verdict rests on a run.
+func (r *Result) ran() bool {
+	return r.Basis != verdict.Code && r.Basis != verdict.Driver && r.figures().Inputs > 0
+}
+
+func (r *Result) unpromised() bool {
+	return r.Status == verdict.OK && r.Verdict == verdict.Correct && r.Promise == verdict.Approximate
+}
+
+// discrete reports whether a probe's answers are just right or wrong, so that an
+// error in ULP says nothing.
+func (r *Result) discrete() bool {
+	operation, t := splitProbe(r.Probe)
+	return t != 0 && !t.IsFloat() || operation == "isnan"
+}
+
+func (r *Result) unit() string {
+	if r.discrete() {
+		return ""
+	}
+	return " ULP"
+}
+
+func (r *Result) rightWord() string {
+	if r.discrete() && r.Baseline == nil {
+		return "exact"
+	}
+	if r.asWritten() {
+		return "computed as written"
+	}
+	return r.says("correctly rounded")
+}
+
+// word is the verdict, or the status where there is none.
+func (r *Result) word() string {
+	if r.Status != verdict.OK {
+		return string(r.Status)
+	}
+	return string(r.Verdict)
+}
+
+// brief is verdict, error and basis in a few words.
+func (r *Result) brief() string {
+	figure, rate, _ := r.PrecisionWords()
+	if r.Status != verdict.OK {
+		return figure
+	}
+	return joinPresent(", ", append(slices.Compact([]string{r.headline(), figure}), rate, r.budgetWords(), r.observedWords(), r.mark(), r.source())...)
+}
+
+func (r *Result) headline() string {
+	if r.Baseline != nil && r.Status == verdict.OK {
+		return r.baselineWord()
+	}
+	if r.unpromised() {
+		return notPromised
+	}
+	if r.Status == verdict.OK && r.Verdict == verdict.Correct && r.asWritten() {
+		return "as written"
+	}
+	return r.word()
+}
