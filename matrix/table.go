@@ -14,7 +14,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
-// Table is a file of operands and results. docs/tables.md describes it.
+// Table is a file of operands and results. docs/judge.md describes it.
 type Table struct {
 	Path string
 	// Columns has a word for each column: x, y, z, w, out, or _ for one that is not read. It is nil to go by the header or the order.

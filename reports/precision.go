@@ -2,7 +2,7 @@ package reports
 
 import "github.com/flagmatrix/flagmatrix/internal/verdict"
 
-// The parts of a result's precision. docs/precision.md defines each.
+// The parts of a result's precision. docs/verdicts.md and docs/report.schema.json define each.
 type (
 	// Precision is the error that a build yields, over every input that was tried.
 	Precision = verdict.Precision

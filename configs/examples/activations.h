@@ -1,5 +1,5 @@
 // Three activations and a compensated sum, for C++, CUDA, HIP and SYCL.
-// docs/guide-own-code.md asks what fast math does to them.
+// docs/own-code.md asks what fast math does to them.
 #pragma once
 
 #include <math.h>

@@ -1,5 +1,5 @@
 // Package released holds today's code to what each release wrote and accepted.
-// A release has a folder in testdata. docs/compatibility.md describes its files.
+// A release has a folder in testdata. docs/architecture.md describes its files.
 package released
 
 import (
