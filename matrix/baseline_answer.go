@@ -13,6 +13,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
 	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
@@ -184,7 +185,8 @@ func (m *measurement) addBaseline(ctx context.Context, run execution, e verdict.
 	result.Baseline.Liberties = seen.liberties
 	var caveats []string
 	// Most compilers fuse by default. That is no fast math, and weakens only a claim of the same bits.
-	switch clause := result.Baseline.LibertiesClause(); {
+	switch clause := "the baseline itself " + words.Join(words.Liberties(seen.liberties), "and"); {
+	case len(seen.liberties) == 0:
 	case !slices.Equal(seen.liberties, []verdict.Liberty{verdict.Fuses}):
 		caveats = append(caveats, clause)
 	case !m.baselineMultiplies(ctx, e.Run.Conduct.Written):
@@ -208,6 +210,5 @@ func (m *measurement) addBaseline(ctx context.Context, run execution, e verdict.
 			caveats = append(caveats, "in the baseline, "+caveat)
 		}
 	}
-	caveats = slices.DeleteFunc(caveats, func(caveat string) bool { return caveat == "" })
 	result.Notes, result.Caveats = slices.Concat(result.Notes, caveats), slices.Concat(result.Caveats, caveats)
 }

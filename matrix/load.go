@@ -29,8 +29,8 @@ const maxFileSize = 16 << 20
 // Load reads a matrix file. Its error lists the mistakes, each with its line.
 func Load(path string) (*Matrix, error) { return LoadWithCatalogue(path, 0) }
 
-// LoadWithCatalogue replaces the file's catalogue, unless given 0. That cannot wait
-// until it is loaded, since its selectors' globs have become names by then.
+// LoadWithCatalogue is Load as if the file's key catalogue had this value. Zero leaves it as it is.
+// Setting Matrix.Catalogue after Load is not the same: by then the globs of its selectors have become names.
 func LoadWithCatalogue(path string, catalogue int) (*Matrix, error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -99,7 +99,7 @@ func (g gpuModel) unitFor(name string) (*sfu.Unit, *reports.Model) {
 	}
 	switch p := g.profile; {
 	case p != nil && p.Serves(name):
-		unit, model.Profile = sfu.Builtin().With(p), g.described()
+		unit, model.Profile = p.Over(sfu.Builtin()), g.described()
 		if model.Architectures == "" || p.ReplacesComputed() {
 			model.Architectures = p.Target
 		}

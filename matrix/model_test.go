@@ -34,7 +34,7 @@ func TestProfileServesItsTargetAndIsNeverStale(t *testing.T) {
 	for _, steps := range []int64{2, 4} {
 		profile := otherReciprocals(steps)
 		writeFile(t, m.Profile, string(profile.Encode()))
-		reciprocal := math.Float32frombits(sfu.Computed().With(profile).Rcp(math.Float32bits(0.9375)))
+		reciprocal := math.Float32frombits(profile.Over(sfu.Computed()).Rcp(math.Float32bits(0.9375)))
 		want := number.F32.Format(uint64(math.Float32bits(4.6875 * reciprocal)))
 		report := runMatrix(t, m, Options{At: []string{"4.6875,0.9375"}})
 		own, other := report.Results[0], report.Results[1]

@@ -59,7 +59,7 @@ func (w *work) judgeTable(ctx context.Context, p probes.Probe, t Table) (*report
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }() // it was only read
-	tally, err := probes.JudgeTable(ctx, p, w.inputs, rows, w.budgets())
+	tally, err := probes.JudgeTable(ctx, p, w.inputs, rows.Each, w.budgets())
 	if err != nil {
 		return nil, err
 	}

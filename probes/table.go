@@ -10,7 +10,8 @@ import (
 )
 
 // JudgeTable compares the results in a table with p's reference. Of in, only the domain and the regions apply.
-func JudgeTable(ctx context.Context, p Probe, in Inputs, rows *table.Table, budgets []verdict.Budget) (*verdict.Tally, error) {
+// each visits the rows until there is an error, and may be called more than once.
+func JudgeTable(ctx context.Context, p Probe, in Inputs, each func(visit func(*table.Row) error) error, budgets []verdict.Budget) (*verdict.Tally, error) {
 	if p.AgainstBuild {
 		return nil, fmt.Errorf("%s is compared with a second build, and a table has none", p.Name)
 	}
@@ -20,5 +21,5 @@ func JudgeTable(ctx context.Context, p Probe, in Inputs, rows *table.Table, budg
 	}
 	return judge.Rows(ctx, judge.Task{
 		Signature: p.Signature, Written: p.written(), Set: set.Filter(), Regions: set.Regions(), Budgets: budgets,
-	}, rows.Each)
+	}, each)
 }

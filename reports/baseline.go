@@ -19,7 +19,7 @@ type Baseline struct {
 	Commands  []string          `json:"commands,omitempty"`
 }
 
-// String writes "the same code built with `-O2`".
+// String describes the build for people, as in "the same code built with `-O2`".
 func (b *Baseline) String() string { return b.describe(func(text string) string { return text }) }
 
 func (b *Baseline) describe(cut func(string) string) string {
@@ -33,16 +33,7 @@ func (b *Baseline) describe(cut func(string) string) string {
 	return code + " built with " + flags
 }
 
-// LibertiesClause writes "the baseline itself fuses", or nothing if it takes no liberty.
-func (b *Baseline) LibertiesClause() string {
-	var verbs []string
-	for _, liberty := range b.Liberties {
-		verbs = append(verbs, cmp.Or(libertyVerbs[liberty], string(liberty)))
-	}
-	return labelled("the baseline itself ", join(verbs, "and"))
-}
-
-// Name writes "its baseline (the same code built with `-O2`)", short enough for a sentence.
+// Name is String cut to fit a sentence, as in "its baseline (the same code built with `-O2`)".
 func (b *Baseline) Name() string {
 	return "its baseline (" + b.describe(func(text string) string { return shorten(plain.OneLine(text), 80) }) + ")"
 }
@@ -55,9 +46,8 @@ func (r *Result) says(phrase string) string {
 	return words.AgainstBuild(phrase)
 }
 
-// MayMatchBaseline reports whether a result has open inputs, and none that is known to differ from its baseline.
-func (r *Result) MayMatchBaseline() bool {
-	return r.Baseline != nil && r.Verdict == verdict.Approximate && r.precision().All.Wrong == 0 && r.precision().All.Disjoint == nil
+func (r *Result) mayMatchBaseline() bool {
+	return r.Baseline != nil && verdict.OnlyOpen(r.Verdict, r.precision())
 }
 
 // baselineWord stands for the verdict, whose own words are about rounding.
@@ -65,7 +55,7 @@ func (r *Result) baselineWord() string {
 	switch {
 	case r.Verdict == verdict.Correct:
 		return "same bits"
-	case r.MayMatchBaseline():
+	case r.mayMatchBaseline():
 		return "may differ"
 	case r.Verdict == verdict.Misrounds || r.Verdict == verdict.Approximate:
 		return "differs"
@@ -86,7 +76,7 @@ func (a answer) comparison() string {
 		return " differs from " + baseline + " only in flushing subnormals to zero" + labelled(",", a.on())
 	case a.Verdict == verdict.Unknown || !a.ran():
 		return " is not shown to match " + baseline + ", nor to differ from it"
-	case a.MayMatchBaseline() && a.precision().All.Open == 0:
+	case a.mayMatchBaseline() && a.precision().All.Open == 0:
 		return " gives the same bits as " + baseline + a.on() + " (on other hardware it may not)"
 	}
 	e, ordinary := a.lead()
@@ -96,9 +86,9 @@ func (a answer) comparison() string {
 	}
 	amount := a.distance(e)
 	switch {
-	case a.MayMatchBaseline() && e.Open == 0:
+	case a.mayMatchBaseline() && e.Open == 0:
 		return " gives the same bits as " + baseline + " on ordinary inputs, and may differ on others"
-	case a.MayMatchBaseline():
+	case a.mayMatchBaseline():
 		return " may differ from " + baseline + " on " + inputs + labelled(", ", amount)
 	case e.Wrong == 0 && e.Disjoint != nil && ordinary:
 		return " differs from " + baseline + " on some ordinary inputs" + labelled(", ", amount)

@@ -2,11 +2,10 @@ package reports
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"strconv"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
 // Budget is the error that a question allows, in place of correct rounding.
@@ -32,55 +31,8 @@ func (b *Budget) String() string {
 	return allowed + onRegions(b.Regions)
 }
 
-// BudgetFigure gives a result's largest error in the unit of the report's budget, over the inputs that this
-// applies to: "an absolute error of 4.8e-07". It is empty unless the one limit is an absolute or a relative error.
-// The words are for people, and may change.
-func (r *Report) BudgetFigure(result Result) string {
-	b := r.Budget
-	if b == nil || b.MaxULP != nil || (b.MaxAbs == nil) == (b.MaxRel == nil) || result.Precision == nil {
-		return ""
-	}
-	var largest float64
-	measured, open := false, false
-	for _, region := range verdict.Regions {
-		e := result.Precision.In(region)
-		if e == nil || len(b.Regions) > 0 && !slices.Contains(b.Regions, region) {
-			continue
-		}
-		m := &e.Maxima
-		if b.AllowFlush {
-			m = cmp.Or(e.Unflushed, m)
-		}
-		figure := m.MaxAbs
-		if b.MaxRel != nil {
-			figure = m.MaxRel
-		}
-		if e.Unbounded {
-			return ""
-		}
-		largest, measured, open = max(largest, value(figure)), measured || figure != nil, open || e.Open > 0
-	}
-	what := "an absolute error"
-	if b.MaxRel != nil {
-		what = "a relative error"
-	}
-	what = result.says(what)
-	switch {
-	case !measured:
-		return ""
-	case largest == math.MaxFloat64:
-		return what + " beyond any figure"
-	case open:
-		what += " bound"
-	}
-	// It has the digits that it takes to stay on its side of the limit.
-	limit := *cmp.Or(b.MaxAbs, b.MaxRel)
-	for digits := 3; ; digits++ {
-		text := strconv.FormatFloat(largest, 'g', digits, 64)
-		if read, _ := strconv.ParseFloat(text, 64); cmp.Compare(read, limit) == cmp.Compare(largest, limit) {
-			return what + " of " + text
-		}
-	}
+func (a answer) budgetFigure() string {
+	return words.BudgetFigure(cmp.Or(a.asked.Budget, &Budget{}).Budget, a.Precision, a.Baseline != nil)
 }
 
 func limitsText(maxULP, maxAbs, maxRel *float64) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
 // PrecisionWords gives a result's precision as a table's cell has it. The figure is
@@ -69,27 +70,11 @@ func (r *Result) stepwise() bool { return strings.HasSuffix(r.Reference, ", each
 // asWritten reports whether a right result is the source's own, and need not be the correctly rounded one.
 func (r *Result) asWritten() bool { return r.stepwise() && !r.discrete() }
 
-var libertyVerbs = map[verdict.Liberty]string{
-	verdict.Approximates:   "approximates",
-	verdict.FlushesToZero:  flushesSubnormals,
-	verdict.Fuses:          "fuses",
-	verdict.Reassociates:   "reassociates",
-	verdict.UsesReciprocal: "uses a reciprocal",
-	verdict.AssumesFinite:  "assumes finite values",
-	verdict.Widens:         "widens",
-}
-
 const flushesSubnormals = verdict.FlushesSubnormals
 
 // liberties says in verbs what the build was seen to do, but for those left out.
 func (r *Result) liberties(but ...verdict.Liberty) []string {
-	var verbs []string
-	for _, liberty := range r.precision().Liberties {
-		if !slices.Contains(but, liberty) {
-			verbs = append(verbs, cmp.Or(libertyVerbs[liberty], string(liberty)))
-		}
-	}
-	return verbs
+	return words.Liberties(r.precision().Liberties, but...)
 }
 
 // rewrites says what the build does to a stepwise probe in place of its steps.

@@ -48,7 +48,7 @@ func (a answer) sentence() string {
 		}
 		text += a.subject() + a.predicate() + grounds + limits
 	case b.Met:
-		text = "Yes: " + a.subject() + " is " + budget + labelled(",", a.on()) + labelled(", and its worst has ", a.asked.BudgetFigure(*a.Result)) + limits
+		text = "Yes: " + a.subject() + " is " + budget + labelled(",", a.on()) + labelled(", and its worst has ", a.budgetFigure()) + limits
 		a.terse = true
 		text += ". It" + a.predicate() + grounds
 	case b.Unsettled:
@@ -93,7 +93,7 @@ func (r *Result) edgeSentence() string {
 }
 
 func (a answer) yesOrNo() string {
-	if a.MayMatchBaseline() {
+	if a.mayMatchBaseline() {
 		return "Unknown: "
 	}
 	switch a.Verdict {

@@ -73,7 +73,7 @@ func askExit(report *reports.Report) exitCode {
 		case missesBudget(r):
 			code = exitNo
 		case r.Observation != nil, r.Budget != nil: // that is the question, not the verdict
-		case r.Verdict == verdict.Unknown || r.MayMatchBaseline():
+		case r.Verdict == verdict.Unknown || r.Baseline != nil && verdict.OnlyOpen(r.Verdict, r.Precision):
 			code = cmp.Or(code, exitUnknown)
 		case r.Verdict != verdict.Correct:
 			code = exitNo

@@ -195,3 +195,8 @@ type Outcome struct {
 	Worst       *Example `json:"worst,omitempty"`
 	WorstRegion Region   `json:"worst_region,omitempty"`
 }
+
+// OnlyOpen reports whether a verdict rests on open inputs alone: none is known to differ from the reference.
+func OnlyOpen(v Verdict, p *Precision) bool {
+	return v == Approximate && (p == nil || p.All.Wrong == 0 && p.All.Disjoint == nil)
+}

@@ -76,8 +76,8 @@ func ParseProfile(text []byte) (*Profile, error) {
 	return &p, nil
 }
 
-// With is u with a profile's tables in place of its own.
-func (u *Unit) With(p *Profile) *Unit {
+// Over is u with the profile's tables in place of its own.
+func (p *Profile) Over(u *Unit) *Unit {
 	changed := *u
 	for name, table := range p.Tables {
 		*tableShapes[name].in(&changed) = table

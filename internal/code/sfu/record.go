@@ -114,7 +114,7 @@ func (r Recorder) Record(ctx context.Context, instructions []Instruction) (map[s
 				tables[in.Table] = table
 			}
 		}
-		if err := r.check(ctx, in, Computed().With(&Profile{Tables: tables})); err != nil {
+		if err := r.check(ctx, in, (&Profile{Tables: tables}).Over(Computed())); err != nil {
 			return nil, err
 		}
 		r.Done(in, fitted)

@@ -72,7 +72,7 @@ func TestRecordReproducesASimulatedGPU(t *testing.T) {
 	}
 	// A result depends on a table through one sum. Equal rows give equal sums, and
 	// a row of TANH is reached by no operands but these, whatever their ignored bits.
-	recorded := Computed().With(profile)
+	recorded := profile.Over(Computed())
 	for _, in := range instructions {
 		place := tableShapes[in.Table].in
 		if in.Table != "tanh" && !slices.Equal(*place(recorded), *place(gpu)) {

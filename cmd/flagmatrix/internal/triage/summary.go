@@ -76,7 +76,7 @@ func figure(r reports.Result, other *reports.Result) string {
 
 // inBudgetUnit is figure, in the unit of a budget that has another than ULP. It is empty for any other.
 func (t trial) inBudgetUnit(r reports.Result) string {
-	text := t.BudgetFigure(r)
+	text := words.BudgetFigure(cmp.Or(t.Budget, &reports.Budget{}).Budget, r.Precision, r.Baseline != nil)
 	if text != "" && !meets(r) && r.Precision.All.NonFinite > 0 {
 		text += " (and a wrong NaN or infinity)"
 	}
