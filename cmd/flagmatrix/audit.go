@@ -2,6 +2,10 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
 
 	"github.com/spf13/cobra"
 
@@ -10,15 +14,20 @@ import (
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
+const howToMakeDatabase = "CMake writes compile_commands.json with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, and so does bear -- make"
+
 func auditCommand() *cobra.Command {
 	var s settings
 	var k toolchainOptions
 	cmd := &cobra.Command{
 		Use:   "audit compile_commands.json",
-		Short: "Say which files of a project get which liberty, and from what",
+		Short: "Say which files of a project get fast math or the like, and from what",
 		Long: `Audit says which files of a compilation database get which floating-point liberty,
 and which flag, pragma or link gives it. It runs the compilers that the file names,
-and reads the links of the build tree that holds it.`,
+and reads the links of the build tree that holds it. A liberty is a departure from
+IEEE 754 arithmetic, such as to flush subnormals or to reassociate.
+
+` + howToMakeDatabase + ".",
 		Example: `  flagmatrix audit build/compile_commands.json
   flagmatrix audit build --probes 'sqrt.*,div.*' -o audit.html`,
 		Args:              cobra.ExactArgs(1),
@@ -29,7 +38,9 @@ and reads the links of the build tree that holds it.`,
 				return err
 			}
 			project, err := audit.Read(args[0], given)
-			if err != nil {
+			if errors.Is(err, fs.ErrNotExist) || errors.As(err, new(*json.SyntaxError)) {
+				return fmt.Errorf("%w\n%s", err, howToMakeDatabase)
+			} else if err != nil {
 				return err
 			}
 			if err := s.check(cmd, project.Path); err != nil {

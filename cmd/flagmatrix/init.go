@@ -16,39 +16,64 @@ import (
 	"github.com/flagmatrix/flagmatrix/probes"
 )
 
+// readyMatrix is one of configs.Files.
+type readyMatrix struct{ path, about string }
+
+var readyMatrices = []readyMatrix{
+	{"host.toml", "optimisation and fast math on this machine's CPU"},
+	{"cuda.toml", "nvcc's precision flags"},
+	{"hip.toml", "hipcc's precision flags"},
+	{"sycl.toml", "icpx's flags for SYCL's square root and division"},
+	{"opencl.toml", "OpenCL's build options"},
+	{"triton.toml", "each of Triton's operations, with and without its precision options"},
+	{"xla.toml", "each of JAX's operations, on the CPU and for a GPU"},
+	{"release.toml", "two releases of nvcc and two of icpx, with expectations that gate them"},
+	{"cases/amd-sqrt.toml", "does -fno-fast-math mend SYCL's square root on an AMD GPU?"},
+	{"cases/nvidia-sqrt.toml", "is the square root on an NVIDIA GPU sqrt.approx or sqrt.rn?"},
+	{"cases/half-division.toml", "is half division through double and float ever wrong?"},
+	{"cases/integer-power.toml", "why is 117 to the power 1 equal to 116 on a GPU?"},
+	{"cases/rsqrt-reference.toml", "where rsqrt and 1/sqrt(x) differ, which is wrong?"},
+}
+
+func (m readyMatrix) name() string { return matrixName(m.path) }
+
+func matrixName(file string) string { return strings.TrimSuffix(path.Base(file), ".toml") }
+
+// readyMatrixNamed takes a name, or the path that the file has in the repository.
+func readyMatrixNamed(file string) (readyMatrix, bool) {
+	for _, m := range readyMatrices {
+		if m.name() == matrixName(file) {
+			return m, true
+		}
+	}
+	return readyMatrix{}, false
+}
+
 func initCommand() *cobra.Command {
-	paths := readyMatrices()
 	var names []string
-	for _, p := range paths {
-		names = append(names, strings.TrimSuffix(path.Base(p), ".toml"))
+	long := "Init writes NAME.toml, by default host.toml. It never replaces a file.\n\nThe names:"
+	for _, m := range readyMatrices {
+		names = append(names, m.name())
+		long += fmt.Sprintf("\n  %-16s %s", m.name(), m.about)
 	}
 	return &cobra.Command{
-		Use:   "init [NAME]",
-		Short: "Write a ready matrix to the current folder",
-		Long: "Init writes NAME.toml, by default host.toml. It never replaces a file.\n\nThe names:\n  " +
-			strings.Join(names, "\n  "),
+		Use:       "init [NAME]",
+		Short:     "Write a ready matrix to the current folder",
+		Long:      long,
 		Example:   `  flagmatrix init sycl && flagmatrix run --install sycl.toml`,
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: names,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			wanted := "host"
 			if len(args) > 0 {
-				wanted = strings.TrimSuffix(path.Base(args[0]), ".toml")
+				wanted = matrixName(args[0])
 			}
-			for i, name := range names {
-				if name == wanted {
-					return writeMatrix(cmd, paths[i])
-				}
+			if m, ok := readyMatrixNamed(wanted); ok {
+				return writeMatrix(cmd, m.path)
 			}
 			return fmt.Errorf("no ready matrix is named %q (there are %s)%s", wanted, strings.Join(names, ", "), suggest.Hint(wanted, names))
 		},
 	}
-}
-
-func readyMatrices() []string {
-	top, _ := fs.Glob(configs.Files, "*.toml") // the patterns are well formed
-	cases, _ := fs.Glob(configs.Files, "cases/*.toml")
-	return append(top, cases...)
 }
 
 func writeMatrix(cmd *cobra.Command, source string) error {

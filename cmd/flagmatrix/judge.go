@@ -55,12 +55,7 @@ unknown, and 2 if the file is refused or its code crashes.`,
   flagmatrix judge axpy.amdgcn --exact '2*x + y' --type f32 --args 2.0,x,y,out,n
   flagmatrix judge libm.so.6 --kernel expf --as exp.f32 --max-ulp 1
   flagmatrix judge results.csv --as sqrt.f32`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one file, as in: flagmatrix judge kernel.ptx --as div.f32")
-			}
-			return nil
-		},
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return j.judge(cmd, args[0]) },
 	}
 	j.register(cmd)
@@ -72,7 +67,7 @@ func (j *judgement) register(cmd *cobra.Command) {
 	f.StringVar(&j.as, "as", "", "the `PROBE` that it should compute, such as div.f32")
 	f.StringVar(&j.expression.Exact, "exact", "", "or the arithmetic `EXPR` of x, y, z and w that it should compute; needs --type")
 	f.StringVar(&j.expression.Type, "type", "", "the type `T` of --exact: "+number.Choices())
-	f.StringVar(&j.expression.Reference, "reference", "", "the `KIND` of reference for --exact: exact (the default) or stepwise")
+	f.StringVar(&j.expression.Reference, "reference", "", "the `KIND` of reference for --exact: exact (the default) or stepwise (each step rounded)")
 	f.StringVar(&j.file.Kernel, "kernel", "", "the `NAME` of the kernel or function, where the file has several")
 	f.StringSliceVar(&j.file.Args, "args", nil, "a `LIST` with a word for each parameter or column: x, y, z, w, out, n for the length, _ or a number")
 	f.BoolVar(&j.nearest, "nearest", false, "take each decimal of a table for the nearest value, even if it is too short to identify one")

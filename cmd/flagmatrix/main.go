@@ -10,12 +10,10 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
 	"github.com/flagmatrix/flagmatrix/internal/buildinfo"
-	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
 func main() {
@@ -48,29 +46,18 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) exitC
 	return exitUsage
 }
 
-// checkOptionsArePlain catches an option, or the "--", whose dashes a web page
-// made typographic. It would otherwise be taken for a probe or a file.
-func checkOptionsArePlain(args []string) error {
-	for _, arg := range args {
-		first, _ := utf8.DecodeRuneInString(arg)
-		if _, err := os.Stat(arg); err != nil && shellwords.CheckPlain(string(first)) != nil {
-			return shellwords.CheckPlain(arg)
-		}
-	}
-	return nil
-}
-
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "flagmatrix",
 		Short: "Report the floating-point precision that compiler flags really give",
-		Long: `flagmatrix compiles small kernels with real compilers, reads the driver's output
-and the emitted code, runs or emulates the kernels, and compares every result with
-an exact reference.
+		Long: `flagmatrix says whether compiler flags give correct rounding, and if not, how far off.
+It builds small kernels, called probes, with your compilers, reads the emitted code,
+runs or emulates it, and compares every result with an exact reference.
 
 Exit status: 0 all is well; 1 the answer is no, an expectation fails or there is a
 regression; 2 bad usage or no answer; 3 the answer is unknown; 130 interrupted.`,
 		Example: `  flagmatrix run
+  flagmatrix ask div.f32 -- cc -O3 -ffast-math
   flagmatrix ask sqrt.f32 -- nvcc -arch=sm_90 -prec-sqrt=false
   flagmatrix init sycl && flagmatrix run --install sycl.toml`,
 		Version:       buildinfo.Version(),
@@ -78,12 +65,13 @@ regression; 2 bad usage or no answer; 3 the answer is unknown; 130 interrupted.`
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("flagmatrix {{.Version}}\n")
-	root.SetFlagErrorFunc(explainFlagError)
+	root.SetUsageFunc(writeUsage)
 	root.AddCommand(
 		runCommand(), askCommand(), blameCommand(), fixCommand(), exploreCommand(), historyCommand(), judgeCommand(), auditCommand(),
 		diffCommand(), mergeCommand(), reportCommand(),
 		recordCommand(), initCommand(), toolchainsCommand(), probesCommand(), cacheCommand(), versionCommand(),
 	)
+	explainMistakes(root)
 	return root
 }
 

@@ -11,12 +11,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/spec"
-	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
@@ -54,7 +52,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.StringVar(&s.distribution, "distribution", "", "draw the typical inputs from `D`: log-uniform (the default), uniform or normal:MEAN:SD")
 	f.Uint64Var(&s.run.Seed, "seed", 0, "seed the sampled inputs with `N`")
 	f.StringVar(&s.run.Observed, "observed", "", "with one --at: say whether the build can return `VALUE`")
-	f.StringVar(&s.model, "model", "", "the `USE` of the model of NVIDIA's GPUs: auto (the default), only for the GPU's own bits, or off")
+	f.StringVar(&s.model, "model", "", "the `USE` of the model of NVIDIA's GPUs: auto (the default), only (for the GPU's own bits) or off")
 	f.StringVar(&s.profile, "profile", "", "add to that model the tables that flagmatrix record wrote to `FILE`")
 
 	f.Var(limit{&s.budget.MaxULP}, "max-ulp", "in place of correct rounding, allow an error of `N` ULP")
@@ -67,7 +65,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	f.StringVar(&s.expression.Type, "type", "", "the type `T` of --expr: "+number.Choices())
 	f.StringArrayVar(&s.include, "include", nil, "include your own header `FILE` before --expr; repeatable")
 	f.StringVar(&s.expression.Exact, "exact", "", "the arithmetic `EXPR` that --expr stands for (default: the code itself)")
-	f.StringVar(&s.expression.Reference, "reference", "", "the `KIND` of reference for --expr: exact (the default), stepwise, or build for a second build of it")
+	f.StringVar(&s.expression.Reference, "reference", "", "the `KIND` of reference for --expr: exact (the default), stepwise (each step rounded) or build (a second build of it)")
 	f.Var(words{&s.baseline}, "baseline", "the `FLAGS` of that second build (default: those for the target, the language and the headers)")
 
 	f.BoolVar(&s.run.Install, "install", false, "install missing conda toolchains")
@@ -79,7 +77,7 @@ func (s *settings) register(cmd *cobra.Command) {
 	s.run.Timeout = matrix.DefaultTimeout
 	f.Var((*duration)(&s.run.Timeout), "timeout", "allow each compile, and each block of inputs, the time `D`")
 	f.BoolVar(&s.run.NoCache, "no-cache", false, "neither read nor write the cache")
-	f.BoolVar(&s.dryRun, "dry-run", false, "list the cells and their commands, and compile nothing")
+	f.BoolVar(&s.dryRun, "dry-run", false, "list the builds and their commands, and compile nothing")
 	registerStrict(cmd, &s.strict)
 
 	complete(cmd, "inputs", "quick", "standard", "exhaustive")
@@ -127,7 +125,7 @@ func (s *settings) check(cmd *cobra.Command, sources ...string) error {
 	case slices.ContainsFunc(s.include, func(path string) bool { return path == "" || strings.Contains(path, "\n") }):
 		return errors.New("--include needs the path of a header, on one line")
 	case e.Code == "" && e != matrix.Expression{}:
-		return errors.New("--type, --exact and --reference describe an --expr, and there is none")
+		return errors.New("--type, --exact and --reference describe an --expr, and there is none; a probe has its type in its name, as in div.f64")
 	case e.Code != "" && e.Type == "":
 		return errors.New("--expr needs --type: " + number.Choices())
 	}
@@ -238,22 +236,4 @@ func probeNames() []string {
 		names = append(names, p.Name)
 	}
 	return names
-}
-
-// explainFlagError adds the likely cause to an unknown option.
-func explainFlagError(cmd *cobra.Command, err error) error {
-	var unknown *pflag.NotExistError
-	if !errors.As(err, &unknown) {
-		return err
-	}
-	var names []string
-	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
-	hint := ""
-	if unknown.GetSpecifiedShortnames() == "" {
-		hint = suggest.Hint("--"+unknown.GetSpecifiedName(), names)
-	}
-	if hint == "" && strings.Contains(cmd.Use, " -- ") {
-		hint = "; the compiler and its flags go after --"
-	}
-	return fmt.Errorf("%w%s", err, hint)
 }

@@ -16,8 +16,10 @@ import (
 func probesCommand() *cobra.Command {
 	o := output{formats: []reports.Format{reports.Text, reports.JSON}}
 	cmd := &cobra.Command{
-		Use:       "probes [PATTERN...]",
-		Short:     "List the catalogue of probes",
+		Use:   "probes [PATTERN...]",
+		Short: "List the catalogue of probes",
+		Long: `Probes lists the kernels that flagmatrix can build, each named for an operation and a type.
+A PATTERN is a name, such as sqrt or sqrt.f32, or a glob. For other code, ask has --expr.`,
 		Example:   "  flagmatrix probes\n  flagmatrix probes '*.f16' --format json",
 		ValidArgs: probeNames(),
 		Args:      cobra.ArbitraryArgs,

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/matrix"
+	"github.com/flagmatrix/flagmatrix/probes"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
@@ -19,7 +21,8 @@ func askCommand() *cobra.Command {
 		Use:   "ask [OPTION...] PROBE... -- COMPILER FLAG...",
 		Short: "Answer whether one command line rounds correctly, or within a budget",
 		Long: `Ask answers for one command line, which may be pasted from a build log as it is.
-Its sources, outputs and -Werror are dropped, and a note lists them.
+Its sources, outputs and -Werror are dropped, and a note lists them. A PROBE is an
+operation and a type, such as sqrt.f32: flagmatrix probes lists them.
 
 It exits 0 if every probe is correct, 1 if one is not, 3 if one is unknown, and 2
 if one could not be built. With a budget, such as --max-ulp, it exits 0 if that is
@@ -27,7 +30,7 @@ shown to be met, and else 1. With --observed it exits 0 if the build gives or ma
 that value, 1 if it cannot, and 3 if that is unknown.`,
 		Example: `  flagmatrix ask sqrt.f32 -- nvcc -arch=sm_90 -prec-sqrt=false
   flagmatrix ask exp.f32 --max-ulp 1 -- gcc -O2
-  flagmatrix ask exp.f32 --model only -- nvcc -arch=sm_90
+  flagmatrix ask exp.f32 --model only --conda cuda-nvcc=13.0 --install -- nvcc -arch=sm_90
   flagmatrix ask div.f32 --at 2,1 -- gcc -O3 -ffast-math
   flagmatrix ask --expr 'x / 13.0f' --type f32 -- clang -O2 -freciprocal-math
   flagmatrix ask div.f32 --language opencl -- cc -cl-fast-relaxed-math`,
@@ -141,7 +144,27 @@ func (a *asking) read(cmd *cobra.Command, args []string) (*triage.Question, erro
 	if err != nil {
 		return nil, err
 	}
-	return triage.Paste(args[dash:], given)
+	q, err := triage.Paste(args[dash:], given)
+	if err != nil {
+		return nil, err
+	}
+	return q, checkIsNoCode(named)
+}
+
+// checkIsNoCode catches code or a file in the place of a probe.
+func checkIsNoCode(named []string) error {
+	for _, name := range named {
+		if _, err := probes.SelectFrom(probes.LatestCatalogue, []string{name}, nil); err == nil || name == "expr" {
+			continue
+		}
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			return fmt.Errorf("%s is a file, and no probe: flagmatrix judge takes built code or a table, and --include a header", name)
+		}
+		if strings.ContainsAny(name, "(/+") {
+			return fmt.Errorf("unknown probe %q: give code of your own as in --expr 'x / 3' --type f32; flagmatrix probes lists the probes", name)
+		}
+	}
+	return nil
 }
 
 // question completes cmd as such a command.

@@ -53,8 +53,9 @@ It takes a few minutes, and writes nothing unless every result is reproduced.`,
 	f := cmd.Flags()
 	f.StringVarP(&path, "output", "o", "", "write the profile to `FILE`")
 	f.StringVar(&spec.Compiler, "compiler", "nvcc", "the CUDA `COMPILER` that builds the kernels")
-	f.StringVar(&arch, "target", "", "the GPU's architecture, such as `sm_90` (default: the first GPU's)")
+	f.StringVar(&arch, "target", "", "the GPU `sm_NN` to measure (default: the first)")
 	f.StringArrayVar(&spec.Conda, "conda", nil, "take the compiler from the conda package `SPEC`; repeatable")
-	f.BoolVar(&options.Install, "install", false, "create the conda environment if it is missing")
+	f.BoolVar(&options.Install, "install", false, "install missing conda toolchains")
+	f.BoolVar(&options.Local, "local", false, "ignore conda packages and use the compilers on PATH")
 	return cmd
 }

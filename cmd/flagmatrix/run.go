@@ -2,8 +2,12 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,11 +24,15 @@ func runCommand() *cobra.Command {
 		Short: "Run a matrix of toolchains and flags",
 		Long: `Run builds each cell of a matrix file, and reports the precision of each probe.
 With no file, it tries a few common flags on the compilers that it finds on PATH.
+flagmatrix init writes a file to start from.
+
+It exits 1 if an expectation of the file fails, or a result misses the budget.
 
 A matrix file runs programs, as a Makefile does: run only those that you trust.`,
 		Example: `  flagmatrix run
-  flagmatrix run --install configs/sycl.toml -o report.json -o report.html
-  flagmatrix run configs/host.toml --probes sqrt.f32 --inputs exhaustive`,
+  flagmatrix init && flagmatrix run host.toml -o report.json -o report.html
+  flagmatrix run host.toml --probes sqrt.f32 --inputs exhaustive
+  flagmatrix init sycl && flagmatrix run --install sycl.toml`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFiles("toml"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -36,7 +44,7 @@ A matrix file runs programs, as a Makefile does: run only those that you trust.`
 			if len(args) == 0 {
 				m, err = matrix.Builtin(cmd.Context())
 			} else {
-				m, err = matrix.LoadWithCatalogue(args[0], s.catalogue)
+				m, err = loadMatrix(args[0], s.catalogue)
 			}
 			if err != nil {
 				return err
@@ -49,6 +57,24 @@ A matrix file runs programs, as a Makefile does: run only those that you trust.`
 	s.register(cmd)
 	s.registerShard(cmd)
 	return cmd
+}
+
+// loadMatrix names the way out where path is not there, or is another command's file.
+func loadMatrix(path string, catalogue int) (*matrix.Matrix, error) {
+	m, err := matrix.LoadWithCatalogue(path, catalogue)
+	if err == nil {
+		return m, nil
+	}
+	if _, absent := os.Stat(path); errors.Is(absent, fs.ErrNotExist) {
+		if ready, ok := readyMatrixNamed(path); ok {
+			return nil, fmt.Errorf("%w; flagmatrix init %s writes the ready matrix %[2]s.toml", err, ready.name())
+		}
+		return nil, fmt.Errorf("%w; flagmatrix init writes a matrix to start from", err)
+	}
+	if strings.EqualFold(filepath.Ext(path), ".json") {
+		return nil, fmt.Errorf("%w\nA matrix is TOML. flagmatrix report shows a saved report, and flagmatrix audit reads compile_commands.json", err)
+	}
+	return nil, err
 }
 
 func (s *settings) runExit(report *reports.Report) exitCode {
@@ -79,6 +105,9 @@ func (s *settings) answer(cmd *cobra.Command, m *matrix.Matrix,
 	}
 	if err != nil {
 		return err
+	}
+	if advice := adviceOnLine(cmd, report); advice != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "flagmatrix:", advice)
 	}
 	return exit(report)
 }
