@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/reports"
-	"github.com/flagmatrix/flagmatrix/toolchains"
 )
 
 // explore compares an exploration of gcc with a matrix that has one cell for each of the same options.
@@ -21,13 +19,9 @@ func explore(b *bench) {
 	builds := must(strconv.Atoi(regexp.MustCompile(`Builds: (\d+)`).FindStringSubmatch(strings.Join(report.Notes, " "))[1]))
 	b.show("explore -- gcc -O2", "%.1f s; %d options in %d builds", found.seconds, report.Tried, builds)
 
-	ctx := context.Background()
-	gcc := must(toolchains.Find(ctx, toolchains.Spec{Compiler: "gcc", Dir: b.dir}, toolchains.Options{}))
-	plan := must(gcc.Plan(ctx, toolchains.Request{Flags: []string{"-O2"}}))
-	flags := []string{""}
-	for _, option := range must(plan.Menu(ctx, func(string) bool { return true })).Options {
-		flags = append(flags, option.Flag)
-	}
+	var listed struct{ Options []string }
+	check(json.Unmarshal([]byte(b.execute(b.path("flagmatrix"), "explore", "--dry-run", "--format", "json", "--", "gcc -O2").output), &listed))
+	flags := append([]string{""}, listed.Options...)
 	var probes []string
 	for _, r := range report.Results {
 		if !slices.Contains(probes, r.Probe) {

@@ -14,10 +14,10 @@ import (
 // pythonName is the family of a Python, and the default compiler of its packages.
 const pythonName = "python"
 
-// finder finds each compiler once for all its cells.
+// finder finds each compiler once for all its cells, and for all the runs of a search.
 type finder struct {
 	options toolchains.Options
-	found   memo[cache.Key, *toolchains.Toolchain]
+	found   *memo[cache.Key, *toolchains.Toolchain]
 }
 
 // plan settles a cell's compiler, language and target. The result describes the
@@ -31,7 +31,7 @@ func (f *finder) plan(ctx context.Context, c *cell) (*toolchains.Plan, reports.R
 	if t.File != nil {
 		return f.planFile(ctx, c, spec, described)
 	}
-	toolchain, err := f.found.get(cache.KeyOf(spec), func() (*toolchains.Toolchain, error) {
+	toolchain, err := f.found.get(cache.KeyOf(spec, f.options.Install, f.options.Local, f.options.Timeout), func() (*toolchains.Toolchain, error) {
 		return toolchains.Find(ctx, spec, f.options)
 	})
 	if err != nil {

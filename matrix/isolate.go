@@ -56,6 +56,11 @@ func (c *cellRun) buildOrIsolate(ctx context.Context, group []probes.Probe) {
 	if err == nil {
 		return
 	}
+	if c.AllOrNone {
+		c.cached = nil // another run may find that some of them build
+		c.refuse(ctx, group, verdict.Rejected, err)
+		return
+	}
 	var refused *refusal
 	if !errors.As(err, &refused) && (len(group) == 1 || statusOf(err) != verdict.Failed || time.Since(began) >= c.Timeout) {
 		// Looking for the probe that hangs a compiler would cost a time-out a step.

@@ -128,6 +128,8 @@ type Options struct {
 	Constants bool
 	// RunTimeOnly spares the builds in which the compiler can see the operands of At, unless Constants is set.
 	RunTimeOnly bool
+	// AllOrNone spares the builds that find which probes keep a program from building. They all get its status.
+	AllOrNone bool
 
 	Install bool // create missing conda environments
 	Local   bool // ignore Toolchain.Conda

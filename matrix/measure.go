@@ -158,7 +158,7 @@ func (m *measurement) pass(ctx context.Context, run execution, share float64, fo
 		forecast.update(time.Now(), done, total)
 	}}
 	options.Baseline = baseline
-	options.KeepInputs = len(m.cells) > 1 || m.modelled()
+	options.KeepInputs = m.cellCount.Load() > 1 || m.modelled()
 	judge := func() (*verdict.Tally, error) {
 		options.Jobs = max(m.Jobs/int(m.active.Load()), 1)
 		if n, _ := strconv.ParseUint(m.inputs.Size, 10, 64); len(m.At) == 0 && (n >= longSweep || m.inputs.Size == "exhaustive") {
@@ -176,7 +176,7 @@ func (m *measurement) pass(ctx context.Context, run execution, share float64, fo
 		return judge()
 	}
 	own := false
-	tally, err := m.tallies.get(cache.KeyOf(programs, m.probe.Name, run.model, witnessed, handOver == nil, options.Budgets), func() (*verdict.Tally, error) {
+	tally, err := m.tallies.get(cache.KeyOf(programs, m.probe, m.inputs, run.model, witnessed, handOver == nil, options.Budgets), func() (*verdict.Tally, error) {
 		own = true
 		return judge()
 	})

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/keep"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
@@ -52,7 +53,10 @@ func prepare(ctx context.Context, m *Matrix, o Options) (*work, error) {
 			Size: cmp.Or(strings.ToLower(m.Inputs), "standard"), Seed: o.Seed, At: o.At, Domain: o.Domain,
 			Regions: o.Regions, Distribution: m.Distribution,
 		},
-		finder: finder{options: toolchains.Options{Install: o.Install, Local: o.Local, Timeout: o.Timeout, Progress: o.Log}},
+		finder: finder{
+			options: toolchains.Options{Install: o.Install, Local: o.Local, Timeout: o.Timeout, Progress: o.Log},
+			found:   keep.Zero[memo[cache.Key, *toolchains.Toolchain]](ctx),
+		},
 	}
 	selected, err := m.selectProbes(o.Probes, w.inputs)
 	if err != nil {

@@ -21,12 +21,10 @@ import (
 // runner is the state that the cells of one run share.
 type runner struct {
 	*work
-	store   *store
-	scratch *scratch.Folder
-	meter   meter
-	// tallies lets cells with the same program share one sweep.
-	tallies memo[cache.Key, *verdict.Tally]
-	active  atomic.Int64 // cells under way
+	*site
+	store  *store
+	meter  meter
+	active atomic.Int64 // cells under way
 	// sweeping lets one long sweep at a time have every job.
 	sweeping sync.Mutex
 	// quiet is read-locked by each cell, and locked to time a kernel.
@@ -37,6 +35,10 @@ type runner struct {
 type site struct {
 	scratch *scratch.Folder
 	began   time.Time
+	// tallies lets cells with the same program share one sweep.
+	tallies memo[cache.Key, *verdict.Tally]
+	// cellCount is that of all the runs so far.
+	cellCount atomic.Int64
 }
 
 func newSite(ctx context.Context) (*site, error) {
@@ -45,7 +47,7 @@ func newSite(ctx context.Context) (*site, error) {
 		return nil, fmt.Errorf("cannot make a folder to build in: %w", err)
 	}
 	keep.AtRelease(ctx, folder.Remove)
-	return &site{folder, time.Now()}, nil
+	return &site{scratch: folder, began: time.Now()}, nil
 }
 
 // Run builds, inspects, runs and judges every cell. What goes wrong in one cell
@@ -79,11 +81,11 @@ func Run(ctx context.Context, m *Matrix, o Options) (*reports.Report, error) {
 		}
 	}
 	r.meter.add(0)
-	site, err := keep.Get(ctx, "", func() (*site, error) { return newSite(ctx) })
-	if err != nil {
+	if r.site, err = keep.Get(ctx, "", func() (*site, error) { return newSite(ctx) }); err != nil {
 		return nil, err
 	}
-	r.scratch, r.store.began = site.scratch, site.began
+	r.store.began = r.began
+	r.cellCount.Add(int64(len(w.cells)))
 
 	results := make([][]*reports.Result, len(w.cells))
 	jobs := pool.New().WithMaxGoroutines(w.Jobs)

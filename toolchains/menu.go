@@ -13,9 +13,9 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 )
 
-// Menu asks the compiler for its options, and its driver what it makes of each wanted one
-// when that is appended. It compiles nothing. No option in it names a file, a host or another target.
-func (p *Plan) Menu(ctx context.Context, wanted func(flag string) bool) (m menu.Menu, err error) {
+// Menu asks the compiler for the options that can be appended to the line. It compiles nothing.
+// No option in it names a file, a host or another target.
+func (p *Plan) Menu(ctx context.Context) (m menu.Menu, err error) {
 	var listed []menu.Option
 	if c, ok := p.frontEnd.(*compileLink); ok && p.toolchain.family.listOptions != nil {
 		if listed, err = p.toolchain.family.listOptions(ctx, c); err != nil {
@@ -28,23 +28,14 @@ func (p *Plan) Menu(ctx context.Context, wanted func(flag string) bool) (m menu.
 			listed = append(listed, menu.Option{Flag: shellwords.Quote(unit.Words), Guessed: m.Listed})
 		}
 	}
-	if m.Jobs, err = p.jobsDigest(ctx, ""); err != nil {
-		return m, err
-	}
 	seen := map[string]bool{}
-	listed = slices.DeleteFunc(listed, func(o menu.Option) bool {
+	m.Options = slices.DeleteFunc(listed, func(o menu.Option) bool {
 		repeated := seen[o.Flag]
 		seen[o.Flag] = true
 		return repeated || !appendable(o)
 	})
-	tried, err := iter.MapErr(listed, func(o *menu.Option) ([]menu.Option, error) { return p.spellings(ctx, *o, m.Jobs, wanted) })
-	for i, options := range tried {
-		if o := listed[i]; len(options) == 0 && o.Likely() && strings.HasSuffix(o.Flag, "=") && wanted(o.Flag) {
-			m.Unvalued = append(m.Unvalued, o.Flag)
-		}
-		m.Options = append(m.Options, slices.DeleteFunc(options, func(o menu.Option) bool { return o.Flag != listed[i].Flag && seen[o.Flag] })...)
-	}
-	return m, err
+	m.Driver = menuDriver{p}
+	return m, nil
 }
 
 // appendable reports whether the line with an option still builds the same program for the same target.
@@ -58,46 +49,17 @@ func appendable(o menu.Option) bool {
 	return !unit.Target && !unit.changesOutput() && !outputs[name] && unit.checkWhole() == nil
 }
 
-// nonsense is a value that no option has. One that accepts it takes any text, such as a path.
-const nonsense = "flagmatrix-no-such-value"
+// menuDriver puts a menu's questions to a plan's driver.
+type menuDriver struct{ *Plan }
 
-// spellings gives an option its values, and each of those the driver's answer, if it gave one for the line.
-func (p *Plan) spellings(ctx context.Context, o menu.Option, line string, wanted func(string) bool) ([]menu.Option, error) {
-	values, answers := []string{""}, line != ""
-	if strings.HasSuffix(o.Flag, "=") {
-		if !answers || !o.Likely() {
-			return nil, nil
-		}
-		if jobs, err := p.jobsDigest(ctx, o.Flag+nonsense); jobs != "" || err != nil {
-			return nil, err
-		}
-		values, o.Guessed = menu.CommonValues, true
-	}
-	var options []menu.Option
-	for _, value := range values {
-		o := o
-		if o.Flag += value; !wanted(o.Flag) {
-			continue
-		}
-		if answers && !o.Warning() { // there are thousands, which share a few builds
-			var err error
-			if o.Jobs, err = p.jobsDigest(ctx, o.Flag); err != nil {
-				return nil, err
-			}
-			o.Refused = o.Jobs == "" || o.Jobs != line && p.refusesAtOnce(ctx, o.Flag)
-		}
-		if !o.Refused || !o.Guessed {
-			options = append(options, o)
-		}
-	}
-	return options, nil
-}
-
-// jobsDigest is empty if the driver refuses the flag, or breaks down over it.
-func (p *Plan) jobsDigest(ctx context.Context, flag string) (string, error) {
+func (p menuDriver) Jobs(ctx context.Context, flag string) (string, error) {
 	words, err := shellwords.Split(flag)
 	if err != nil {
 		return "", err
+	}
+	if _, ok := p.frontEnd.(*compileLink); ok {
+		// clang's list does not say which options take the next word. One that does leaves the name as a file, and is refused.
+		words = append(words, "-D", "FM_LAST_OPTION")
 	}
 	jobs, _ := p.frontEnd.jobsWith(ctx, words)
 	if jobs == "" {
@@ -107,18 +69,21 @@ func (p *Plan) jobsDigest(ctx context.Context, flag string) (string, error) {
 	return string(digest[:]), nil
 }
 
-// refusesAtOnce reports whether a CPU's compiler refuses a flag even to preprocess an empty file,
-// which it does without the flag. That takes a fraction of a build's time, and spoils no group of options.
-func (p *Plan) refusesAtOnce(ctx context.Context, flag string) bool {
+// Refusal has a CPU's compiler preprocess an empty file.
+func (p menuDriver) Refusal(ctx context.Context, flags []string) (string, error) {
 	c, ok := p.frontEnd.(*compileLink)
 	if !ok || !c.onHost() || c.added.viaHostDriver {
-		return false
+		return "", nil
 	}
-	refuses := func(appended ...string) bool {
-		out, err := p.toolchain.ask(ctx, slices.Concat(c.flagsOf(c.compileUnits()), appended, []string{"-E", "-x", p.row().X[0], os.DevNull})...)
-		return err == nil && out.Exit != 0
+	words, err := shellwords.Split(strings.Join(flags, " "))
+	if err != nil {
+		return "", err
 	}
-	return !refuses() && refuses(strings.Fields(flag)...)
+	out, err := p.toolchain.ask(ctx, slices.Concat(c.flagsOf(c.compileUnits()), words, []string{"-E", "-x", p.row().X[0], os.DevNull})...)
+	if err != nil || out.Exit == 0 || breakdown(out.Exit, out.Text()) != "" { // a build will show a crash for what it is
+		return "", ctx.Err()
+	}
+	return out.Stderr, nil
 }
 
 // gccOptions asks for each class apart, since one request for several prints only some.

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"path/filepath"
 	"slices"
@@ -33,6 +34,7 @@ likeliest options first, and Ctrl-C prints what it has found so far.
 	}
 	e.register(cmd)
 	cmd.Flags().StringArrayVar(&e.patterns, "options", nil, "try only the compiler's options that match `GLOB`, such as '-f*'; repeatable")
+	cmd.Flags().Lookup("dry-run").Usage = "list the options that would be tried, and compile nothing"
 	withhold(cmd, "write a matrix with -o FILE.toml, and run that with it", "cost", "repro", "observed", "constants", "strict")
 	return cmd
 }
@@ -53,6 +55,9 @@ func (e *exploring) explore(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if e.dryRun {
+		return e.listOptions(cmd, q)
+	}
 	var unwritten error
 	err = e.answer(cmd, &q.Matrix, func(o matrix.Options) (*reports.Report, error) {
 		report, err := triage.Explore(cmd.Context(), q, o, e.wanted)
@@ -67,6 +72,20 @@ func (e *exploring) explore(cmd *cobra.Command, args []string) error {
 		return unwritten
 	}
 	return err
+}
+
+// listOptions leaves the files of -o as they are, since no report is made.
+func (e *exploring) listOptions(cmd *cobra.Command, q *triage.Question) error {
+	e.apply(&q.Matrix)
+	flags, err := triage.ListOptions(cmd.Context(), q, e.run, e.wanted)
+	if err != nil {
+		return err
+	}
+	listing := output{format: e.format}
+	return listing.writeListing(cmd, map[string]any{"options": flags}, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "%s\nOptions: %d. Nothing was compiled.\n", strings.Join(flags, "\n"), len(flags))
+		return err
+	})
 }
 
 func (e *exploring) checkOwn() error {

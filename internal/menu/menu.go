@@ -5,6 +5,7 @@
 package menu
 
 import (
+	"context"
 	"regexp"
 	"strings"
 )
@@ -14,10 +15,16 @@ type Menu struct {
 	Options []Option
 	// Listed is false if the compiler has no list, and the options are its family's candidates.
 	Listed bool
-	// Unvalued names the options about floating point whose values could not be learnt.
-	Unvalued []string
-	// Jobs is as an Option's, for the line itself.
-	Jobs string
+	Driver Driver
+}
+
+// Driver says what it can of the line with more flags, in a fraction of a build's time.
+type Driver interface {
+	// Jobs is equal for flags with which the driver would run the same. It is empty if
+	// the driver refuses the flag, breaks down over it, or shows no jobs at all.
+	Jobs(ctx context.Context, flag string) (string, error)
+	// Refusal is the compiler's complaint, if it refuses the flags before it reads any code.
+	Refusal(ctx context.Context, flags []string) (string, error)
 }
 
 // Option is one flag, with its value if it takes one.
@@ -29,17 +36,13 @@ type Option struct {
 	InForce bool
 	// Guessed marks a spelling that the list only suggests, such as a negation.
 	Guessed bool
-
-	// Jobs is equal for flags with which the driver would run the same. It is empty if that is not known.
-	Jobs    string
-	Refused bool // by the driver
 }
 
 var (
 	negation      = regexp.MustCompile(`^(-[fmWgq])(no-)?(.*)$`)
 	floatingPoint = regexp.MustCompile(`(?i)float|-f?fp[-0-9]|fpmath|\bfp\b|math|prec(is|[-_])|\bnans?\b|infini(te|ty|ties)|\bround|recip|signed.zero|` +
 		`denormal|subnormal|ftz|fma([^cx]|$)|fused|x87|387|ieee|approx|contract\b|sqrt|associat|veclib|vectori[sz]e$|builtin$|(?-i:^-O)`)
-	informing = regexp.MustCompile(`^--?(f?help|f?version|print|dump|list-|###|v$|verbose$|autocomplete|completion|dryrun|run$|clean-targets)`)
+	informing = regexp.MustCompile(`^--?((f|fno-)?(target-)?(help|version)|print|dump|list-|###|v$|verbose$|autocomplete|completion|dryrun|run$|clean-targets)`)
 )
 
 // Opposite negates a switch, or takes its negation away. It is empty for any other flag.
@@ -74,9 +77,12 @@ func (o Option) Warning() bool {
 	return strings.HasPrefix(o.Flag, "-W") && !strings.Contains(o.Flag, ",")
 }
 
-// Likely reports whether the option's name or help speaks of floating point.
+// NamesCPU reports whether the option chooses the instructions of a processor.
+func (o Option) NamesCPU() bool { return o.Setting() == "-march" || o.Setting() == "-mcpu" }
+
+// Likely reports whether the option's name or help speaks of floating point, or it names a processor.
 func (o Option) Likely() bool {
-	return !o.Warning() && (floatingPoint.MatchString(o.Flag) || floatingPoint.MatchString(o.Help))
+	return !o.Warning() && (o.NamesCPU() || floatingPoint.MatchString(o.Flag) || floatingPoint.MatchString(o.Help))
 }
 
 // Informs reports whether the option asks for information or an action, and not for a program.
@@ -84,4 +90,4 @@ func (o Option) Informs() bool { return informing.MatchString(o.Flag) }
 
 // CommonValues are offered to the driver for a likely option whose values are not listed.
 var CommonValues = strings.Fields(`fast precise strict aggressive consistent source double extended standard
-	ieee preserve-sign positive-zero dynamic ignore maytrap all none on off true false high medium low libmvec SVML`)
+	ieee preserve-sign positive-zero dynamic ignore maytrap all none on off true false high medium low native libmvec SVML`)

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/sourcegraph/conc/pool"
+
 	"github.com/flagmatrix/flagmatrix/internal/menu"
 )
 
@@ -22,14 +24,14 @@ type Outcome struct {
 	Complaint string
 }
 
-// Try builds once for each group.
-type Try func(groups [][]menu.Option) ([]Outcome, error)
+// Try builds with a group. Several calls run at once.
+type Try func(group []menu.Option) (Outcome, error)
 
 // Findings hold what is known so far, even after an error.
 type Findings struct {
 	// Quiet options changed nothing, and Eventful ones were not quiet alone.
 	Quiet, Eventful []menu.Option
-	// Joint groups were not quiet, though each of their parts was.
+	// Joint groups were not quiet, though the parts that were searched for the cause were.
 	Joint [][]menu.Option
 }
 
@@ -61,56 +63,86 @@ func classOf(o menu.Option) class {
 	return enabling
 }
 
-// group is some options, and the group that they were taken from.
+// group is the options of one build.
 type group struct {
 	options []menu.Option
-	whole   *split
+	// rest, if the group is half of some that are not quiet, is the other half.
+	rest []menu.Option
+	// whole is the last group that built and was not quiet, if this is a step in the search for the cause.
+	whole []menu.Option
 }
 
-// split is a group that was not quiet, and is being tried in parts.
-type split struct {
-	options []menu.Option
-	untold  int // how many of them have not yet been quiet
-}
-
-// waiting is an option that is in no group yet.
+// waiting is an option that is in no group.
 type waiting struct {
 	menu.Option
-	class   class
-	setting string
+	class        class
+	setting, kin string
+}
+
+// kinOf is equal for options that are named alike, as -mavx512f and -mavx512bw are. They tend to act alike.
+func kinOf(o menu.Option) string {
+	const stem = 8
+	name := o.Setting()
+	if name = name[:min(len(name), stem)]; o.Negative() {
+		return "no" + name
+	}
+	return name
 }
 
 type sieve struct {
 	Findings
 	pending []waiting
 	parts   []group
-	// eventful has the settings of which some value was. The others would likely spoil a group too.
-	eventful map[string]bool
+	// suspect has the kin of each eventful option. They would likely spoil a group.
+	suspect map[string]bool
 }
 
-// Run sifts options, with at most wave builds at a time.
-func Run(options []menu.Option, wave int, try Try) (Findings, error) {
-	s := &sieve{eventful: map[string]bool{}}
-	for _, o := range options {
-		s.pending = append(s.pending, waiting{o, classOf(o), o.Setting()})
+// attempt is a group that is being built.
+type attempt struct {
+	group
+	outcome Outcome
+	err     error
+	done    chan struct{}
+}
+
+// Run sifts options, with at most jobs builds at a time.
+func Run(options []menu.Option, jobs int, try Try) (Findings, error) {
+	s := &sieve{suspect: map[string]bool{}}
+	s.queue(options)
+	builders := pool.New().WithMaxGoroutines(jobs)
+	defer builders.Wait()
+	// Outcomes are taken in the order of their groups, so the groups do not depend on which build is faster.
+	// A few more than the jobs are under way, so that one slow build leaves no job idle.
+	var underWay []*attempt
+	for {
+		for len(underWay) < max(6, 2*jobs) && len(s.pending)+len(s.parts) > 0 {
+			a := &attempt{group: s.next(), done: make(chan struct{})}
+			underWay = append(underWay, a)
+			builders.Go(func() {
+				defer close(a.done)
+				a.outcome, a.err = try(a.options)
+			})
+		}
+		if len(underWay) == 0 {
+			return s.Findings, nil
+		}
+		oldest := underWay[0]
+		if <-oldest.done; oldest.err != nil {
+			return s.Findings, oldest.err
+		}
+		s.learn(oldest.group, oldest.outcome)
+		underWay = underWay[1:]
 	}
+}
+
+// queue puts options ahead of the others of their class.
+func (s *sieve) queue(options []menu.Option) {
+	added := make([]waiting, len(options))
+	for i, o := range options {
+		added[i] = waiting{o, classOf(o), o.Setting(), kinOf(o)}
+	}
+	s.pending = append(added, s.pending...)
 	slices.SortStableFunc(s.pending, func(a, b waiting) int { return cmp.Compare(a.class, b.class) })
-	for len(s.pending)+len(s.parts) > 0 {
-		var groups []group
-		var lists [][]menu.Option
-		for len(groups) < wave && len(s.pending)+len(s.parts) > 0 {
-			g := s.next()
-			groups, lists = append(groups, g), append(lists, g.options)
-		}
-		outcomes, err := try(lists)
-		if err != nil {
-			return s.Findings, err
-		}
-		for i, outcome := range outcomes {
-			s.learn(groups[i], outcome)
-		}
-	}
-	return s.Findings, nil
 }
 
 // next takes a part of an earlier group, or else makes a new one.
@@ -119,7 +151,7 @@ func (s *sieve) next() (g group) {
 		g, s.parts = s.parts[0], s.parts[1:]
 		return g
 	}
-	alone := func(o waiting) bool { return s.eventful[o.setting] && o.class != idle }
+	alone := func(o waiting) bool { return s.suspect[o.kin] && !o.InForce && o.class != idle }
 	first, taken := s.pending[0], map[string]bool{}
 	size := groupSizes[first.class]
 	if alone(first) {
@@ -136,44 +168,43 @@ func (s *sieve) next() (g group) {
 }
 
 func (s *sieve) learn(g group, outcome Outcome) {
-	switch {
-	case outcome.Quiet:
+	if outcome.Quiet {
 		s.Quiet = append(s.Quiet, g.options...)
-		if g.whole != nil {
-			if g.whole.untold -= len(g.options); g.whole.untold == 0 {
-				s.Joint = append(s.Joint, g.whole.options)
-			}
+		if len(g.rest) > 0 {
+			s.halve(g.rest, g.whole)
+		} else if g.whole != nil {
+			s.Joint = append(s.Joint, g.whole)
 		}
-	case len(g.options) == 1:
-		s.Eventful, s.eventful[g.options[0].Setting()] = append(s.Eventful, g.options[0]), true
-	default:
-		var whole *split
-		if outcome.Complaint == "" {
-			whole = &split{options: g.options, untold: len(g.options)}
-		}
-		for _, part := range s.divide(g.options, outcome.Complaint) {
-			s.parts = append(s.parts, group{part, whole})
-		}
+		return
 	}
-}
-
-// divide sets apart the options that there is a reason to suspect, or else makes quarters.
-func (s *sieve) divide(options []menu.Option, complaint string) (parts [][]menu.Option) {
-	named := flagPattern.FindAllString(complaint, -1)
-	rest := slices.DeleteFunc(slices.Clone(options), func(o menu.Option) bool {
-		suspect := s.eventful[o.Setting()] || slices.ContainsFunc(named, func(flag string) bool { return menu.Option{Flag: flag}.Setting() == o.Setting() })
+	s.queue(g.rest) // nothing is known of it
+	if len(g.options) == 1 {
+		s.Eventful, s.suspect[kinOf(g.options[0])] = append(s.Eventful, g.options[0]), true
+		return
+	}
+	named := flagPattern.FindAllString(outcome.Complaint, -1)
+	others := slices.DeleteFunc(slices.Clone(g.options), func(o menu.Option) bool {
+		suspect := s.suspect[kinOf(o)] && !o.InForce && !o.Warning() ||
+			slices.ContainsFunc(named, func(flag string) bool { return menu.Option{Flag: flag}.Setting() == o.Setting() })
 		if suspect {
-			parts = append(parts, []menu.Option{o})
+			s.parts = append(s.parts, group{options: []menu.Option{o}})
 		}
 		return suspect
 	})
 	switch {
-	case len(parts) == 0:
-		return slices.Collect(slices.Chunk(options, (len(options)+3)/4))
-	case len(rest) > 0:
-		parts = append(parts, rest)
+	case len(others) < len(g.options):
+		s.queue(others)
+	case outcome.Complaint == "":
+		s.halve(g.options, g.options)
+	default:
+		s.halve(g.options, nil)
 	}
-	return parts
+}
+
+// halve tries the first half of some options that are not quiet together.
+func (s *sieve) halve(options, whole []menu.Option) {
+	half := (len(options) + 1) / 2
+	s.parts = append(s.parts, group{options: options[:half], rest: options[half:], whole: whole})
 }
 
 var flagPattern = regexp.MustCompile(`\B--?[A-Za-z][\w+-]*`)

@@ -8,10 +8,12 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/sift"
 	"github.com/flagmatrix/flagmatrix/internal/keep"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/menu"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -26,19 +28,36 @@ var ExploredProbes = []string{"mul.f32", "div.f32", "div.f64", "sqrt.f32", "inv_
 type exploration struct {
 	// Question is the line, moved to a folder of its own.
 	*Question
-	options matrix.Options
-	start   trial
-	menu    menu.Menu
-	// aliases has, by the flag that was built, those with which the driver runs the same.
-	aliases map[string][]string
-	// singles has the builds with a flag that was found, and with flags that may act together.
-	singles map[string]trial
-	// found has those of them that changed a result, and aside counts those that gave none.
-	found  []string
-	aside  reports.SetAside
-	tried  int
-	builds int
+	*roster
+	// options are those of one build, and progress is the user's.
+	options  matrix.Options
+	progress func(done float64, total int)
+	start    trial
+
+	// mu guards the rest, and the roster's entries, while builds run.
+	mu sync.Mutex
+	// fates has what became of each flag that was built, and joint the flags that change a result only together.
+	fates map[string]fate
+	joint []string
+	// builtWith has the builds with a flag that was found, and with flags that may act together.
+	builtWith map[string]trial
+	builds    int
+	// unasked is how many options are not yet among the entries.
+	unasked int
 }
+
+// fate is what trying an option has shown.
+type fate uint8
+
+const (
+	untried fate = iota
+	quiet
+	changing
+	rejected
+	failed
+	otherCPU
+	notRun
+)
 
 // Explore finds the wanted options that change a result when they are appended.
 // If ctx ends, it returns those found so far, together with ctx's error.
@@ -46,18 +65,17 @@ func Explore(ctx context.Context, q *Question, o matrix.Options, wanted func(fla
 	ctx, release := keep.With(ctx)
 	defer release()
 	q.Matrix.Inputs = cmp.Or(q.Matrix.Inputs, "quick")
-	if cells, err := matrix.Cells(ctx, &q.Matrix, o); err != nil {
+	if _, err := onlyCell(ctx, q, o); err != nil {
 		return nil, err
-	} else if len(cells) != 1 {
-		return nil, errors.New("explore takes one target")
 	}
 	line, err := q.run(ctx, o, q.Matrix.Inputs, q.flags())
 	if err != nil {
 		return nil, err
 	}
-	e := &exploration{options: o, start: trial{line}, aliases: map[string][]string{}, singles: map[string]trial{}}
-	// A probe that the line cannot build would be built again with every option.
-	e.options.Probes, e.options.NoCache, e.options.RunTimeOnly = nil, true, true
+	e := &exploration{options: o, progress: o.Progress, start: trial{line}, fates: map[string]fate{}, builtWith: map[string]trial{}}
+	e.options.NoCache, e.options.RunTimeOnly, e.options.AllOrNone, e.options.Jobs, e.options.Progress = true, true, true, 1, nil
+	// A probe that the line cannot build would spoil every build.
+	e.options.Probes = nil
 	for _, r := range line.Results {
 		if r.Status == verdict.OK {
 			e.options.Probes = append(e.options.Probes, r.Probe)
@@ -76,10 +94,75 @@ func Explore(ctx context.Context, q *Question, o matrix.Options, wanted func(fla
 	if err := e.begin(ctx); err != nil {
 		return nil, err
 	}
-	if err = e.search(ctx, wanted); err != nil && (ctx.Err() == nil || e.tried == 0) {
+	e.show("asking the compiler for its options", 0, 1)
+	if e.roster, err = moved.roster(ctx, o, line.Results[0], wanted); err != nil {
 		return nil, err
 	}
+	if err = e.search(ctx); err != nil && (ctx.Err() == nil || e.tally().tried() == 0) {
+		return nil, err
+	}
+	if len(e.entries) == 0 {
+		return nil, errNoOption
+	}
 	return e.report(q, line, err != nil), err
+}
+
+var errNoOption = errors.New("there is no option to try: the compiler lists none that matches")
+
+// ListOptions gives the flags that Explore would try. It compiles nothing.
+func ListOptions(ctx context.Context, q *Question, o matrix.Options, wanted func(flag string) bool) ([]string, error) {
+	cell, err := onlyCell(ctx, q, o)
+	if err != nil {
+		return nil, err
+	} else if cell.Message != "" {
+		return nil, errors.New(cell.Message)
+	}
+	moved, cleanUp, err := q.inScratch()
+	if err != nil {
+		return nil, err
+	}
+	defer cleanUp()
+	name, _ := language.Parse(q.Matrix.Toolchains[0].Language) // if none is given, the plan chooses
+	r, err := moved.roster(ctx, o, reports.Result{Language: string(name), Target: cell.Target}, wanted)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := r.ask(ctx, slices.Concat(r.tiers()), func(int) {})
+	if err == nil && len(entries) == 0 {
+		err = errNoOption
+	}
+	flags := make([]string, len(entries))
+	for i, e := range entries {
+		flags[i] = e.Flag
+	}
+	return flags, err
+}
+
+func onlyCell(ctx context.Context, q *Question, o matrix.Options) (matrix.Cell, error) {
+	cells, err := matrix.Cells(ctx, &q.Matrix, o)
+	if err != nil {
+		return matrix.Cell{}, err
+	} else if len(cells) != 1 {
+		return matrix.Cell{}, errors.New("explore takes one target")
+	}
+	return cells[0], nil
+}
+
+// roster asks the compiler for its options, in the language and for the target of a result.
+func (q *Question) roster(ctx context.Context, o matrix.Options, of reports.Result, wanted func(string) bool) (*roster, error) {
+	toolchain, err := q.find(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := q.plan(ctx, toolchain, of)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := plan.Menu(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return newRoster(ctx, listed, wanted, cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)))
 }
 
 // shortestTimeout is enough for a busy machine. An option that hangs the compiler costs this much for each build that holds it.
@@ -88,16 +171,16 @@ const shortestTimeout = 30 * time.Second
 // begin builds the line in its new folder, which also shows that its results repeat.
 func (e *exploration) begin(ctx context.Context) error {
 	began := time.Now()
-	again, err := e.build(ctx, [][]string{nil})
+	again, err := e.build(ctx, nil)
 	if err != nil {
 		return err
 	}
 	e.start.Report = new(*e.start.Report)
 	e.start.Results = slices.DeleteFunc(slices.Clone(e.start.Results), func(r reports.Result) bool { return r.Status != verdict.OK })
-	if message := complaint(again[0]); message != "" {
+	if message := complaint(again); message != "" {
 		return fmt.Errorf("options are tried in a scratch folder, where the line does not build; make its paths absolute: %s", message)
 	}
-	if outcomeOf(again[0]) != outcomeOf(e.start) {
+	if outcomeOf(again) != outcomeOf(e.start) {
 		return errors.New("the line gave other results when it was built again in a scratch folder, so no change could be laid to an option")
 	}
 	if e.options.Timeout == matrix.DefaultTimeout {
@@ -106,92 +189,118 @@ func (e *exploration) begin(ctx context.Context) error {
 	return nil
 }
 
-func (e *exploration) search(ctx context.Context, wanted func(string) bool) error {
-	e.doing("asking the compiler for its options")
-	toolchain, err := e.find(ctx, e.options)
-	if err != nil {
+func (e *exploration) search(ctx context.Context) error {
+	likely, others := e.tiers()
+	e.unasked = len(e.Options)
+	if err := e.try(ctx, likely); err != nil {
 		return err
 	}
-	plan, err := e.plan(ctx, toolchain, e.start.Results[0])
-	if err != nil {
+	if err := e.findJoint(ctx); err != nil {
 		return err
 	}
-	if e.menu, err = plan.Menu(ctx, wanted); err != nil {
-		return err
-	}
-	if len(e.menu.Options) == 0 {
-		return errors.New("there is no option to try: the compiler lists none that matches")
-	}
-	findings, err := sift.Run(e.worthBuilding(), e.wave(), e.against(ctx, nil, e.start, e.count))
-	if err != nil {
-		return err
-	}
-	return e.findJoint(ctx, findings)
+	return e.try(ctx, others)
 }
 
-// worthBuilding leaves out what the driver has settled: a refusal, or the same jobs as the line or an earlier option.
-func (e *exploration) worthBuilding() (options []menu.Option) {
-	first := map[string]string{}
-	for _, o := range e.menu.Options {
-		switch twin, known := first[o.Jobs]; {
-		case o.Jobs != "" && known && strings.TrimLeft(o.Flag, "-") == strings.TrimLeft(twin, "-"): // one option, with one dash or two
-		case o.Refused:
-			e.tried++
-			e.aside.Rejected++
-		case o.Jobs != "" && o.Jobs == e.menu.Jobs:
-			e.tried++
-		case o.Jobs != "" && known:
-			e.aliases[twin] = append(e.aliases[twin], o.Flag)
-		default:
-			first[o.Jobs], options = o.Flag, append(options, o)
+// try asks the driver about options, and builds those that it leaves open.
+func (e *exploration) try(ctx context.Context, options []menu.Option) error {
+	entries, err := e.ask(ctx, options, func(done int) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.show(fmt.Sprintf("asking the driver about %d of %d options", done, len(options)), done, len(options))
+	})
+	if err != nil {
+		return err
+	}
+	e.entries, e.unasked = append(e.entries, entries...), e.unasked-len(options)
+	var open []menu.Option
+	for _, entry := range entries {
+		if entry.twin == entry.Flag {
+			open = append(open, entry.Option)
 		}
 	}
-	return options
+	findings, err := sift.Run(open, e.jobs, e.against(ctx, nil, e.start, e.settle))
+	for _, group := range findings.Joint {
+		if err == nil {
+			err = e.shrink(ctx, flagsOf(group))
+		}
+	}
+	return err
 }
 
-// wave keeps every job busy. It is no larger, since each wave learns from the one before.
-func (e *exploration) wave() int { return max(12, 2*cmp.Or(e.options.Jobs, runtime.NumCPU())) }
-
-// against tries groups after the flags before, whose own build is base. It tells note of each.
+// against tries a group after the flags before, whose own build is base. It tells note, which it calls under the lock.
 func (e *exploration) against(ctx context.Context, before []string, base trial, note func([]menu.Option, trial)) sift.Try {
-	return func(groups [][]menu.Option) ([]sift.Outcome, error) {
-		lists := make([][]string, len(groups))
-		for i, group := range groups {
-			lists[i] = slices.Concat(before, flagsOf(group))
+	return func(group []menu.Option) (sift.Outcome, error) {
+		t, err := e.build(ctx, slices.Concat(before, flagsOf(group)))
+		if err != nil {
+			return sift.Outcome{}, err
 		}
-		built, err := e.build(ctx, lists)
-		outcomes := make([]sift.Outcome, len(built))
-		for i, t := range built {
-			outcomes[i] = sift.Outcome{Quiet: outcomeOf(t) == outcomeOf(base), Complaint: complaint(t)}
-			note(groups[i], t)
-		}
-		return outcomes, err
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		note(group, t)
+		so, all := e.tally(), len(e.entries)+e.unasked
+		e.show(fmt.Sprintf("%d of %d options, %d found", so.tried(), all, so[changing]+len(e.joint)), so.tried(), all)
+		return sift.Outcome{Quiet: outcomeOf(t) == outcomeOf(base), Complaint: complaint(t)}, nil
 	}
 }
 
-// count records what a build has settled.
-func (e *exploration) count(group []menu.Option, t trial) {
-	quiet, n := outcomeOf(t) == outcomeOf(e.start), len(group)
-	if !quiet && n > 1 {
+// settle records what a build has shown.
+func (e *exploration) settle(group []menu.Option, t trial) {
+	if outcomeOf(t) == outcomeOf(e.start) {
+		for _, o := range group {
+			e.fates[o.Flag] = quiet
+		}
 		return
 	}
-	for _, o := range group {
-		n += len(e.aliases[o.Flag])
-	}
-	e.tried += n
 	switch flag := group[0].Flag; {
-	case quiet:
+	case len(group) > 1:
 	case e.changed(t):
-		e.found, e.singles[flag] = append(e.found, flag), t
+		e.fates[flag], e.builtWith[flag] = changing, t
 	case strings.Contains(complaint(t), "SIGILL"):
-		e.aside.OtherCPU += n
+		e.fates[flag] = otherCPU
 	case t.ok():
-		e.aside.NotRun += n
+		e.fates[flag] = notRun
 	case t.every(func(r reports.Result) bool { return r.Status != verdict.Failed }):
-		e.aside.Rejected += n
+		e.fates[flag] = rejected
 	default:
-		e.aside.Failed += n
+		e.fates[flag] = failed
 	}
+}
+
+func (e *exploration) fateOf(o entry) fate {
+	switch {
+	case o.refused:
+		return rejected
+	case o.inert:
+		return quiet
+	}
+	return e.fates[o.twin]
+}
+
+// tally counts options by their fate.
+type tally [notRun + 1]int
+
+func (e *exploration) tally() (t tally) {
+	for _, o := range e.entries {
+		t[e.fateOf(o)]++
+	}
+	return t
+}
+
+func (t tally) tried() (n int) {
+	for _, count := range t[untried+1:] {
+		n += count
+	}
+	return n
+}
+
+// found lists the flags that were built alone and changed a result.
+func (e *exploration) found() (flags []string) {
+	for _, o := range e.entries {
+		if e.fates[o.Flag] == changing {
+			flags = append(flags, o.Flag)
+		}
+	}
+	return flags
 }
 
 // changed reports whether a build's results are like the line's in kind, and differ from them.
@@ -201,36 +310,26 @@ func (e *exploration) changed(t trial) bool {
 	})
 }
 
-// build builds the line with each list of flags appended.
-func (e *exploration) build(ctx context.Context, lists [][]string) ([]trial, error) {
-	lines := make([][]string, len(lists))
-	for i, flags := range lists {
-		words, err := shellwords.Split(strings.Join(flags, " "))
-		if err != nil {
-			return nil, err
-		}
-		lines[i] = slices.Concat(e.flags(), words)
-	}
-	if all := len(e.menu.Options); all > 0 {
-		e.doing(fmt.Sprintf("%d of %d options, %d found", e.tried, all, len(e.found)))
-	}
-	e.builds += len(lines)
-	report, err := e.run(ctx, e.options, e.Matrix.Inputs, lines...)
+// build builds the line with flags appended.
+func (e *exploration) build(ctx context.Context, flags []string) (trial, error) {
+	words, err := shellwords.Split(strings.Join(flags, " "))
 	if err != nil {
-		return nil, err
+		return trial{}, err
 	}
-	var built []trial
-	for results := range slices.Chunk(report.Results, len(report.Results)/len(lines)) {
-		own := *report
-		own.Results, own.Findings = slices.Clone(results), nil
-		built = append(built, trial{&own})
-	}
-	return built, nil
+	report, err := e.run(ctx, e.options, e.Matrix.Inputs, slices.Concat(e.flags(), words))
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.builds++
+	return trial{report}, err
 }
 
-func (e *exploration) doing(step string) {
+// show moves the progress bar.
+func (e *exploration) show(step string, done, total int) {
 	if watcher, watched := e.options.Log.(Watcher); watched {
 		watcher.Doing(step)
+	}
+	if e.progress != nil {
+		e.progress(float64(done), total)
 	}
 }
 

@@ -12,26 +12,21 @@ import (
 // findJoint looks for options that change nothing alone, but do together. To try every pair would
 // take too long, so it starts from the parts of a flag that does much, and adds one more option.
 // So -ffast-math leads to -fno-signed-zeros and -fno-trapping-math, and those to -fassociative-math.
-func (e *exploration) findJoint(ctx context.Context, findings sift.Findings) error {
-	for _, group := range findings.Joint {
-		if err := e.shrink(ctx, flagsOf(group)); err != nil {
-			return err
-		}
-	}
-	dormant := e.dormant(findings.Quiet)
+func (e *exploration) findJoint(ctx context.Context) error {
+	dormant := e.dormant()
 	parts, err := e.partsOfBroadest(ctx, dormant)
 	if err != nil || len(parts) == 0 {
 		return err
 	}
-	built, err := e.build(ctx, [][]string{parts})
-	if err != nil || !built[0].ok() {
+	built, err := e.build(ctx, parts)
+	if err != nil || !built.ok() {
 		return err
 	}
 	if err := e.shrink(ctx, parts); err != nil {
 		return err
 	}
 	others := slices.DeleteFunc(dormant, func(o menu.Option) bool { return slices.Contains(parts, o.Flag) })
-	woken, err := e.changing(ctx, parts, built[0], others)
+	woken, err := e.changingAfter(ctx, parts, built, others)
 	for _, flag := range woken {
 		if err == nil {
 			err = e.shrink(ctx, append([]string{flag}, parts...))
@@ -41,36 +36,44 @@ func (e *exploration) findJoint(ctx context.Context, findings sift.Findings) err
 }
 
 // dormant lists the options about floating point that change a setting, but no result.
-func (e *exploration) dormant(quiet []menu.Option) []menu.Option {
-	return slices.DeleteFunc(slices.Clone(e.menu.Options), func(o menu.Option) bool {
-		dropped := o.Jobs != "" && o.Jobs == e.menu.Jobs // a driver may pass on only what has an effect
-		return !o.Likely() || o.InForce || !dropped && !slices.Contains(quiet, o)
-	})
+func (e *exploration) dormant() (options []menu.Option) {
+	for _, o := range e.entries {
+		// An inert one counts, since a driver may pass on only what has an effect.
+		if o.Likely() && !o.NamesCPU() && !o.InForce && (o.inert || e.fates[o.Flag] == quiet) {
+			options = append(options, o.Option)
+		}
+	}
+	return options
 }
 
 // partsOfBroadest are the dormant options whose opposites change a result after the flag that changes the most liberties.
 func (e *exploration) partsOfBroadest(ctx context.Context, dormant []menu.Option) ([]string, error) {
-	if len(e.found) == 0 {
+	found := e.found()
+	if len(found) == 0 {
 		return nil, nil
 	}
 	breadth := func(flag string) int {
-		gained, lost := libertyChanges(e.start, e.singles[flag])
+		gained, lost := libertyChanges(e.start, e.builtWith[flag])
 		return len(gained) + len(lost)
 	}
-	broadest := slices.MaxFunc(e.found, func(a, b string) int { return breadth(a) - breadth(b) })
-	opposites := slices.DeleteFunc(slices.Clone(e.menu.Options), func(o menu.Option) bool {
-		return o.Refused || !slices.ContainsFunc(dormant, func(d menu.Option) bool { return d.Flag == menu.Opposite(o.Flag) })
-	})
-	parts, err := e.changing(ctx, []string{broadest}, e.singles[broadest], opposites)
+	broadest := slices.MaxFunc(found, func(a, b string) int { return breadth(a) - breadth(b) })
+	var opposites []menu.Option
+	for _, o := range e.entries {
+		if !o.refused && slices.ContainsFunc(dormant, func(d menu.Option) bool { return d.Flag == menu.Opposite(o.Flag) }) {
+			o.InForce = false // it was so for the line, without that flag
+			opposites = append(opposites, o.Option)
+		}
+	}
+	parts, err := e.changingAfter(ctx, []string{broadest}, e.builtWith[broadest], opposites)
 	for i, flag := range parts {
 		parts[i] = menu.Opposite(flag)
 	}
 	return parts, err
 }
 
-// changing lists the options that change a result when they follow the flags before, whose own build is base.
-func (e *exploration) changing(ctx context.Context, before []string, base trial, options []menu.Option) (flags []string, err error) {
-	_, err = sift.Run(options, e.wave(), e.against(ctx, before, base, func(group []menu.Option, t trial) {
+// changingAfter lists the options that change a result when they follow the flags before, whose own build is base.
+func (e *exploration) changingAfter(ctx context.Context, before []string, base trial, options []menu.Option) (flags []string, err error) {
+	_, err = sift.Run(options, e.jobs, e.against(ctx, before, base, func(group []menu.Option, t trial) {
 		if len(group) == 1 && t.ok() && outcomeOf(t) != outcomeOf(base) {
 			flags = append(flags, group[0].Flag)
 		}
@@ -87,22 +90,22 @@ func (e *exploration) shrink(ctx context.Context, pool []string) error {
 			return false, nil
 		}
 		joint := strings.Join(flags, " ")
-		if _, known := e.singles[joint]; !known {
-			built, err := e.build(ctx, [][]string{flags})
+		if _, known := e.builtWith[joint]; !known {
+			built, err := e.build(ctx, flags)
 			if err != nil {
 				return false, err
 			}
-			e.singles[joint] = built[0]
+			e.builtWith[joint] = built
 		}
-		return e.changed(e.singles[joint]), nil
+		return e.changed(e.builtWith[joint]), nil
 	}
 	if changed, err := changes(indexes(pool)); !changed {
 		return err
 	}
 	fewest, err := minimise(indexes(pool), changes)
 	flags, _ := split(pool, fewest)
-	if joint := strings.Join(flags, " "); err == nil && !slices.Contains(e.found, joint) {
-		e.found = append(e.found, joint)
+	if joint := strings.Join(flags, " "); err == nil && !slices.Contains(e.joint, joint) {
+		e.joint = append(e.joint, joint)
 	}
 	return err
 }

@@ -21,13 +21,13 @@ type effect struct {
 // effects groups the flags found by their results: those that only gain precision first, then the narrowest.
 func (e *exploration) effects() (effects []effect) {
 	// The shortest flag is most often the one that the others imply.
-	for _, flag := range slices.SortedStableFunc(slices.Values(e.found), func(a, b string) int { return len(a) - len(b) }) {
-		t := e.singles[flag]
+	for _, flag := range slices.SortedStableFunc(slices.Values(append(e.found(), e.joint...)), func(a, b string) int { return len(a) - len(b) }) {
+		t := e.builtWith[flag]
 		i := slices.IndexFunc(effects, func(known effect) bool { return outcomeOf(known.trial) == outcomeOf(t) })
 		if i < 0 {
 			i, effects = len(effects), append(effects, e.newEffect(t))
 		}
-		effects[i].Flags = slices.Concat(effects[i].Flags, []string{flag}, e.aliases[flag])
+		effects[i].Flags = append(effects[i].Flags, e.alike(flag)...)
 	}
 	slices.SortStableFunc(effects, func(a, b effect) int {
 		return cmp.Or(slices.Index(directions, a.Precision)-slices.Index(directions, b.Precision), len(a.Probes)-len(b.Probes))
@@ -79,8 +79,9 @@ func libertyChanges(before, after trial) (gained, lost []verdict.Liberty) {
 
 // report has the line's results, and those of each effect's first flag. asked is the line in its own folder.
 func (e *exploration) report(asked *Question, line *reports.Report, interrupted bool) *reports.Report {
-	report, effects := *line, e.effects()
-	report.Answer, report.Tried, report.SetAside, report.Partial = []string{}, e.tried, &e.aside, interrupted
+	report, effects, counts := *line, e.effects(), e.tally()
+	report.Answer, report.Tried, report.Partial = []string{}, counts.tried(), interrupted
+	report.SetAside = &reports.SetAside{Rejected: counts[rejected], Failed: counts[failed], OtherCPU: counts[otherCPU], NotRun: counts[notRun]}
 	var lines []string
 	for i, found := range effects {
 		if i == 0 || found.Precision != effects[i-1].Precision {
@@ -105,12 +106,8 @@ func (e *exploration) report(asked *Question, line *reports.Report, interrupted 
 
 // lead is the first sentence. It names the probes, since an option may well change others.
 func (e *exploration) lead(asked *Question, effects []effect, interrupted bool) string {
-	alone, better := 0, 0
-	for _, flag := range e.found {
-		if !isJoint(flag) {
-			alone += 1 + len(e.aliases[flag])
-		}
-	}
+	counts, better := e.tally(), 0
+	alone := counts[changing]
 	for _, found := range effects {
 		if found.Precision == "better" {
 			better += len(slices.DeleteFunc(slices.Clone(found.Flags), isJoint))
@@ -130,14 +127,14 @@ func (e *exploration) lead(asked *Question, effects []effect, interrupted bool) 
 		verb = "changes"
 	}
 	lead := fmt.Sprintf("Appended to %s, %s of the %s tried %s the %s of %s", quoted(append([]string{first.Toolchain}, asked.flags()...)),
-		cmp.Or(map[int]string{0: "none"}[alone], words.Thousands(alone)), words.Count(e.tried, "option"), verb, what, subject)
+		cmp.Or(map[int]string{0: "none"}[alone], words.Thousands(alone)), words.Count(counts.tried(), "option"), verb, what, subject)
 	if better > 0 {
 		lead += fmt.Sprintf(", %d of them for the better", better)
 	}
-	if slices.ContainsFunc(e.found, isJoint) {
+	if len(e.joint) > 0 {
 		lead += "; some more do so together"
 	}
-	if !e.menu.Listed && len(e.menu.Options) > 0 {
+	if !e.Listed {
 		lead += "; these were a fixed list of candidates, since this toolchain does not list its options"
 	}
 	if interrupted {
@@ -236,12 +233,13 @@ func nameFlags(flags []string) string {
 
 func (e *exploration) notes(line *reports.Report) (notes []string) {
 	var aside []string
+	counts := e.tally()
 	for _, kind := range []struct {
 		count int
 		what  string
 	}{
-		{e.aside.Rejected, "rejected"}, {e.aside.OtherCPU, "for another CPU"},
-		{e.aside.Failed, "with which the compiler or the program broke down"}, {e.aside.NotRun, "whose code could not be run"},
+		{counts[rejected], "rejected"}, {counts[otherCPU], "for another CPU"},
+		{counts[failed], "with which the compiler or the program broke down"}, {counts[notRun], "whose code could not be run"},
 	} {
 		if kind.count > 0 {
 			aside = append(aside, words.Thousands(kind.count)+" "+kind.what)
@@ -250,8 +248,8 @@ func (e *exploration) notes(line *reports.Report) (notes []string) {
 	if len(aside) > 0 {
 		notes = append(notes, "Set aside among those tried: "+words.Join(aside, "and")+".")
 	}
-	if len(e.menu.Unvalued) > 0 {
-		notes = append(notes, "Not tried, since their values are not listed: "+strings.Join(e.menu.Unvalued, " ")+".")
+	if len(e.unvalued) > 0 {
+		notes = append(notes, "Not tried, since their values are not listed: "+strings.Join(e.unvalued, " ")+".")
 	}
 	for _, r := range line.Results {
 		if r.Status != verdict.OK {
