@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flagmatrix/flagmatrix/internal/keep"
 	"github.com/flagmatrix/flagmatrix/internal/testing/testenv"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -164,6 +165,22 @@ func TestOneProbeOrCellCostsOnlyItself(t *testing.T) {
 	}
 }
 
+func TestAllOrNoneBuildsOnce(t *testing.T) {
+	t.Parallel()
+	cc := newCounting(t)
+	m := &Matrix{
+		Probes: []string{"add.f32"}, Inputs: "quick", Toolchains: []Toolchain{cc.toolchain("-Og")},
+		Expressions: []Expression{{Name: "syntax", Type: "f32", Code: "x + (", Exact: "x"}},
+	}
+	for _, r := range runMatrix(t, m, Options{AllOrNone: true}).Results {
+		check(t, r, "rejected")
+	}
+	if n := cc.compiles(); n != 1 {
+		t.Errorf("%d compiles", n)
+	}
+	check(t, find(t, runMatrix(t, m, Options{}), "cc", "-Og", "add.f32"), "correct") // that refusal was not cached
+}
+
 func TestLocalIgnoresConda(t *testing.T) {
 	t.Parallel()
 	cc := onPath(t, "cc", "")
@@ -184,6 +201,22 @@ func TestCompileFlagsStayOutOfTheLink(t *testing.T) {
 	report := run(t, "mul.f32", Options{}, compiled, linked)
 	check(t, report.Results[0], "correct !crtfastmath.o")
 	check(t, report.Results[1], "flushes crtfastmath.o")
+}
+
+// The runs of a search share their sweeps, but only those of the same inputs against the same reference.
+func TestASearchSharesOnlyEqualSweeps(t *testing.T) {
+	t.Parallel()
+	search, release := keep.With(t.Context())
+	defer release()
+	cc := onPath(t, "cc", "-Og")
+	for _, c := range []struct{ exact, at, want string }{{"x", "1", "correct"}, {"x * x", "1", "correct"}, {"x * x", "3", "misrounds"}, {"x", "3", "correct"}} {
+		m := &Matrix{Toolchains: []Toolchain{cc}, Expressions: []Expression{{Name: "same", Type: "f32", Code: "x + 0", Exact: c.exact}}}
+		report, err := Run(search, m, Options{At: []string{c.at}, RunTimeOnly: true, NoCache: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		check(t, report.Results[0], c.want)
+	}
 }
 
 // The kernel counts the blocks that it is given, in a file.
