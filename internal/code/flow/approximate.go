@@ -39,7 +39,7 @@ func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
 	count, found := 0, false
 	for i, arg := range meaningfulArgs(v) {
 		in, ok := reach[arg]
-		if !ok {
+		if !ok || v.Kind == Select && i > 0 && !armIsReached(v, i, reach) {
 			continue
 		}
 		found = true
@@ -77,6 +77,25 @@ func influenceOn(v *Value, reach map[*Value]influence) (influence, bool) {
 		out.steps = max(out.residuals, (out.sums+1)/2)
 	}
 	return out, found
+}
+
+// armIsReached looks past the inner selections on the same condition. Under a lane mask every write
+// is one, so a register seems to keep what only the lanes of the other arm have put there.
+func armIsReached(selection *Value, arm int, reach map[*Value]influence) bool {
+	reached := false
+	reachable(selection.Args[arm:arm+1], func(v *Value) []*Value {
+		switch _, in := reach[v]; {
+		case !in || reached:
+		case v.Kind == Merge:
+			return v.Args
+		case v.Kind == Select && v.Args[0] == selection.Args[0]:
+			return v.Args[arm : arm+1]
+		default:
+			reached = true
+		}
+		return nil
+	})
+	return reached
 }
 
 // decidingApproximation is an approximate instruction or an allowance that
