@@ -200,8 +200,9 @@ var refusals = map[string]string{
 	"ds_read_b32 v4, v0":                                                           "its own thread did not write",
 	rawBuffer + "buffer_load_dword v4, v0, s[0:3], 4 offen":                        "an offset that is not supported",
 	rawBuffer + "s_bitset1_b32 s1, 20 / buffer_load_dword v4, v0, s[0:3], 0 offen": "a descriptor",
-	"s_endpgm":                 "without storing",
-	"v_pk_add_f16 v4, v1, 1.0": "upper half",
+	"s_endpgm":                      "without storing",
+	"v_pk_add_f16 v4, v1, 1.0":      "upper half",
+	"v_add_f64 v[4:5], 0x4, v[1:2]": "upper half or its lower",
 	"s_mov_b32 s4, 0 / buffer_load_dword v4, off, s[4:7], s4": "buffer_load_dword",
 }
 
@@ -222,6 +223,17 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	check(written("gfx803", "v_add_f32 v4, v1, v2"), "gfx803")
 	check(written("gfx1250", "v_add_f32 v4, v1, v2"), "gfx1250")
 	check(written("gfx906", "v_add_f32 v4, v1, v2", "dx10_clamp 0"), "dx10_clamp")
+}
+
+// The estimate is in v4 only for the lanes that take the first branch, and those then overwrite it.
+func TestReadingBlamesNoEstimateThatIsOverwritten(t *testing.T) {
+	const code = "v_mov_b32 v4, v2 / v_cmp_gt_f32 vcc, v1, v2 / s_and_saveexec_b64 s[4:5], vcc / v_rcp_f32 v4, v1 / %s / s_mov_b64 exec, s[4:5]"
+	for last, blamed := range map[string]bool{"v_mul_f32 v4, v1, v2": false, "v_mul_f32 v4, v4, v2": true} {
+		reading := read(t, parse(t, written("gfx906", fmt.Sprintf(code, last))), probe(t, "add.f32"))
+		if (reading.Flow == verdict.FlowApproximate) != blamed {
+			t.Errorf("%s: read as flow %d (%s)", last, reading.Flow, reading.Reason)
+		}
+	}
 }
 
 func TestReadingFollowsTheMask(t *testing.T) {

@@ -2,6 +2,7 @@ package isa
 
 import (
 	"math"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/amdgpu/asm"
 	"github.com/flagmatrix/flagmatrix/internal/number"
@@ -112,6 +113,9 @@ func (d *decoder) convert(o asm.Operand, t Type) Operand {
 		r = constant(t, inlineFloats[t.Bits()].Round(math.Float64frombits(o.Value)))
 	case o.Kind == asm.Integer && t == Mask:
 		r = Operand{File: Constant, Type: Mask, Value: o.Value}
+	case o.Kind == asm.Integer && t == F64 && o.Value-1 < 64 && strings.Contains(o.Text, "0x"):
+		// LLVM writes a literal so, but its assembler reads that back as the inline integer.
+		d.fail("%s, which may be a double's upper half or its lower", o.Text)
 	case o.Kind == asm.Integer && t == F64 && o.Value > 64 && o.Value <= math.MaxUint32:
 		r = constant(t, o.Value<<32) // a literal is the upper half
 	case o.Kind == asm.Integer:
