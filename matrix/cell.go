@@ -129,7 +129,7 @@ func resultOf(p probes.Probe, result reports.Result) *reports.Result {
 	result.Probe, result.Reference, result.Include = p.Name, p.Exact, p.Include.Names()
 	result.Own, result.Domain = p.Code != "", p.Domain
 	if p.Reference.Stepwise {
-		result.Reference += ", each step rounded"
+		result.Reference += verdict.StepwiseSuffix
 	}
 	result.Instructions, result.Driver, result.Notes = []string{}, []string{}, append([]string{}, result.Notes...)
 	return &result

@@ -101,8 +101,10 @@ func (d Definition) read(p *Probe) (err error) {
 	p.Arity = max(p.Arity, expr.ArityIn(p.exactSyntax, p.Exact))
 	switch {
 	case err != nil && d.Exact != "":
-		return fmt.Errorf("cannot read exact: %w\n"+
-			"If it is code in the kernel's language, --reference build takes its result for the reference", err)
+		return &suggest.Advised{
+			Err:    fmt.Errorf("cannot read exact: %w", err),
+			Advice: "If it is code in the kernel's language, --reference build takes its result for the reference",
+		}
 	case err != nil:
 		return fmt.Errorf("cannot read the code as arithmetic: %w\n"+
 			"If the code is right, say what it should compute with --exact, or with exact in a matrix file.\n"+

@@ -22,7 +22,7 @@ func (d *differences) ranked(a, b *Result, ranking verdict.Ranking) verdict.Rank
 		kind, inputs := worseIf(found.Worse), string(found.Region)+" inputs"
 		aspect := found.Aspect
 		// Where steps are rearranged or results are integers, an error in ULP says nothing.
-		if aspect == verdict.LargestError && (b.discrete() || strings.HasSuffix(b.Reference, "each step rounded")) && min(e.Wrong, f.Wrong)+e.Open+f.Open == 0 {
+		if aspect == verdict.LargestError && (b.discrete() || b.stepwise()) && min(e.Wrong, f.Wrong)+e.Open+f.Open == 0 {
 			aspect = verdict.WrongCount
 		}
 		ofSize := found.Aspect != verdict.NonFiniteCount && found.Aspect != verdict.FlushedCount && !b.discrete() && sized(*f)

@@ -65,7 +65,7 @@ func sized(e Errors) bool {
 
 // stepwise reports whether the reference rounds after each step. An error against that can be
 // of any size and says little, since the build's result may be the nearer to the truth.
-func (r *Result) stepwise() bool { return strings.HasSuffix(r.Reference, ", each step rounded") }
+func (r *Result) stepwise() bool { return strings.HasSuffix(r.Reference, verdict.StepwiseSuffix) }
 
 // asWritten reports whether a right result is the source's own, and need not be the correctly rounded one.
 func (r *Result) asWritten() bool { return r.stepwise() && !r.discrete() }

@@ -16,7 +16,7 @@ const notPromised = "correct here, not promised"
 // called names the probe in a sentence. A file has no code of the user's, so the formula stands for it.
 func (r *Result) called() string {
 	if r.File != nil || r.Table != nil {
-		return words.Subject(r.Probe, strings.TrimSuffix(r.Reference, ", each step rounded"))
+		return words.Subject(r.Probe, strings.TrimSuffix(r.Reference, verdict.StepwiseSuffix))
 	}
 	return words.Subject(r.Probe, r.Expression)
 }

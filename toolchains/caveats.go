@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 // Caveats says where the build of a kernel with this code is not the user's, in
@@ -80,7 +82,7 @@ func (b *compilation) noteUnseenLink(ctx context.Context, object string) error {
 	whole.userFlags = userFlags{both: p.compileOnly}
 	view, err := b.view(ctx, whole.linkCommand(object, b.layout.path(programFile)))
 	if slices.ContainsFunc(slices.Concat(view.Jobs...), isFastMathObject) {
-		b.doubt("the command only compiles, and a link with its flags would add %s, which flushes subnormals", fastMathObject)
+		b.doubt(verdict.NoteOnlyCompiles+", and a link with its flags would add %s, which flushes subnormals", fastMathObject)
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/code"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/internal/table"
 	"github.com/flagmatrix/flagmatrix/internal/textfile"
 	"github.com/flagmatrix/flagmatrix/matrix"
@@ -163,9 +164,8 @@ func (j *judgement) probe() (probes.Probe, error) {
 	// No kernel is written of this code. Were it the same text as Exact, that would be read as C.
 	e.Code = "(" + e.Exact + ")"
 	probe, err := probes.Expression(probes.Definition{Type: e.Type, Code: e.Code, Exact: e.Exact, Reference: e.Reference})
-	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\nIf it is code") // advice that is for a build
-		return probe, errors.New(cause)
+	if advised, ok := errors.AsType[*suggest.Advised](err); ok { // the advice is for a build
+		err = advised.Err
 	}
-	return probe, nil
+	return probe, err
 }

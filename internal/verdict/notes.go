@@ -5,7 +5,7 @@ import "strings"
 // NoGPU is why no device ran a kernel, where the run time sees none at all.
 const NoGPU = "no GPU here"
 
-// A report keeps its notes as text. These are the starts of those that a renderer knows.
+// A report keeps its notes as text. These are the starts of those that another package knows.
 const (
 	NoteEmulated      = "the emitted code was emulated, since no device ran it: "
 	NoteOtherPath     = "another path through the code computes the reference's own operations"
@@ -14,6 +14,7 @@ const (
 	NoteFlushMode     = "the kernel flushes f32 subnormals"
 	NoteLeftOpen      = "emulation leaves "
 	NoteZeroReference = "the reference is zero on everyday inputs"
+	NoteOnlyCompiles  = "the command only compiles"
 	NoteModelOnly     = "where the result is open, --model only gives the GPU's own bits"
 )
 
@@ -22,6 +23,12 @@ var DetailNotes = []string{NoteEmulated + NoGPU, NoteEmulated + FromFile, NoteOt
 
 // FromFile is why no GPU runs the code that judge is given.
 const FromFile = "a file's code is not launched"
+
+// StepwiseSuffix ends the text of a stepwise reference. A stored report has no other mark of one.
+const StepwiseSuffix = ", each step rounded"
+
+// ProbeProgram names the harness in the message of a result whose run broke down.
+const ProbeProgram = "the probe program"
 
 // IsVacuous reports whether a caveat says that agreement with the reference shows nothing.
 func IsVacuous(caveat string) bool { return strings.HasPrefix(caveat, NoteZeroReference) }

@@ -164,7 +164,7 @@ func (l *launcher) spawn(ctx context.Context, env []string, words ...string) (*p
 	defer closeAll(stdout)
 
 	p := &process{
-		name:     "the probe program under " + filepath.Base(l.argv[0]),
+		name:     verdict.ProbeProgram + " under " + filepath.Base(l.argv[0]),
 		launched: true, timeout: l.timeout, requests: requests, replies: replies,
 	}
 	p.cmd = exec.Command(l.argv[0], slices.Concat(l.argv[1:], words)...)

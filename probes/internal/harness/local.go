@@ -13,6 +13,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
 // startLocal starts program on descriptors of its own, since run times print to
@@ -28,7 +29,7 @@ func startLocal(ctx context.Context, program kernel.Program, memory *os.File, ti
 		closeAll(requests)
 		return nil, err
 	}
-	p := &process{name: "the probe program", timeout: timeout, requests: requests, replies: replies}
+	p := &process{name: verdict.ProbeProgram, timeout: timeout, requests: requests, replies: replies}
 	p.cmd = exec.Command(program.Path, "--shared")
 	p.cmd.Dir, p.cmd.Env, p.cmd.ExtraFiles = program.Dir, program.Env, []*os.File{input, output, memory}
 	p.cmd.Stdout = &p.output

@@ -17,6 +17,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/cmd/flagmatrix/internal/triage"
 	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 	"github.com/flagmatrix/flagmatrix/toolchains"
@@ -307,7 +308,7 @@ func (p *Project) Run(ctx context.Context, o matrix.Options) (*reports.Report, e
 		g := groups[buildLabel(r.Toolchain, r.Env, r.Flags, r.CompileFlags, r.LinkFlags)]
 		r.Files, r.Notes, r.Caveats = files[g], slices.Concat(r.Notes, g.caveats), slices.Concat(r.Caveats, g.caveats)
 		if !slices.ContainsFunc(g.sources, func(s *source) bool { return s.link == nil }) {
-			isGuess := func(note string) bool { return strings.HasPrefix(note, "the command only compiles") }
+			isGuess := func(note string) bool { return strings.HasPrefix(note, verdict.NoteOnlyCompiles) }
 			r.Notes, r.Caveats = slices.DeleteFunc(r.Notes, isGuess), slices.DeleteFunc(r.Caveats, isGuess)
 		}
 		g.results = append(g.results, r)

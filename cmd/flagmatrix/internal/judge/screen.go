@@ -55,7 +55,7 @@ func (q Question) plainDomain() string {
 
 // broke reports whether the kernel crashed or hung. A probe may also just have no plain input.
 func (s screening) broke() bool {
-	return s.Status == verdict.Failed && strings.Contains(s.Message, "the probe program")
+	return s.Status == verdict.Failed && strings.Contains(s.Message, verdict.ProbeProgram)
 }
 
 // outcome is nil if nothing ran.
