@@ -421,7 +421,8 @@ contains
   subroutine fmh_serve(self, how)
     character(kind=c_char), intent(in) :: self(*), how(*)
     logical :: staged
-    integer(i8) :: asked, sequence, seconds, status
+    integer(i8) :: asked, sequence, status
+    integer(c_int) :: seconds
     shared = fmh_compare(how, "--shared" // c_null_char) == 0
     staged = fmh_compare(how, "--staged" // c_null_char) == 0
     if (shared) then
@@ -439,9 +440,9 @@ contains
     call send(started, 0_i8)
     do
       call receive(asked, sequence)
-      seconds = take(4_i8)
+      seconds = int(take(4_i8), c_int)
       ! The parent cannot kill a kernel that hangs on another machine.
-      if (.not. shared) call c_alarm(int(seconds, c_int))
+      if (.not. shared) call c_alarm(seconds)
       if (asked == ask_open) then
         status = serve_open()
       else
