@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-type shelf struct {
+type store struct {
 	slots sync.Map
 
 	mu       sync.Mutex
@@ -20,29 +20,29 @@ type slot struct {
 
 // With returns a context that keeps values until release is called. If ctx keeps them already, they last as long as its own.
 func With(ctx context.Context) (_ context.Context, release func()) {
-	if ctx.Value((*shelf)(nil)) != nil {
+	if ctx.Value((*store)(nil)) != nil {
 		return ctx, func() {}
 	}
-	s := &shelf{}
-	return context.WithValue(ctx, (*shelf)(nil), s), func() {
+	s := &store{}
+	return context.WithValue(ctx, (*store)(nil), s), func() {
 		for _, cleanup := range s.cleanups {
 			cleanup()
 		}
 	}
 }
 
-// shelfOf gives a context that keeps nothing a shelf for one use.
-func shelfOf(ctx context.Context) *shelf {
-	if s, ok := ctx.Value((*shelf)(nil)).(*shelf); ok {
+// storeOf gives a context that keeps nothing a store for one use.
+func storeOf(ctx context.Context) *store {
+	if s, ok := ctx.Value((*store)(nil)).(*store); ok {
 		return s
 	}
-	return &shelf{}
+	return &store{}
 }
 
 // Get makes the value of a type and a key once. A failure is not kept, so the next caller tries again.
 func Get[T any](ctx context.Context, key string, build func() (*T, error)) (*T, error) {
 	type typed struct{ key string }
-	found, _ := shelfOf(ctx).slots.LoadOrStore(typed{key}, &slot{})
+	found, _ := storeOf(ctx).slots.LoadOrStore(typed{key}, &slot{})
 	s := found.(*slot)
 	s.Lock()
 	defer s.Unlock()
@@ -64,7 +64,7 @@ func Zero[T any](ctx context.Context) *T {
 
 // AtRelease has cleanup called when the values of ctx, which must come from With, are released.
 func AtRelease(ctx context.Context, cleanup func()) {
-	s := shelfOf(ctx)
+	s := storeOf(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cleanups = append(s.cleanups, cleanup)
