@@ -291,22 +291,26 @@ func (p *parser) cast(at token, name string, operand func() (*formula.Node, erro
 	return p.explicit(t, n), nil
 }
 
-func (p *parser) call(at token, name string, f spelling) (*formula.Node, error) {
-	if err := p.expect("("); err != nil {
-		return nil, err
-	}
-	var args []*formula.Node
+// arguments reads a call's list, after its opening parenthesis.
+func (p *parser) arguments(argument func() (*formula.Node, error)) (args []*formula.Node, _ error) {
 	for more := p.peek().text != ")"; more; more = p.accept(",") {
-		arg, err := p.conditional()
+		arg, err := argument()
 		if err != nil {
 			return nil, err
 		}
 		args = append(args, arg)
 	}
-	if err := p.expect(")"); err != nil {
+	return args, p.expect(")")
+}
+
+func (p *parser) call(at token, name string, f spelling) (*formula.Node, error) {
+	if err := p.expect("("); err != nil {
 		return nil, err
 	}
+	args, err := p.arguments(p.conditional)
 	switch {
+	case err != nil:
+		return nil, err
 	case len(args) != f.arity:
 		return nil, p.fail(at, "%s takes %s, not %d", name, [...]string{1: "one argument", "two arguments", "three arguments"}[f.arity], len(args))
 	case f.long && p.Stepwise:

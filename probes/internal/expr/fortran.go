@@ -170,16 +170,11 @@ func (p fortranParser) intrinsic(at token) (*formula.Node, error) {
 	if !known && !slices.Contains([]string{"merge", "huge", "tiny", "epsilon"}, name) {
 		return nil, p.fail(at, "a reference has no function %.40s", at.text)
 	}
-	var args []*formula.Node
-	for more := true; more; more = p.accept(",") {
-		arg, err := p.expression()
-		if err != nil {
-			return nil, err
-		}
-		args = append(args, arg)
-	}
-	if err := p.expect(")"); err != nil {
+	args, err := p.arguments(p.expression)
+	if err != nil {
 		return nil, err
+	} else if len(args) == 0 {
+		return nil, p.fail(at, "%.40s needs an argument", at.text)
 	}
 	t := args[0].Type
 	switch {
