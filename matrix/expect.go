@@ -88,14 +88,6 @@ func oneOf[T ~string](what string, got T, allowed []T) error {
 	return fmt.Errorf("the %s is %s, not %s", what, got, words.Join(allowed, "or"))
 }
 
-func asStrings[T ~string](values []T) []string {
-	names := make([]string, len(values))
-	for i, v := range values {
-		names[i] = string(v)
-	}
-	return names
-}
-
 var errNothingRan = unsettledf("nothing ran, so nothing was measured")
 
 func enoughInputs(m *reports.Measured, least uint64) error {

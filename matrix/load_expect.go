@@ -10,6 +10,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/spec"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/tomlfile"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -112,7 +113,7 @@ func readLimit(t tomlfile.Table, key string) *float64 {
 }
 
 func readChoices[T ~string](t tomlfile.Table, key string, allowed []T) []T {
-	names := asStrings(allowed)
+	names := words.Strings(allowed)
 	var chosen []T
 	for _, name := range t.Strings(key) {
 		if !slices.Contains(names, strings.ToLower(name)) {

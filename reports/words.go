@@ -9,6 +9,8 @@ import (
 func ulp(v float64) string                                 { return words.ULP(v) }
 func thousands[T int | uint64](n T) string                 { return words.Thousands(n) }
 func count[T int | uint64](n T, noun string) string        { return words.Count(n, noun) }
+func shorten(s string, most int) string                    { return words.Shorten(s, most) }
+func asStrings[T ~string](values []T) []string             { return words.Strings(values) }
 func join[S ~string](items []S, conjunction string) string { return words.Join(items, conjunction) }
 
 func agree[T int | uint64](n T, one, many string) string {
@@ -51,22 +53,6 @@ func labelled(label, value string) string {
 		return ""
 	}
 	return label + value
-}
-
-func asStrings[T ~string](values []T) []string {
-	out := make([]string, len(values))
-	for i, v := range values {
-		out[i] = string(v)
-	}
-	return out
-}
-
-// shorten cuts s to about most bytes, and marks the cut.
-func shorten(s string, most int) string {
-	if len(s) <= most {
-		return s
-	}
-	return strings.ToValidUTF8(s[:most], "") + "..."
 }
 
 // fullStop ends s as a sentence.

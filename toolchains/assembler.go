@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/code/sass"
+	"github.com/flagmatrix/flagmatrix/internal/keep"
 	"github.com/flagmatrix/flagmatrix/toolchains/internal/driver"
 )
 
@@ -25,8 +26,8 @@ type assembler struct {
 	// disassembler is the path of nvdisasm or cuobjdump, or empty.
 	disassembler string
 
-	disassemblies memo[*sass.Disassembly]
-	releases      memo[string]
+	disassemblies keep.Memo[string, *sass.Disassembly]
+	releases      keep.Memo[string, string]
 }
 
 // errNoPtxas is the absence of a ptxas for PTX that is known to go through one. The model is then assumed to hold.

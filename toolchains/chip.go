@@ -123,7 +123,7 @@ func (a *assembler) samples(ctx context.Context, m module, decoded *ptx.Module) 
 		return nil, errors.New("nvdisasm was not found (conda has it as cuda-nvdisasm)")
 	}
 	path, text := m.path+".samples.ptx", decoded.Samples()
-	return a.disassemblies.get(text, func() (*sass.Disassembly, error) { // where each kernel is a module, many have the same
+	return a.disassemblies.Get(text, func() (*sass.Disassembly, error) { // where each kernel is a module, many have the same
 		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 			return nil, unwritable(err)
 		}
@@ -149,7 +149,7 @@ func isConfirmed(processor string) bool {
 }
 
 func (a *assembler) release(ctx context.Context) (string, error) {
-	return a.releases.get("ptxas", func() (string, error) {
+	return a.releases.Get("ptxas", func() (string, error) {
 		text, err := a.toolchain.tool(ctx, a.dir, a.job[0], "--version")
 		if found := releasePattern.FindStringSubmatch(text); found != nil {
 			return found[1], err

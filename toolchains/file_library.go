@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/proc"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
@@ -58,7 +58,7 @@ func planLibraryFile(ctx context.Context, plan *Plan, f *givenFile) (frontEnd, e
 	if p.caller, err = newCaller(f.sig, file.Args); err != nil {
 		return nil, err
 	}
-	p.caller.Path, p.caller.Name = cString(p.path), cString(file.Kernel)
+	p.caller.Path, p.caller.Name = language.CString(p.path), language.CString(file.Kernel)
 	digest := sha256.New()
 	if _, err := io.Copy(digest, f); err != nil {
 		return nil, err
@@ -148,11 +148,11 @@ var scalarTypes = map[number.Type]string{
 func newCaller(sig kernel.Signature, args []string) (caller, error) {
 	operands := formula.FirstOperands(sig.Arity)
 	c := caller{
-		T: scalarTypes[sig.Type], Length: slices.Contains(args, "n"), Libm: cString("libm.so.6"),
+		T: scalarTypes[sig.Type], Length: slices.Contains(args, "n"), Libm: language.CString("libm.so.6"),
 		Result: kernel.Offset(kernel.ResultPlane), Planes: sig.Arity + 2,
 	}
 	if runtime.GOOS == "darwin" {
-		c.Libm = cString("libm.dylib")
+		c.Libm = language.CString("libm.dylib")
 	}
 	if c.Arrays = c.Length || slices.Contains(args, "out"); c.Arrays {
 		c.T = fmt.Sprintf("uint%d_t", sig.Type.Bits()) // only bytes are moved, so cc need not know the type
@@ -202,21 +202,6 @@ func cConstant(t number.Type, word string) (typeName, value string, ok bool) {
 	}
 	bits, err := number.Parse(t, word)
 	return scalarTypes[t], fmt.Sprintf("((union { uint%d_t bits; %s value; }){%#xull}).value", t.Bits(), scalarTypes[t], bits), err == nil
-}
-
-var needsEscape = regexp.MustCompile(`^[^\w./ +-]`)
-
-// cString escapes in octal, since C's hexadecimal escapes have no end.
-func cString(text string) string {
-	var quoted strings.Builder
-	for i := range len(text) {
-		if needsEscape.MatchString(text[i : i+1]) {
-			fmt.Fprintf(&quoted, `\%03o`, text[i])
-		} else {
-			quoted.WriteByte(text[i])
-		}
-	}
-	return `"` + quoted.String() + `"`
 }
 
 func (p *libraryCall) commands() []string { return p.host.commands() }

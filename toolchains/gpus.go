@@ -41,7 +41,7 @@ func (t *Toolchain) foundGPUs(ctx context.Context, k target.Kind) visibleGPUs {
 			return nil
 		}
 		argv := append([]string{smi}, args...)
-		out, err := t.answers.get(shellwords.Quote(argv), func() (proc.Output, error) { return t.run(ctx, t.runEnv, argv) })
+		out, err := t.answers.Get(shellwords.Quote(argv), func() (proc.Output, error) { return t.run(ctx, t.runEnv, argv) })
 		if err != nil || out.Exit != 0 {
 			return nil
 		}

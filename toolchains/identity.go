@@ -159,7 +159,7 @@ func (s *identity) addTool(name string, env environment) {
 		return
 	}
 	s.add(path)
-	libraries, _ := t.needs.get(path, func() ([]string, error) { return t.sharedLibraries(path), nil })
+	libraries, _ := t.needs.Get(path, func() ([]string, error) { return t.sharedLibraries(path), nil })
 	for _, library := range libraries {
 		s.addTool(library, env)
 	}

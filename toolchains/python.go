@@ -101,7 +101,7 @@ func planPython(ctx context.Context, p *Plan, flags userFlags, _ string) (_ fron
 
 // describe imports a package, which shows that it works, and which copy it is.
 func (t *Toolchain) describe(ctx context.Context, pkg *python.Package) (python.Description, error) {
-	return t.packages.get(pkg.Script, func() (d python.Description, err error) {
+	return t.packages.Get(pkg.Script, func() (d python.Description, err error) {
 		dir, err := scratch()
 		if err != nil {
 			return d, err

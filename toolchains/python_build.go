@@ -11,6 +11,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/code"
 	"github.com/flagmatrix/flagmatrix/internal/depend"
+	"github.com/flagmatrix/flagmatrix/internal/keep"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/target"
@@ -52,9 +53,9 @@ func (p *pythonPlan) build(ctx context.Context, dir string, source kernel.Source
 			b.assembly.job = k.Ptxas
 		}
 	}
-	var adopted memo[foreignKernel]
+	var adopted keep.Memo[string, foreignKernel]
 	b.code = emitted{forGPU: target.IsArchitecture(p.Target), adopt: func(sig kernel.Signature) (module, kernel.Signature, error) {
-		k, err := adopted.get(sig.Symbol, func() (foreignKernel, error) { return p.adopt(sig, built.Kernels[sig.Symbol], dir) })
+		k, err := adopted.Get(sig.Symbol, func() (foreignKernel, error) { return p.adopt(sig, built.Kernels[sig.Symbol], dir) })
 		return k.module, k.signature, err
 	}}
 	return b, nil

@@ -60,7 +60,7 @@ func (b *Build) SASS(ctx context.Context, sig kernel.Signature) (*SASS, error) {
 
 // machineCode disassembles a module once for each list of extra ptxas options.
 func (a *assembler) machineCode(ctx context.Context, m module, name string, extra ...string) (*sass.Kernel, error) {
-	disassembly, err := a.disassemblies.get(m.path+strings.Join(extra, " "), func() (*sass.Disassembly, error) {
+	disassembly, err := a.disassemblies.Get(m.path+strings.Join(extra, " "), func() (*sass.Disassembly, error) {
 		if a.cubin != "" && (a.atLink || len(extra) == 0) {
 			return a.disassembly(ctx, a.cubin)
 		}

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // environment is a set of variables. Its methods return changed copies.
@@ -144,28 +143,6 @@ func filesIn(dir, suffix string) []string {
 		}
 	}
 	return paths
-}
-
-// memo remembers answers by key. A failure is not remembered, since it may be transient.
-type memo[V any] struct{ entries sync.Map }
-
-type memoEntry[V any] struct {
-	sync.Mutex
-	known bool
-	value V
-}
-
-func (m *memo[V]) get(key string, compute func() (V, error)) (V, error) {
-	stored, _ := m.entries.LoadOrStore(key, &memoEntry[V]{})
-	entry := stored.(*memoEntry[V])
-	entry.Lock()
-	defer entry.Unlock()
-	if entry.known {
-		return entry.value, nil
-	}
-	value, err := compute()
-	entry.value, entry.known = value, err == nil
-	return value, err
 }
 
 // distinct drops repeats, and keeps the order.

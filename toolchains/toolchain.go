@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/conda"
+	"github.com/flagmatrix/flagmatrix/internal/keep"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/places"
@@ -73,9 +74,9 @@ type Toolchain struct {
 	// triple, and by its libraries the language that the driver assumes.
 	bare driver.View
 
-	answers  memo[proc.Output]
-	needs    memo[[]string]
-	packages memo[python.Description]
+	answers  keep.Memo[string, proc.Output]
+	needs    keep.Memo[string, []string]
+	packages keep.Memo[string, python.Description]
 }
 
 // Find locates a compiler and asks it what it is. An error that settles a
@@ -247,7 +248,7 @@ func (t *Toolchain) ask(ctx context.Context, args ...string) (proc.Output, error
 
 // askTool runs a program once, and remembers what it said.
 func (t *Toolchain) askTool(ctx context.Context, argv ...string) (proc.Output, error) {
-	return t.answers.get(shellwords.Quote(argv), func() (proc.Output, error) {
+	return t.answers.Get(shellwords.Quote(argv), func() (proc.Output, error) {
 		dir, err := scratch()
 		if err != nil {
 			return proc.Output{}, err

@@ -7,15 +7,10 @@ import (
 )
 
 type store struct {
-	slots sync.Map
+	values Memo[any, any]
 
 	mu       sync.Mutex
 	cleanups []func()
-}
-
-type slot struct {
-	sync.Mutex
-	value any
 }
 
 // With returns a context that keeps values until release is called. If ctx keeps them already, they last as long as its own.
@@ -42,18 +37,11 @@ func storeOf(ctx context.Context) *store {
 // Get makes the value of a type and a key once. A failure is not kept, so the next caller tries again.
 func Get[T any](ctx context.Context, key string, build func() (*T, error)) (*T, error) {
 	type typed struct{ key string }
-	found, _ := storeOf(ctx).slots.LoadOrStore(typed{key}, &slot{})
-	s := found.(*slot)
-	s.Lock()
-	defer s.Unlock()
-	if s.value == nil {
-		value, err := build()
-		if err != nil {
-			return nil, err
-		}
-		s.value = value
+	value, err := storeOf(ctx).values.Get(typed{key}, func() (any, error) { return build() })
+	if err != nil {
+		return nil, err
 	}
-	return s.value.(*T), nil
+	return value.(*T), nil
 }
 
 // Zero is the one value of a type whose zero value is ready for use.

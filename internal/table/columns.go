@@ -133,10 +133,4 @@ func (c columns) notes(o *Options, width int) []string {
 }
 
 // shorten keeps a quotation within a message.
-func shorten(s string) string {
-	const most = 60
-	if len(s) <= most {
-		return s
-	}
-	return strings.ToValidUTF8(s[:most], "") + "..."
-}
+func shorten(s string) string { return words.Shorten(s, 60) }

@@ -81,7 +81,7 @@ func cReproducer(l *language.Row, c Case) string {
 		unit: u, K: k, Text: u.execute("kernel", k), Plane: kernel.Plane, OnCPU: c.Target == "cpu",
 		Title: withoutCComments.Replace(oneLine(c.Title)),
 		Bits:  fmt.Sprintf("int%d_t", t.Bits()), Format: fmt.Sprintf(`%%" PRId%d "`, t.Bits()), Arity: len(c.Inputs[0].Operands),
-		Platform: cString(strings.ToLower(c.Platform)), Options: cString(joinOptions(c.BuildOptions)),
+		Platform: language.CString(strings.ToLower(c.Platform)), Options: language.CString(joinOptions(c.BuildOptions)),
 	}
 	for _, input := range c.Inputs {
 		view.Inputs = append(view.Inputs, input.view(t, func(bits uint64) string { return cLiteral(t, bits) }))
@@ -93,7 +93,7 @@ func cReproducer(l *language.Row, c Case) string {
 	if l.OnDevice() {
 		var lines []string
 		for line := range strings.Lines(u.render("headers") + u.Includes() + view.Text) {
-			lines = append(lines, "    "+cString(line))
+			lines = append(lines, "    "+language.CString(line))
 		}
 		view.Text = strings.Join(lines, "\n")
 	}
@@ -105,22 +105,4 @@ func cLiteral(t number.Type, bits uint64) string {
 		return fmt.Sprintf("INT%d_MIN", t.Bits()) // its digits alone would overflow
 	}
 	return t.Format(bits)
-}
-
-// cString writes text as a C string literal.
-func cString(text string) string {
-	var literal strings.Builder
-	for i, b := range []byte(text) {
-		switch {
-		case b == '\n':
-			literal.WriteString(`\n`)
-		case b == '"' || b == '\\' || b == '?' && i > 0 && text[i-1] == '?': // ?? starts a trigraph
-			literal.WriteString(`\` + string(b))
-		case b < ' ' || b > '~':
-			fmt.Fprintf(&literal, `\%03o`, b)
-		default:
-			literal.WriteByte(b)
-		}
-	}
-	return `"` + literal.String() + `"`
 }
