@@ -31,7 +31,7 @@ func TestFortranIsReadAsTheSameFormulaInC(t *testing.T) {
 func TestAnErrorIsInTheSyntaxThatGotFurthest(t *testing.T) {
 	for text, want := range map[string]string{
 		"x**2 + 1.0_dp": "no real kind dp", "2d0 * gamma(x)": "no function gamma", "0.5f * x % 2": "the only operators",
-		"x * 0.1_dp": "no real kind dp", "tl.sigmoid(x)": "no tl.sigmoid", "math.exp(x)": "only those of a package",
+		"x * 0.1_dp": "no real kind dp", "2d0 * sqrt()": "sqrt needs an argument", "tl.sigmoid(x)": "no tl.sigmoid", "math.exp(x)": "only those of a package",
 		"real(x, kind": "no real kind", strings.Repeat("x**", 100) + "x": "levels of nesting",
 	} {
 		if _, _, err := ParseAny(text, Options{Type: number.F32}); err == nil || !strings.Contains(err.Error(), want) {
