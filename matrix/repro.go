@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/matrix/internal/cache"
 	"github.com/flagmatrix/flagmatrix/probes"
@@ -30,7 +31,7 @@ func (c *cellRun) addReproducer(result *reports.Result, p probes.Probe) {
 		addNote(result, fmt.Sprintf("no reproducer was written: %v", err))
 		return
 	}
-	note := "to reproduce it without flagmatrix: sh " + script
+	note := "to reproduce it without flagmatrix: sh " + shellwords.Quote([]string{script})
 	if result.Misrounded+result.Special+result.Flushed == 0 && (result.Precision == nil || result.Precision.All.Wrong == 0) {
 		known := "be wrong"
 		if result.Baseline != nil {
