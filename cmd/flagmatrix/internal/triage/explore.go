@@ -253,7 +253,7 @@ func (e *exploration) settle(group []menu.Option, t trial) {
 	}
 	switch flag := group[0].Flag; {
 	case len(group) > 1:
-	case e.changed(t):
+	case t.departsFrom(e.start):
 		e.fates[flag], e.builtWith[flag] = changing, t
 	case strings.Contains(complaint(t), "SIGILL"):
 		e.fates[flag] = otherCPU
@@ -303,13 +303,6 @@ func (e *exploration) found() (flags []string) {
 	return flags
 }
 
-// changed reports whether a build's results are like the line's in kind, and differ from them.
-func (e *exploration) changed(t trial) bool {
-	return outcomeOf(t) != outcomeOf(e.start) && slices.EqualFunc(e.start.Results, t.Results, func(before, r reports.Result) bool {
-		return r.Status == verdict.OK && r.Target == before.Target && (r.Measured == nil) == (before.Measured == nil)
-	})
-}
-
 // build builds the line with flags appended.
 func (e *exploration) build(ctx context.Context, flags []string) (trial, error) {
 	words, err := shellwords.Split(strings.Join(flags, " "))
@@ -349,6 +342,19 @@ func complaint(t trial) string {
 		}
 	}
 	return ""
+}
+
+// departsFrom reports whether a build answered for all that base did, and differs in some
+// result that can be compared: one that was run in both, or in neither.
+func (t trial) departsFrom(base trial) (departs bool) {
+	for i, r := range t.Results {
+		before := base.Results[i]
+		if r.Status != verdict.OK || r.Target != before.Target {
+			return false
+		}
+		departs = departs || (r.Precision == nil) == (before.Precision == nil) && resultOf(r) != resultOf(before)
+	}
+	return departs
 }
 
 // outcomeOf is equal for builds whose results are.

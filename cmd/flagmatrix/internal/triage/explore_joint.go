@@ -74,7 +74,7 @@ func (e *exploration) partsOfBroadest(ctx context.Context, dormant []menu.Option
 // changingAfter lists the options that change a result when they follow the flags before, whose own build is base.
 func (e *exploration) changingAfter(ctx context.Context, before []string, base trial, options []menu.Option) (flags []string, err error) {
 	_, err = sift.Run(options, e.jobs, e.against(ctx, before, base, func(group []menu.Option, t trial) {
-		if len(group) == 1 && t.ok() && outcomeOf(t) != outcomeOf(base) {
+		if len(group) == 1 && t.departsFrom(base) {
 			flags = append(flags, group[0].Flag)
 		}
 	}))
@@ -97,7 +97,7 @@ func (e *exploration) shrink(ctx context.Context, pool []string) error {
 			}
 			e.builtWith[joint] = built
 		}
-		return e.changed(e.builtWith[joint]), nil
+		return e.builtWith[joint].departsFrom(e.start), nil
 	}
 	if changed, err := changes(indexes(pool)); !changed {
 		return err
