@@ -42,7 +42,7 @@ var (
 	negation      = regexp.MustCompile(`^(-[fmWgq])(no-)?(.*)$`)
 	floatingPoint = regexp.MustCompile(`(?i)float|-f?fp[-0-9]|fpmath|\bfp\b|math|prec(is|[-_])|\bnans?\b|infini(te|ty|ties)|\bround|recip|signed.zero|` +
 		`denormal|subnormal|ftz|fma([^cx]|$)|fused|x87|387|ieee|approx|contract\b|sqrt|associat|veclib|vectori[sz]e$|builtin$|(?-i:^-O)`)
-	informing = regexp.MustCompile(`^--?((f|fno-)?(target-)?(help|version)|print|dump|list-|###|v$|verbose$|autocomplete|completion|dryrun|run$|clean-targets)`)
+	informing = regexp.MustCompile(`^--?((f|fno-)?(target-)?(help|version$)|print|dump|list-|###|v$|verbose$|autocomplete|completion|dryrun|run$|clean-targets)`)
 )
 
 // Opposite negates a switch, or takes its negation away. It is empty for any other flag.

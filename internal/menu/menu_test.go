@@ -76,6 +76,16 @@ func TestLikelyNames(t *testing.T) {
 	}
 }
 
+func TestOptionsThatOnlyInform(t *testing.T) {
+	for flag, want := range map[string]bool{
+		"--help-hidden": true, "-fno-version": true, "-print-search-dirs": true, "-v": true, "-fversion-loops-for-strides": false, "-fverbose-asm": false,
+	} {
+		if (Option{Flag: flag}).Informs() != want {
+			t.Errorf("%s: want %v", flag, want)
+		}
+	}
+}
+
 func TestOptionsOfOneSetting(t *testing.T) {
 	for _, pair := range [][2]string{{"-fx", "-fno-x"}, {"-march=a", "-march=b"}, {"-O1", "-Ofast"}, {"--ftz=true", "--ftz=false"}} {
 		if a, b := (Option{Flag: pair[0]}), (Option{Flag: pair[1]}); a.Setting() != b.Setting() || a.Setting() == (Option{Flag: "-fy"}).Setting() {
