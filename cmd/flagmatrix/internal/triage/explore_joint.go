@@ -18,7 +18,7 @@ func (e *exploration) findJoint(ctx context.Context) error {
 	if err != nil || len(parts) == 0 {
 		return err
 	}
-	built, err := e.build(ctx, parts)
+	built, err := e.buildOnce(ctx, parts)
 	if err != nil || !built.ok() {
 		return err
 	}
@@ -89,15 +89,8 @@ func (e *exploration) shrink(ctx context.Context, pool []string) error {
 		if len(flags) < 2 {
 			return false, nil
 		}
-		joint := strings.Join(flags, " ")
-		if _, known := e.builtWith[joint]; !known {
-			built, err := e.build(ctx, flags)
-			if err != nil {
-				return false, err
-			}
-			e.builtWith[joint] = built
-		}
-		return e.builtWith[joint].departsFrom(e.start), nil
+		built, err := e.buildOnce(ctx, flags)
+		return err == nil && built.departsFrom(e.start), err
 	}
 	if changed, err := changes(indexes(pool)); !changed {
 		return err
@@ -108,4 +101,17 @@ func (e *exploration) shrink(ctx context.Context, pool []string) error {
 		e.joint = append(e.joint, joint)
 	}
 	return err
+}
+
+// buildOnce keeps its build in builtWith. No other build may be under way.
+func (e *exploration) buildOnce(ctx context.Context, flags []string) (trial, error) {
+	joint := strings.Join(flags, " ")
+	if built, known := e.builtWith[joint]; known {
+		return built, nil
+	}
+	built, err := e.build(ctx, flags)
+	if err == nil {
+		e.builtWith[joint] = built
+	}
+	return built, err
 }
