@@ -94,6 +94,7 @@ func Explore(ctx context.Context, q *Question, o matrix.Options, wanted func(fla
 	if err := e.begin(ctx); err != nil {
 		return nil, err
 	}
+	o.Timeout = e.options.Timeout // an option may hang the driver too
 	e.show("asking the compiler for its options", 0, 1)
 	if e.roster, err = moved.roster(ctx, o, line.Results[0], wanted); err != nil {
 		return nil, err
