@@ -2,8 +2,8 @@
 //
 // Options are tried in groups, and only a group that is not quiet is taken apart. So whatever
 // is reported of an option was seen with it alone. One option can hide another's effect, so
-// a group holds no two that are likely to: not two values of one setting, not one that
-// enables beside one that disables, and none that is about floating point and changes a setting.
+// a group holds no two that are likely to: not two values of one setting, none that is about floating
+// point and changes a setting, and of those that change one, not one that enables beside one that disables.
 package sift
 
 import (
@@ -79,6 +79,8 @@ type waiting struct {
 	setting, kin string
 }
 
+func newWaiting(o menu.Option) waiting { return waiting{o, classOf(o), o.Setting(), kinOf(o)} }
+
 // kinOf is equal for options that are named alike, as -mavx512f and -mavx512bw are. They tend to act alike.
 func kinOf(o menu.Option) string {
 	const stem = 8
@@ -93,8 +95,13 @@ type sieve struct {
 	Findings
 	pending []waiting
 	parts   []group
-	// suspect has the kin of each eventful option. They would likely spoil a group.
-	suspect map[string]bool
+	// eventfulKin has the kin of each eventful option.
+	eventfulKin map[string]bool
+}
+
+// suspects reports whether an option would likely spoil a group, and is better built alone.
+func (s *sieve) suspects(o waiting) bool {
+	return s.eventfulKin[o.kin] && o.class != idle && o.class != likelyInForce
 }
 
 // attempt is a group that is being built.
@@ -107,7 +114,7 @@ type attempt struct {
 
 // Run sifts options, with at most jobs builds at a time.
 func Run(options []menu.Option, jobs int, try Try) (Findings, error) {
-	s := &sieve{suspect: map[string]bool{}}
+	s := &sieve{eventfulKin: map[string]bool{}}
 	s.queue(options)
 	builders := pool.New().WithMaxGoroutines(jobs)
 	defer builders.Wait()
@@ -139,7 +146,7 @@ func Run(options []menu.Option, jobs int, try Try) (Findings, error) {
 func (s *sieve) queue(options []menu.Option) {
 	added := make([]waiting, len(options))
 	for i, o := range options {
-		added[i] = waiting{o, classOf(o), o.Setting(), kinOf(o)}
+		added[i] = newWaiting(o)
 	}
 	s.pending = append(added, s.pending...)
 	slices.SortStableFunc(s.pending, func(a, b waiting) int { return cmp.Compare(a.class, b.class) })
@@ -151,14 +158,13 @@ func (s *sieve) next() (g group) {
 		g, s.parts = s.parts[0], s.parts[1:]
 		return g
 	}
-	alone := func(o waiting) bool { return s.suspect[o.kin] && !o.InForce && o.class != idle }
 	first, taken := s.pending[0], map[string]bool{}
 	size := groupSizes[first.class]
-	if alone(first) {
+	if s.suspects(first) {
 		size = 1
 	}
 	s.pending = slices.DeleteFunc(s.pending, func(o waiting) bool {
-		if len(g.options) == size || o.class != first.class || taken[o.setting] || size > 1 && alone(o) {
+		if len(g.options) == size || o.class != first.class || taken[o.setting] || size > 1 && s.suspects(o) {
 			return false
 		}
 		g.options, taken[o.setting] = append(g.options, o.Option), true
@@ -167,10 +173,11 @@ func (s *sieve) next() (g group) {
 	return g
 }
 
+// learn settles a group, or plans the search for its cause. Each search settles at least one option, so sifting ends.
 func (s *sieve) learn(g group, outcome Outcome) {
 	if outcome.Quiet {
 		s.Quiet = append(s.Quiet, g.options...)
-		if len(g.rest) > 0 {
+		if len(g.rest) > 0 { // the cause is there, so it needs no build as a whole
 			s.halve(g.rest, g.whole)
 		} else if g.whole != nil {
 			s.Joint = append(s.Joint, g.whole)
@@ -179,12 +186,13 @@ func (s *sieve) learn(g group, outcome Outcome) {
 	}
 	s.queue(g.rest) // nothing is known of it
 	if len(g.options) == 1 {
-		s.Eventful, s.suspect[kinOf(g.options[0])] = append(s.Eventful, g.options[0]), true
+		s.Eventful, s.eventfulKin[kinOf(g.options[0])] = append(s.Eventful, g.options[0]), true
 		return
 	}
+	// Those that the complaint names, and other suspects, are built alone. Only if there is none is the group halved.
 	named := flagPattern.FindAllString(outcome.Complaint, -1)
 	others := slices.DeleteFunc(slices.Clone(g.options), func(o menu.Option) bool {
-		suspect := s.suspect[kinOf(o)] && !o.InForce && !o.Warning() ||
+		suspect := s.suspects(newWaiting(o)) ||
 			slices.ContainsFunc(named, func(flag string) bool { return menu.Option{Flag: flag}.Setting() == o.Setting() })
 		if suspect {
 			s.parts = append(s.parts, group{options: []menu.Option{o}})
