@@ -54,7 +54,7 @@ type Options struct {
 }
 
 // Toolchain is a compiler that has answered. It remembers what it learns about
-// the machine, so find it once for all its cells, and anew for each run.
+// the machine, so find it once for all its cells, and anew for each run or search.
 type Toolchain struct {
 	Family  string // such as gcc, clang, intel or nvcc
 	Version string
