@@ -113,7 +113,8 @@ func (d Definition) read(p *Probe) (err error) {
 	return nil
 }
 
-// ReadAs returns p with its code read as a build reads it: in Fortran X is x, and 0.1 is a float unless kinds say otherwise.
+// ReadAs returns p with its code read as a build reads it: in C sqrt(x) works in double for any x,
+// and in Fortran X is x, and 0.1 is a float unless kinds say otherwise.
 // The error says why the code is no arithmetic in that language, where it is its own reference.
 func (p Probe) ReadAs(name kernel.Language, kinds language.Kinds) (Probe, error) {
 	if p.Code == "" {
@@ -125,6 +126,8 @@ func (p Probe) ReadAs(name kernel.Language, kinds language.Kinds) (Probe, error)
 		return p, nil
 	}
 	options := expr.Options{Type: p.Type, Stepwise: p.Reference.Stepwise, Syntax: p.syntax, Kinds: kinds}
+	p.plainC = options.Stepwise && language.Of(name).DoubleMaths
+	options.PlainC = p.plainC
 	if !p.isOwnReference() {
 		reference, syntax, err := expr.ParseAny(p.Exact, expr.Options{Type: p.Type, Mathematical: true})
 		if err != nil {
@@ -148,14 +151,12 @@ func (p Probe) isOwnReference() bool {
 	return p.Code == p.Exact && !p.AgainstBuild && (!p.stated || p.syntax == language.CSyntax || p.Reference.Stepwise)
 }
 
-// In returns p as a language reads it. That differs from p only where a stepwise
-// reference is the user's code in C, whose sqrt(x) works in double for any x.
+// In is ReadAs with the default kinds. It returns p as it is if the language cannot read it.
 func (p Probe) In(name kernel.Language) Probe {
-	if l := language.Of(name); l == nil || !l.DoubleMaths || p.Code != p.Exact || !p.Reference.Stepwise {
-		return p
-	}
-	if reference, err := expr.Parse(p.Code, expr.Options{Type: p.Type, Stepwise: true, PlainC: true}); err == nil {
-		p.Reference = reference
+	if language.Of(name) != nil {
+		if read, err := p.ReadAs(name, language.Kinds{}); err == nil {
+			return read
+		}
 	}
 	return p
 }

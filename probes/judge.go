@@ -48,7 +48,7 @@ func Judge(ctx context.Context, p Probe, in Inputs, runner kernel.Runner, option
 		return nil, err
 	}
 	if options.KeepInputs {
-		keep.Zero[inputs.Store](ctx).Share(fmt.Sprintf("%q %q %q %q %#v", p.Name, p.Code, p.Exact, p.Domain, in), set)
+		keep.Zero[inputs.Store](ctx).Share(fmt.Sprintf("%q %q %q %q %v %v %t %#v", p.Name, p.Code, p.Exact, p.Domain, p.syntax, p.kinds, p.plainC, in), set)
 	}
 	tally, err := judge.Run(ctx, judge.Task{
 		Signature: p.Signature, Written: p.written(), Promoted: p.promoted(), Set: set, Regions: set.Regions(), Runner: runner,

@@ -32,6 +32,7 @@ type Probe struct {
 	// syntax is the one that Code was read in, and exactSyntax that of Exact.
 	syntax, exactSyntax language.Syntax
 	kinds               language.Kinds
+	plainC              bool // the reference's sqrt(x) works in double
 	// stated is set if the user gave Exact, though it may be the same text as Code.
 	stated   bool
 	narrower number.Type // see harness.Kernel
