@@ -24,6 +24,7 @@ type Evaluator struct {
 	branches   bool
 	parts      map[*formula.Node]*Evaluator // see part
 	flushing   *Evaluator                   // of comparingFlushed, once it is needed
+	choices    []*Evaluator                 // of byEveryChoice, likewise
 
 	// An exact reference has the first two, and a stepwise one the others.
 	basic    basic

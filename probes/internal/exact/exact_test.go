@@ -142,7 +142,7 @@ func TestTheSignOfTheGreaterZeroIsFree(t *testing.T) {
 		eval := func(text string, x, y uint64) exact.Value {
 			return exact.New(parse(t, text, f32, stepwise)).Eval(formula.Operands{x, y})
 		}
-		for _, text := range []string{"fmin(x,y)", "fmax(x,y)", "fmax(x,0.0)", "fmin(fmax(x,y),y)"} {
+		for _, text := range []string{"fmin(x,y)", "fmax(x,y)", "fmax(x,0.0)", "fmin(fmax(x,y),y)", "fmax(x,0)+x", "2*fmax(x,y)"} {
 			if v := eval(text, minus, 0); v.State != exact.Decided || !v.Matches(0) || !v.Matches(minus) || v.Matches(1) {
 				t.Errorf("%s does not allow just the two zeros: %+v", text, v)
 			}
@@ -150,9 +150,14 @@ func TestTheSignOfTheGreaterZeroIsFree(t *testing.T) {
 		if v := eval("fmax(x,y)", minus, minus); v.State != exact.Decided || v.Matches(0) {
 			t.Errorf("equal zeros leave no choice: %+v", v)
 		}
-		for _, text := range []string{"1/fmax(x,y)", "fmin(fmax(x,y),-1)"} {
+		for _, text := range []string{"1/fmax(x,y)", "atan2(fmin(x,y),-1)", "fmax(x,y) + 1/fmin(x,y)"} {
 			if v := eval(text, minus, 0); v.State != exact.Outside {
 				t.Errorf("%s is not left out: %+v", text, v)
+			}
+		}
+		for text, want := range map[string]uint64{"fmax(x,0)+1": 0x3f800000, "fmin(fmax(x,y),-1)": 0xbf800000, "fmax(x,0)+y": 0} {
+			if v := eval(text, minus, 0); v.State != exact.Decided || !v.Matches(want) || v.Matches(want^minus) {
+				t.Errorf("%s does not depend on the choice of a zero: %+v", text, v)
 			}
 		}
 		if !exact.New(parse(t, "fmax(x,y)", f32, stepwise)).Flushed(formula.Operands{subnormal, 0}, minus, exact.FlushingBoth) {
