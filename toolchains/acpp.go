@@ -29,6 +29,7 @@ var acppFamily = family{
 	configure:      configureACPP,
 	candidates:     acppCandidates,
 	frontDriver:    "acpp",
+	variables:      clangVariables,
 	commonFlags:    commonHostFlags,
 	dialect: dialect{
 		dryRun:      "-###",

@@ -22,6 +22,7 @@ var clangFamily = family{
 	configure:     configureClang,
 	candidates:    clangCandidates,
 	listOptions:   clangOptions,
+	variables:     clangVariables,
 	commonFlags:   commonHostFlags,
 	dialect:       clangDialect,
 	mathLibraries: []string{"-lm"},

@@ -82,6 +82,7 @@ func planCompileLink(ctx context.Context, plan *Plan, flags userFlags, platform 
 		return nil, err
 	}
 	p.configureShared()
+	p.ownUpTo(plan.toolchain.env, plan.toolchain.family.variables)
 	return p, nil
 }
 

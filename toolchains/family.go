@@ -43,6 +43,8 @@ type family struct {
 	// frontDriver names the family's own program, where that starts a clang whose defaults
 	// are not its own. The driver's jobs then lead past it, so only this name finds it.
 	frontDriver string
+	// variables add flags behind the command line's back.
+	variables []string
 	// commonFlags are a usual build and a fast or a careful one.
 	commonFlags [][]string
 

@@ -48,6 +48,7 @@ var flangFamily = family{
 			levels: lowerLevels,
 		}
 	},
+	variables:   flangVariables,
 	commonFlags: [][]string{{"-O2"}, {"-Ofast"}},
 	dialect:     dialect{dryRun: "-###", saveTemps: "-save-temps=obj", ltoSteps: clangLTOSteps},
 }

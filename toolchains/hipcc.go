@@ -23,6 +23,7 @@ var hipccFamily = family{
 	candidates:    clangCandidates,
 	listOptions:   clangOptions,
 	frontDriver:   "hipcc",
+	variables:     hipccVariables,
 	commonFlags:   [][]string{{}, {"-ffast-math"}},
 	dialect:       clangDialect,
 }

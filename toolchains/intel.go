@@ -23,6 +23,7 @@ var intelFamily = family{
 	candidates:  intelCandidates,
 	listOptions: clangOptions,
 	frontDriver: "icpx",
+	variables:   intelVariables,
 	commonFlags: [][]string{{"-O2"}, {"-O2", "-fp-model=precise"}},
 	dialect:     clangDialect,
 	// The driver puts its own maths library before the system's, unasked.

@@ -23,6 +23,7 @@ var nvccFamily = family{
 	configure:   configureNVCC,
 	candidates:  nvccCandidates,
 	listOptions: nvccOptions,
+	variables:   nvccVariables,
 	commonFlags: [][]string{{}, {"--use_fast_math"}},
 	dialect:     dialect{dryRun: "--dryrun", hostOption: "-Xcompiler"},
 }

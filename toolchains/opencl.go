@@ -44,10 +44,14 @@ func planOpenCL(ctx context.Context, p *Plan, flags userFlags, platform string) 
 		}
 		p.note("no target was given, so it is %s", p.Target)
 	}
+	p.ownUpTo(t.runEnv, openCLVariables)
 	host := plainHost(t)
 	host.added.usesRunTime = true
 	return &openCL{Plan: p, frontEnd: host, platform: platform, options: flatten(flags.allUnits())}, addOpenCLLoader(ctx, host)
 }
+
+// openCLVariables add build options, each on one platform.
+var openCLVariables = []string{"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"}
 
 // candidates is short, since OpenCL has no option that undoes another.
 func (*openCL) candidates([]string) candidates {

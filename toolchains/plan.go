@@ -8,6 +8,8 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/shellwords"
+	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
@@ -153,6 +155,15 @@ func (p *Plan) note(format string, args ...any) {
 func (p *Plan) caveat(format string, args ...any) {
 	p.note(format, args...)
 	p.Caveats = append(p.Caveats, p.Notes[len(p.Notes)-1])
+}
+
+// ownUpTo names the variables that act as flags and are inherited, since the line does not show them.
+func (p *Plan) ownUpTo(env environment, names []string) {
+	for _, name := range names {
+		if _, own := p.toolchain.ownEnv[name]; !own && strings.TrimSpace(env[name]) != "" {
+			p.caveat(verdict.NoteEnvironment+"%s=%s", name, shellwords.Quote([]string{env[name]}))
+		}
+	}
 }
 
 // joinNames writes "a, b and c".

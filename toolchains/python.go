@@ -78,11 +78,7 @@ func planPython(ctx context.Context, p *Plan, flags userFlags, _ string) (_ fron
 		return nil, err
 	}
 	p.Version = plan.described.Versions[pkg.Modules[0]]
-	for _, name := range pkg.Flags {
-		if value := t.env[name]; value != "" && value == os.Getenv(name) {
-			p.caveat("the environment sets %s=%s", name, shellwords.Quote([]string{value}))
-		}
-	}
+	p.ownUpTo(t.env, pkg.Flags)
 	kinds := pkg.Row.Targets
 	present := slices.IndexFunc(kinds, func(k target.Kind) bool {
 		return p.Target == "" && k != target.CPU && len(t.foundGPUs(ctx, k).targets) > 0

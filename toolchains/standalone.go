@@ -11,10 +11,17 @@ import (
 )
 
 // flagVariables add flags behind the command line's back.
-var flagVariables = []string{
-	"NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND", "CCC_OVERRIDE_OPTIONS",
-	"ACPP_TARGETS",
-}
+var flagVariables = distinct(slices.Concat(nvccVariables, hipccVariables, intelVariables, flangVariables, []string{"ACPP_TARGETS"}))
+
+var (
+	clangVariables = []string{"CCC_OVERRIDE_OPTIONS"}
+	flangVariables = []string{"FCC_OVERRIDE_OPTIONS"}
+	nvccVariables  = []string{"NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS", "PTXAS_FLAGS"}
+	hipccVariables = slices.Concat([]string{"HIPCC_COMPILE_FLAGS_APPEND", "HIPCC_LINK_FLAGS_APPEND"}, clangVariables)
+	intelVariables = slices.Concat(clangVariables, []string{
+		"__INTEL_PRE_CFLAGS", "__INTEL_POST_CFLAGS", "ICXCFG", "ICPXCFG", "SYCL_PROGRAM_COMPILE_OPTIONS", "SYCL_PROGRAM_APPEND_COMPILE_OPTIONS",
+	})
+)
 
 func (p *compileLink) standalone(dir string, source kernel.Source, launcher []string) map[string]string {
 	return p.folder(dir, source, launcher, nil, p.toolchain.namesOwnFile(p.allUnits()))

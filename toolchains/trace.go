@@ -190,7 +190,7 @@ func (p *openCL) trace(ctx context.Context, source string) {
 		return
 	}
 	args := slices.Clone(p.options)
-	for _, name := range []string{"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"} {
+	for _, name := range openCLVariables {
 		args = append(args, driver.Words(t.runEnv[name])...)
 	}
 	folders := slices.Concat([]string{"."}, filepath.SplitList(t.runEnv["CPATH"]), filepath.SplitList(t.runEnv["C_INCLUDE_PATH"]))

@@ -11,6 +11,9 @@ const (
 	NoteOtherPath     = "another path through the code computes the reference's own operations"
 	NoteModesDiffer   = "the loop's vector body and one element at a time differ"
 	NoteFused         = "fused: a multiply-add with one rounding gives "
+	NoteAsWritten     = "IEEE arithmetic on the expression as written, rounding each step, gives "
+	NoteOtherFunction = "it seems to compute something other than "
+	NoteEnvironment   = "the environment sets "
 	NoteFlushMode     = "the kernel flushes f32 subnormals"
 	NoteLeftOpen      = "emulation leaves "
 	NoteZeroReference = "the reference is zero on everyday inputs"
@@ -20,6 +23,24 @@ const (
 
 // DetailNotes start the notes that repeat an answer's sentence, or go into detail. They are left to the evidence.
 var DetailNotes = []string{NoteEmulated + NoGPU, NoteEmulated + FromFile, NoteOtherPath, NoteModesDiffer, NoteFused, NoteFlushMode, NoteLeftOpen, NoteModelOnly}
+
+// NoDefinedResult starts the message for inputs that C gives no result. Nothing has then failed but the question.
+const NoDefinedResult = "no input has a defined result"
+
+// Noted is the first of notes that has this start, or nothing.
+func Noted(notes []string, start string) string {
+	for _, note := range notes {
+		if strings.HasPrefix(note, start) {
+			return note
+		}
+	}
+	return ""
+}
+
+// IsFormulasOwn reports whether a run is wrong as any build is that rounds each step as it is written, and takes no liberty.
+func IsFormulasOwn(p *Precision, notes []string) bool {
+	return p != nil && len(p.Liberties) == 0 && p.All.Open == 0 && Noted(notes, NoteAsWritten) != ""
+}
 
 // FromFile is why no GPU runs the code that judge is given.
 const FromFile = "a file's code is not launched"
