@@ -181,6 +181,7 @@ func (m *measurement) addBaseline(ctx context.Context, run execution, e verdict.
 	if result.Measured == nil {
 		return
 	}
+	result.Discrete = e.Run.Conduct.Written != nil && e.Run.Conduct.Written.Jumps()
 	seen := b.sight(ctx, run, m.probe.Type)
 	result.Baseline.Liberties = seen.liberties
 	var caveats []string

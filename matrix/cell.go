@@ -128,6 +128,7 @@ func (c *cellRun) newResult(p probes.Probe) *reports.Result {
 func resultOf(p probes.Probe, result reports.Result) *reports.Result {
 	result.Probe, result.Reference, result.Include = p.Name, p.Exact, p.Include.Names()
 	result.Own, result.Domain = p.Code != "", p.Domain
+	result.Discrete = result.Own && p.Reference.Root != nil && p.Reference.Root.Jumps()
 	if p.Reference.Stepwise {
 		result.Reference += verdict.StepwiseSuffix
 	}

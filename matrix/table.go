@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"path/filepath"
+	"slices"
 
 	"github.com/flagmatrix/flagmatrix/internal/table"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
@@ -59,7 +59,8 @@ func (w *work) judgeTable(ctx context.Context, p probes.Probe, t Table) (*report
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }() // it was only read
-	tally, err := probes.JudgeTable(ctx, p, w.inputs, rows.Each, w.budgets())
+	near := verdict.Budget{MaxRel: new(verdict.FarRelative), Regions: []verdict.Region{verdict.Ordinary}}
+	tally, err := probes.JudgeTable(ctx, p, w.inputs, rows.Each, append(slices.Clip(w.budgets()), near))
 	if err != nil {
 		return nil, err
 	}
@@ -67,9 +68,12 @@ func (w *work) judgeTable(ctx context.Context, p probes.Probe, t Table) (*report
 	if err != nil {
 		return nil, err
 	}
-	if mostlyFar(p, tally.Precision) {
-		caveats = append(caveats, "most of those results are nowhere near "+p.Exact+", so the table may be of another function or type, or have its columns in another order")
+	const fewest = 3
+	last := len(tally.Precision.Budgets) - 1
+	if far := tally.Precision.Budgets[last]; !p.Reference.Stepwise && p.Type.IsFloat() && far.Over >= fewest && 2*far.Over > far.Inputs {
+		caveats = append(caveats, verdict.NoteOtherFunction+p.Exact)
 	}
+	tally.Precision.Budgets = tally.Precision.Budgets[:last]
 	if p.Caveat != "" {
 		caveats = append(caveats, p.Caveat)
 	}
@@ -80,22 +84,4 @@ func (w *work) judgeTable(ctx context.Context, p probes.Probe, t Table) (*report
 	})
 	record(result, verdict.Evidence{Run: tally, RanOn: verdict.Table})
 	return result, nil
-}
-
-// mostlyFar reports whether most results have lost most of their bits, which no approximation does.
-func mostlyFar(p probes.Probe, precision *verdict.Precision) bool {
-	const fewest = 3
-	ordinary := precision.Ordinary
-	if !p.Type.IsFloat() || p.Reference.Stepwise || ordinary == nil {
-		return false
-	}
-	limit, far := math.Ldexp(1, p.Type.Precision()*3/5), ordinary.NonFinite
-	if value := ordinary.MaxULP; value != nil && *value > limit {
-		for i, bar := range precision.Histogram[1:] {
-			if precision.Histogram[i].UpTo >= limit {
-				far += bar.Wrong
-			}
-		}
-	}
-	return far >= fewest && 2*far > precision.All.Inputs
 }

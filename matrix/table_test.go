@@ -109,7 +109,14 @@ func TestTableSaysWhichRowsAreLeftOut(t *testing.T) {
 	}
 }
 
-func TestTableOfAnotherFunctionHasACaveat(t *testing.T) {
+func TestTableOfAnotherFunctionSaysSoFirst(t *testing.T) {
 	swapped := [][]uint64{{0x40000000, 0x40800000}, {0x40400000, 0x41100000}, {0x40800000, 0x41800000}}
-	checkNote(t, judgeRows(t, "sqrt.f32", number.F32, swapped, Options{}).Results[0], "nowhere near sqrt(x)")
+	report := judgeRows(t, "sqrt.f32", number.F32, swapped, Options{})
+	if got := report.Sentence(report.Results[0]); !strings.HasPrefix(got, "No: rows.tsv seems to hold another function than sqrt(x)") || strings.Contains(got, "ULP") {
+		t.Error(got)
+	}
+	crude := [][]uint64{{0x40800000, 0x40020000}, {0x41100000, 0x40430000}, {0x41800000, 0x40820000}} // 1.6% off
+	if r := judgeRows(t, "sqrt.f32", number.F32, crude, Options{}).Results[0]; len(r.Caveats)+len(r.Precision.Budgets) > 0 {
+		t.Errorf("an approximation has the caveats %q and the budgets %v", r.Caveats, r.Precision.Budgets)
+	}
 }

@@ -84,7 +84,7 @@ func (l *layout) gistOfOne(i int) facts {
 		against = "compared with " + r.Reference
 	}
 	label := "computes"
-	if r.Table != nil {
+	if r.Expression == "" {
 		label = "results"
 	}
 	f.add(label, literal, joinPresent(", ", r.ownCode(r.Expression), against, strings.TrimSpace(r.on())))

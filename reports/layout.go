@@ -132,7 +132,11 @@ func (g *grid) title() string {
 	if r.File != nil {
 		return r.File.Path + labelled(" on ", r.Target)
 	}
-	return joinPresent(" ", r.Toolchain, r.Version) + labelled(" on ", r.Target)
+	title := joinPresent(" ", r.Toolchain, r.Version)
+	if r.Target == "default" { // the compiler was never asked for one
+		return title
+	}
+	return title + labelled(" on ", r.Target)
 }
 
 func (w *row) title() string { return w.grid.title() + ": " + w.label }

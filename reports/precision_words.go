@@ -68,7 +68,7 @@ func sized(e Errors) bool {
 func (r *Result) stepwise() bool { return strings.HasSuffix(r.Reference, verdict.StepwiseSuffix) }
 
 // asWritten reports whether a right result is the source's own, and need not be the correctly rounded one.
-func (r *Result) asWritten() bool { return r.stepwise() && !r.discrete() }
+func (r *Result) asWritten() bool { return r.stepwise() && (r.Own || !r.discrete()) }
 
 const flushesSubnormals = verdict.FlushesSubnormals
 
@@ -177,7 +177,10 @@ func (r *Result) edges() []string {
 	p := r.precision()
 	var clauses []string
 	for _, edge := range p.Edges {
-		clauses = append(clauses, edgeWords(edge))
+		// Every wrong result of a discrete probe is gross, so only a condition is news.
+		if !r.discrete() || !strings.HasSuffix(edge.Text, " for some inputs") && !strings.Contains(edge.Text, " ULP") {
+			clauses = append(clauses, edgeWords(edge))
+		}
 	}
 	if !slices.ContainsFunc(p.Edges, func(e verdict.Edge) bool { return e.Text != flushesSubnormals }) && r.Verdict != verdict.Flushes {
 		clauses = append(r.beyondLead(), clauses...)

@@ -129,6 +129,8 @@ type Result struct {
 	// Own is set for the user's expression, which may have a Domain of its own.
 	Own    bool   `json:"own,omitempty"`
 	Domain string `json:"domain,omitempty"`
+	// Discrete is set if that expression is a test, or rounds to a whole number. An error in ULP then says nothing.
+	Discrete bool `json:"discrete,omitempty"`
 	// Include names the user's headers that Expression was built with.
 	Include []string `json:"include,omitempty"`
 	// Baseline is set if the reference is a second build. A verdict of correct then means the same bits.

@@ -51,7 +51,7 @@ func (r *Result) unpromised() bool {
 // error in ULP says nothing.
 func (r *Result) discrete() bool {
 	operation, t := splitProbe(r.Probe)
-	return t != 0 && !t.IsFloat() || operation == "isnan"
+	return r.Discrete || t != 0 && !t.IsFloat() || operation == "isnan"
 }
 
 func (r *Result) unit() string {
@@ -62,11 +62,11 @@ func (r *Result) unit() string {
 }
 
 func (r *Result) rightWord() string {
-	if r.discrete() && r.Baseline == nil {
-		return "exact"
-	}
 	if r.asWritten() {
 		return "computed as written"
+	}
+	if r.discrete() && r.Baseline == nil {
+		return "exact"
 	}
 	return r.says("correctly rounded")
 }

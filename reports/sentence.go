@@ -10,6 +10,7 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
+	"github.com/flagmatrix/flagmatrix/internal/words"
 )
 
 // Sentence is Report.Sentence for a result whose report is not at hand. It cannot name
@@ -35,29 +36,62 @@ type answer struct {
 func (a answer) sentence() string {
 	if a.Status != verdict.OK {
 		first, _, _ := strings.Cut(strings.TrimSpace(a.Message), "\n")
+		if _, why, undefined := strings.Cut(first, verdict.NoDefinedResult); undefined {
+			return fullStop("Unknown: " + a.called() + " has no verdict, as " + verdict.NoDefinedResult + why)
+		}
 		return fullStop(fmt.Sprintf("Unknown: %s has no verdict, as %s%s", a.called(), a.statusClause(), labelled(": ", shorten(first, 300))))
 	}
 	grounds := labelled(", ", a.basisClause()) + labelled(": ", a.reason())
-	limits := labelled("; but ", strings.Join(slices.Concat(a.constantLimits(), a.modelLimits(), a.Caveats), "; and "))
+	limits := slices.Concat(a.constantLimits(), a.rewritingLimits(), a.modelLimits(), a.Caveats)
+	other := verdict.Noted(a.Caveats, verdict.NoteOtherFunction)
 	budget := a.says(cmp.Or(a.asked.Budget.String(), "within the budget"))
 	var text string
 	switch b := a.Budget; {
+	case other != "" && a.Observation == nil && (b == nil || !b.Met):
+		limits = slices.DeleteFunc(limits, func(limit string) bool { return limit == other })
+		return a.otherFunction(limits)
 	case b == nil:
 		if a.Observation == nil { // beside the answer to --observed, a Yes or No would seem to deny it
 			text = a.yesOrNo()
 		}
-		text += a.subject() + a.predicate() + grounds + limits
+		text = words.Limited(text+a.subject()+a.predicate()+grounds, limits...)
 	case b.Met:
-		text = "Yes: " + a.subject() + " is " + budget + labelled(",", a.on()) + labelled(", and its worst has ", a.budgetFigure()) + limits
+		text = words.Limited("Yes: "+a.subject()+" is "+budget+labelled(",", a.on())+labelled(", and its worst has ", a.budgetFigure()), limits...)
 		a.terse = true
 		text += ". It" + a.predicate() + grounds
 	case b.Unsettled:
-		text = fullStop("Unknown: the evidence does not show whether "+a.subject()+" is "+budget+labelled(": ", a.budgetReason())+limits) +
+		text = fullStop(words.Limited("Unknown: the evidence does not show whether "+a.subject()+" is "+budget+labelled(": ", a.budgetReason()), limits...)) +
 			" It" + a.predicate() + grounds
 	default:
-		text = fullStop("No: "+a.subject()+" is not "+budget+labelled(": ", a.budgetReason())+limits) + " It" + a.predicate() + grounds
+		text = fullStop(words.Limited("No: "+a.subject()+" is not "+budget+labelled(": ", a.budgetReason()), limits...)) +
+			" It" + a.predicate() + grounds
 	}
 	return joinPresent("\n", a.observedSentence(), joinPresent(" ", fullStop(text), a.edgeSentence(), a.runTimeSentence(), a.sweepAdvice()))
+}
+
+// otherFunction takes the place of the figures, where most results are too far off for a matter of precision.
+func (a answer) otherFunction(limits []string) string {
+	_, t := splitProbe(a.Probe)
+	asked := strings.TrimSuffix(a.Reference, ", each step rounded") + " in " + t.String()
+	text, options := verdict.NoteOtherFunction+asked, "--as, --kernel and --args"
+	if a.Table != nil {
+		text = a.Table.File + " seems to hold another function than " + asked + ", or its columns in another order: most ordinary rows are far off"
+		options = "--as and --args"
+	} else if a.File != nil {
+		text = a.File.Kernel + " in " + a.File.Path + strings.TrimPrefix(text, "it")
+	}
+	return words.Limited("No: "+text+a.instance(), limits...) + ". Check " + options + "."
+}
+
+// rewritingLimits keep a good result against exact arithmetic from passing for one against the user's own steps.
+func (a answer) rewritingLimits() []string {
+	lead, _ := a.lead()
+	yes := lead.Wrong == lead.Flushed && lead.Open == 0 || a.Budget != nil && a.Budget.Met
+	verbs := a.liberties(verdict.Approximates, verdict.FlushesToZero, verdict.AssumesFinite)
+	if !yes || len(verbs) == 0 || !a.Own || a.Expression != a.Reference {
+		return nil
+	}
+	return []string{"the build " + join(verbs, "and") + ", so it may differ from the steps as written, which `--reference stepwise` judges"}
 }
 
 // budgetReason leaves out the spec's name if that is all the budget, which the sentence has named.
@@ -240,6 +274,8 @@ func (r *Result) basisClause() string {
 // It is empty if they point to another verdict: the evidence shows that apart.
 func (r *Result) reason() string {
 	l := cmp.Or(r.Layers, &Layers{})
+	lead, ordinary := r.lead()
+	own := r.precision().FormulaULP
 	explains := func(v Verdict) bool {
 		return v == r.Verdict || v == verdict.Approximate && (r.Verdict == verdict.Misrounds || r.unpromised())
 	}
@@ -250,6 +286,10 @@ func (r *Result) reason() string {
 			return "the reference could not decide " + count(m.Undecided, "input")
 		}
 		return strings.Join(r.Notes[:min(1, len(r.Notes))], "")
+	case r.Verdict == verdict.Misrounds && r.Baseline == nil && verdict.IsFormulasOwn(r.Precision, r.Notes):
+		return "the error is the formula's own, and comes of rounding each step as it is written"
+	case own != nil && r.hasFigure(lead) && (ordinary || lead.Inputs == 1):
+		return "the worst of that is the formula's own, which is " + ulp(*own) + " ULP off there even with each step correctly rounded"
 	case r.leftToFusing() && r.SASS == nil:
 		return "the PTX leaves fusing to ptxas, and no SASS settles it, which takes machine code and nvdisasm (cuda-nvdisasm in conda)"
 	case r.leftToFusing() && r.Baseline != nil:

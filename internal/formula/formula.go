@@ -108,6 +108,20 @@ func (n *Node) Branches() bool {
 	return n.Has(func(n *Node) bool { return n.Op == Select || n.IsComparison() })
 }
 
+// Jumps reports whether n is a test, a whole number made of a real one, or a choice among such and literals.
+// The least error in its operands then changes it by a whole step.
+func (n *Node) Jumps() bool {
+	switch n.Op {
+	case Convert, Neg:
+		return !n.Type.IsFloat() && n.Args[0].Type.IsFloat() || n.Args[0].Jumps()
+	case Select:
+		return !slices.ContainsFunc(n.Args[1:], func(arm *Node) bool { return !arm.Jumps() && arm.Has(func(n *Node) bool { return n.Op == Operand }) })
+	case IsNaN, Floor, "ceil", "trunc", "round", "rint":
+		return true
+	}
+	return n.IsComparison()
+}
+
 // WithoutCasts drops conversions between floats, which do not change a real number.
 func (n *Node) WithoutCasts() *Node {
 	for n.Op == Convert && n.Type.IsFloat() && n.Args[0].Type.IsFloat() {

@@ -34,7 +34,7 @@ type Row struct {
 	// Operations respells those of the catalogue, by name, where C's way of writing one does not serve.
 	// As there, $name is a function or a constant. An empty one cannot be spelt.
 	Operations map[string]string
-	// OtherSpellings has, by probe, what a user might write in its place for more precision. Reports only mention it.
+	// OtherSpellings has, by probe, what a user might write in its place for more precision. A note names it, and fix judges it.
 	OtherSpellings map[string]string
 	// Types names each number format.
 	Types map[number.Type]string

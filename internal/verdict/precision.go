@@ -13,6 +13,9 @@ type Precision struct {
 	Typical   *Typical  `json:"typical,omitempty"`
 	Liberties []Liberty `json:"liberties"`
 	Edges     []Edge    `json:"edges,omitempty"`
+	// FormulaULP is set where the code as written, with each step correctly rounded, is about as far off at the worst
+	// ordinary input, and that is more than rounding. It is that error.
+	FormulaULP *float64 `json:"formula_ulp,omitempty"`
 	// Modes is set where a loop and a single call do not fare alike.
 	Modes *Modes `json:"modes,omitempty"`
 	// Budgets has the outcome of each budget that the run was given.
@@ -183,6 +186,9 @@ type Budget struct {
 	// Regions are those that it applies to. None means all.
 	Regions []Region `json:"region,omitempty"`
 }
+
+// FarRelative is a relative error that no approximation has. The crudest in use, which only rework a float's bits, stay within it.
+const FarRelative = 1.0 / 16
 
 // Outcome counts the inputs that miss a budget. With several limits, the maxima cannot tell that.
 type Outcome struct {

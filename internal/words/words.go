@@ -129,3 +129,15 @@ func Bytes(n int64) string {
 	}
 	return fmt.Sprintf("%.0f MB", float64(n)/1e6)
 }
+
+// Limited ends a sentence with the clauses that limit it. They follow "but", unless it has had one.
+func Limited(sentence string, limits ...string) string {
+	if len(limits) == 0 {
+		return sentence
+	}
+	link := "; but "
+	if strings.Contains(sentence, " but ") {
+		link = "; and note that "
+	}
+	return sentence + link + strings.Join(limits, "; and ")
+}

@@ -23,7 +23,7 @@ import (
 )
 
 // ErrNoInputs is the error for a set in which no input has a defined result.
-var ErrNoInputs = errors.New("no input has a defined result: an integer result must fit its type, a divisor must not be zero, pow, hypot, fmin and fmax must not get a signalling NaN, and no later step may follow fmin or fmax of two zeros of opposite signs")
+var ErrNoInputs = errors.New(verdict.NoDefinedResult + ": an integer result must fit its type, a divisor must not be zero, pow, hypot, fmin and fmax must not get a signalling NaN, and nothing may hang on which of two opposite zeros fmin or fmax returns")
 
 // Task is one kernel to judge.
 type Task struct {
@@ -125,6 +125,7 @@ func Run(ctx context.Context, task Task) (*verdict.Tally, error) {
 	if !p.handedOver() {
 		result.Precision = precision.result(task.Signature)
 		result.Precision.Edges, result.Conduct = described.edges, described.conduct
+		result.Precision.FormulaULP = formulaULP(&task, &precision.regions[exact.Ordinary].unflushedMaxima.ulp)
 		result.Precision.Modes = modesOf(task.Set, observed, rates)
 	}
 	result.Exhaustive = task.Set.Exhaustive

@@ -40,6 +40,23 @@ func newExplainer(task *Task) *explainer {
 	return &e
 }
 
+// formulaULP is nil unless the worst error is of the size that the formula's own cancellation gives.
+func formulaULP(task *Task, worst *record) *float64 {
+	const least, factor = 100, 4
+	e := newExplainer(task)
+	if e == nil || e.asWritten == nil || task.Baseline != nil || worst.figure < least {
+		return nil
+	}
+	want, written := exact.New(task.Reference).Eval(worst.in), e.asWritten.Eval(worst.in)
+	if want.State != exact.Decided || written.State != exact.Decided {
+		return nil
+	}
+	if own := want.ULP(written.Bits); own < factor*worst.figure && worst.figure < factor*own {
+		return &own
+	}
+	return nil
+}
+
 // fusings lists n itself, then its forms with products fused into the sums that use them.
 func fusings(n *formula.Node) []*formula.Node {
 	forms := []*formula.Node{n}
@@ -152,7 +169,7 @@ func (r *remarks) notes(sig kernel.Signature, sampled bool) []string {
 	}
 	// Another reading agrees with some results by chance, so a few prove nothing.
 	if r.asWritten > 0 && r.asWritten >= r.wrong-r.wrong/10 {
-		notes = append(notes, "IEEE arithmetic on the expression as written, rounding each step, gives "+share(r.asWritten))
+		notes = append(notes, verdict.NoteAsWritten+share(r.asWritten))
 	}
 	if r.fused > 0 && r.fused+r.asWritten >= r.wrong-r.wrong/10 {
 		notes = append(notes, verdict.NoteFused+share(r.fused))

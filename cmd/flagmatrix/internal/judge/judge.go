@@ -55,7 +55,7 @@ func (q Question) Answer(ctx context.Context) (*reports.Report, error) {
 		*result, report.Findings = first.Result, nil
 		result.Budget = nil
 	case first.far():
-		addCaveat(report, "it seems to compute something other than "+q.Probe.Exact)
+		addCaveat(report, verdict.NoteOtherFunction+q.Probe.Exact)
 		if len(q.Options.At) == 0 {
 			report.Summary = q.otherFunction(first, near)
 			return report, nil

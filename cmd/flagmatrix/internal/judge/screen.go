@@ -11,9 +11,8 @@ import (
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
-// A result is far off if it misses both limits. The crudest approximations in use, which only
-// rework a float's bits, stay within the first. The second spares an error term that was folded to zero.
-const farRelative, farAbsolute = 1.0 / 16, 1.0 / 256
+// A result is far off if it misses both limits. The second spares an error term that was folded to zero.
+const farRelative, farAbsolute = verdict.FarRelative, 1.0 / 256
 
 // screening is a kernel's result on a few plain inputs.
 type screening struct{ reports.Result }

@@ -62,7 +62,7 @@ func Blame(ctx context.Context, q *Question, o matrix.Options) (*reports.Report,
 	if err != nil {
 		return nil, err
 	}
-	report := b.finish(t, lead+but(result)+"."+more+"\n"+sentencesAfter(t.Report, result))
+	report := b.finish(t, limited(lead, result)+more+"\n"+sentencesAfter(t.Report, result))
 	flags, others := b.members(culprits)
 	report.Answer = []string{}
 	for _, i := range others {
@@ -175,7 +175,12 @@ func (b *blame) explainNothing() string {
 	if r.Measured != nil && !r.Exhaustive && r.Promise != verdict.Correct {
 		lead += " on the inputs tried"
 	}
-	return lead + ", so no flag is to blame"
+	lead += ", so no flag is to blame"
+	rewrites := []verdict.Liberty{verdict.Fuses, verdict.Reassociates, verdict.UsesReciprocal, verdict.Widens}
+	if r.Own && r.Expression == r.Reference && slices.ContainsFunc(rewrites, func(l verdict.Liberty) bool { return Takes(r, l) }) {
+		lead += "; but that is against exact arithmetic, and the line rewrites the formula: `--reference stepwise` finds the flag for that"
+	}
+	return lead
 }
 
 // plainLevel matches an optimisation level that takes no liberty by its name.
@@ -242,6 +247,9 @@ func (b *blame) explainDefault() (lead, more string) {
 	}
 	bare, whole := b.bare.Results[0], b.whole.Results[0]
 	comparison := standing(bare, whole).Standing
+	if isFormulasOwn(bare) && isFormulasOwn(whole) {
+		return "The formula is to blame, and not the compiler: IEEE arithmetic on its steps leaves " + figures(b.bare), ""
+	}
 	switch {
 	case len(kept) > 0:
 		more = " Every build kept " + quoted(kept) + ", without which the same one cannot be made."

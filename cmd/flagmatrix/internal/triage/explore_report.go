@@ -140,7 +140,7 @@ func (e *exploration) lead(asked *Question, effects []effect, interrupted bool) 
 	if interrupted {
 		lead = "Interrupted. " + lead
 	}
-	return lead + but(e.start.Results...) + "."
+	return limited(lead, e.start.Results...)
 }
 
 // isJoint reports whether an entry of found has several options, and not one with an argument.

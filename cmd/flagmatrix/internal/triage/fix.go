@@ -3,8 +3,11 @@ package triage
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/keep"
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
+	"github.com/flagmatrix/flagmatrix/internal/language"
 	"github.com/flagmatrix/flagmatrix/matrix"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
@@ -14,6 +17,8 @@ type fix struct {
 	*search
 	found *attempt
 	obstacle
+	// rewrite is a clause that names other code for a probe, where no flag will do and that does better.
+	rewrite string
 }
 
 // Fix finds the cheapest flags to append that bring every probe within the budget or, without
@@ -79,8 +84,45 @@ func (f *fix) solve(ctx context.Context) (err error) {
 		if err = f.shrinkBest(ctx); err == nil {
 			f.obstacle, err = f.findObstacle(ctx, true)
 		}
+		if err == nil {
+			f.rewrite, err = f.respell(ctx)
+		}
 	}
 	return err
+}
+
+// respell judges the other spellings that the language has for the probes that miss the aim.
+func (f *fix) respell(ctx context.Context) (string, error) {
+	var clauses []string
+	for _, r := range f.best.Results {
+		row := language.Of(kernel.Language(r.Language))
+		if meets(r) || r.Own || row == nil || row.OtherSpellings[r.Probe] == "" {
+			continue
+		}
+		q, o, code := *f.Question, f.options, row.OtherSpellings[r.Probe]
+		t := q.Matrix.Toolchains[0]
+		t.Targets = []string{r.Target}
+		q.Matrix.Toolchains, o.Probes = []matrix.Toolchain{t}, []string{"expr"}
+		q.Matrix.Expressions = []matrix.Expression{{Name: "expr", Type: r.Probe[strings.LastIndex(r.Probe, ".")+1:], Code: code}}
+		o.At, o.RunTimeOnly = f.startSample.at, true
+		report, err := q.run(ctx, o, f.startSample.size, f.flags())
+		if err != nil {
+			return "", err
+		}
+		own := *f.best.Report
+		own.Results = []reports.Result{r}
+		before, after := trial{&own}, trial{report}
+		if !after.beats(before) {
+			continue
+		}
+		report.Results[0].Probe = r.Probe
+		clause := "`" + code + "` in place of `" + r.Expression + "`, which takes " + changes(before, after)
+		if after.meets() {
+			clause += confirmedOn(after)
+		}
+		clauses = append(clauses, clause)
+	}
+	return strings.Join(clauses, "; and "), nil
 }
 
 // conclusion picks the attempt to show, and gives the summary up to its results.
@@ -95,26 +137,29 @@ func (f *fix) conclusion(interrupted bool) (shown attempt, lead string) {
 	default:
 		shown = f.best
 	}
-	appended, caveats := quoted(f.words(shown.list)), but(slices.Concat(f.start.Results, shown.Results)...)
+	appended := quoted(f.words(shown.list))
+	first := func(sentence string) string {
+		return limited(sentence, slices.Concat(f.start.Results, shown.Results)...)
+	}
 	switch {
 	case f.found != nil && len(shown.list) == 0:
-		return shown, "Nothing needs fixing: the line is " + f.aim() + " as it is" + confirmedOn(shown.trial) + caveats + "."
+		return shown, first("Nothing needs fixing: the line is " + f.aim() + " as it is" + confirmedOn(shown.trial))
 	case f.found != nil && f.cause != "":
-		return shown, "Append " + appended + ", since " + f.cause + " milder flags" + caveats + ". " + f.advice + " With " + appended + ":"
+		return shown, first("Append "+appended+", since "+f.cause+" milder flags") + " " + f.advice + " With " + appended + ":"
 	case f.found != nil:
-		return shown, "Append " + appended + ", and the line is " + f.aim() + confirmedOn(shown.trial) + ": that takes " +
-			changes(f.start.trial, f.outcome(shown)) + caveats + ". With that:"
+		return shown, first("Append "+appended+", and the line is "+f.aim()+confirmedOn(shown.trial)+": that takes "+
+			changes(f.start.trial, f.outcome(shown))) + " With that:"
 	case f.hope != nil:
-		return shown, "Interrupted: the best so far is to append " + appended + ", which is not yet confirmed on all the inputs" + caveats + ". With that:"
+		return shown, first("Interrupted: the best so far is to append "+appended+", which is not yet confirmed on all the inputs") + " With that:"
 	case f.local != nil:
 		reach := "no flags that were tried mend all inputs"
 		if interrupted {
 			reach = "the search for more was interrupted"
 		}
-		return shown, "Append " + appended + " for the operands given, though " + reach + caveats + ". On " + f.sampled() + " it leaves " +
+		return shown, first("Append "+appended+" for the operands given, though "+reach) + " On " + f.sampled() + " it leaves " +
 			figures(f.beyond) + ". With " + appended + ":"
 	}
-	return shown, f.failure(interrupted, caveats)
+	return shown, f.failure(interrupted, first)
 }
 
 // confirmedOn limits a yes to the inputs that bear it out, unless the code promises it for all.
@@ -134,17 +179,21 @@ func (f *fix) sampled() string {
 }
 
 // failure leads a summary that has no answer.
-func (f *fix) failure(interrupted bool, caveats string) string {
+func (f *fix) failure(interrupted bool, first func(string) string) string {
 	lead := "No fix was found: no flags that were tried make the line " + f.aim()
 	switch {
 	case interrupted:
 		lead = "Interrupted before a fix was found"
 	case f.cause != "":
 		lead = "No fix was found, since " + f.cause + " what is appended"
+	case f.rewrite != "":
+		lead = "No fix was found among flags: write " + f.rewrite
+	case f.start.every(isFormulasOwn):
+		lead += ", since the error is the formula's own"
 	case len(f.options.At) > 0 && len(f.startSample.at) == 0:
 		lead = "No fix was found: the line is " + f.aim() + " for the operands given, but no flags that were tried make it so on " + f.sampled()
 	}
-	lead += caveats + ". "
+	lead = first(lead) + " "
 	if f.advice != "" {
 		lead += f.advice + " "
 	}

@@ -143,20 +143,18 @@ func changes(before, after trial) string {
 // quoted names flags in a sentence.
 func quoted(flags []string) string { return "`" + shellwords.Quote(flags) + "`" }
 
-// but is the end of a first sentence that rests on results with caveats.
-func but(results ...reports.Result) string {
+// limited ends a first sentence with the caveats of the results that it rests on, less a variable that it has named.
+func limited(sentence string, results ...reports.Result) string {
 	var caveats []string
 	for _, r := range results {
 		for _, caveat := range r.Caveats {
-			if !slices.Contains(caveats, caveat) {
+			setting, inherited := strings.CutPrefix(caveat, verdict.NoteEnvironment)
+			if !slices.Contains(caveats, caveat) && (!inherited || !strings.Contains(sentence, setting)) {
 				caveats = append(caveats, caveat)
 			}
 		}
 	}
-	if len(caveats) == 0 {
-		return ""
-	}
-	return "; but " + strings.Join(caveats, "; and ")
+	return words.Limited(sentence, caveats...) + "."
 }
 
 // capitalised starts a sentence with a phrase of ours.

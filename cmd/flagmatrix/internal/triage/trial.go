@@ -151,6 +151,10 @@ func meets(r reports.Result) bool {
 	return r.Verdict == verdict.Correct
 }
 
+func isFormulasOwn(r reports.Result) bool {
+	return r.Baseline == nil && verdict.IsFormulasOwn(r.Precision, r.Notes)
+}
+
 func (t trial) promised() bool {
 	return t.every(func(r reports.Result) bool { return r.Promise == verdict.Correct })
 }
