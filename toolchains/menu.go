@@ -23,7 +23,7 @@ func (p *Plan) Menu(ctx context.Context) (m menu.Menu, err error) {
 		}
 	}
 	m.Listed = len(listed) > 0
-	for _, flags := range slices.Concat(p.Candidates(), p.toolchain.family.commonFlags) {
+	for _, flags := range append(p.Candidates(), p.frontEnd.candidates(nil).looser) {
 		for _, unit := range Units(flags) {
 			listed = append(listed, menu.Option{Flag: shellwords.Quote(unit.Words), Guessed: m.Listed})
 		}

@@ -53,9 +53,15 @@ func planOpenCL(ctx context.Context, p *Plan, flags userFlags, platform string) 
 // openCLVariables add build options, each on one platform.
 var openCLVariables = []string{"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND"}
 
-// candidates is short, since OpenCL has no option that undoes another.
+// candidates has few remedies, since OpenCL has no option that undoes another. The looser ones are the standard's.
 func (*openCL) candidates([]string) candidates {
-	return candidates{narrow: []string{"-cl-fp32-correctly-rounded-divide-sqrt"}, levels: []string{"-cl-opt-disable"}}
+	return candidates{
+		narrow: []string{"-cl-fp32-correctly-rounded-divide-sqrt"}, levels: []string{"-cl-opt-disable"},
+		looser: []string{
+			"-cl-single-precision-constant", "-cl-denorms-are-zero", "-cl-mad-enable", "-cl-no-signed-zeros",
+			"-cl-finite-math-only", "-cl-unsafe-math-optimizations", "-cl-fast-relaxed-math",
+		},
+	}
 }
 
 // jobsWith has only the options to go by, since a device's compiler shows no jobs.

@@ -161,8 +161,16 @@ func (p *pythonPlan) commands() []string {
 
 func (p *pythonPlan) candidates([]string) candidates {
 	c := p.pkg.Candidates(target.KindOf(p.Target))
-	return candidates{narrow: c.Narrow, broad: c.Broad, levels: c.Levels}
+	var looser []string
+	for _, flag := range slices.Concat(c.Narrow, c.Broad) {
+		if opposite := otherTruth.Replace(flag); opposite != flag {
+			looser = append(looser, opposite)
+		}
+	}
+	return candidates{narrow: c.Narrow, broad: c.Broad, levels: c.Levels, looser: looser}
 }
+
+var otherTruth = strings.NewReplacer("=true", "=false", "=false", "=true", "=True", "=False", "=False", "=True")
 
 // jobsWith has only the options to go by, of which the last of each name counts.
 func (p *pythonPlan) jobsWith(_ context.Context, appended []string) (string, error) {

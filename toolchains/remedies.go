@@ -28,7 +28,11 @@ type Remedies struct {
 }
 
 // candidates are a front end's remedies as text, before the driver is asked about them.
-type candidates struct{ narrow, calls, broad, levels []string }
+type candidates struct {
+	narrow, calls, broad, levels []string
+	// looser flags are no remedies, but give precision away. Only a menu has them.
+	looser []string
+}
 
 func (c candidates) all() []string { return slices.Concat(c.narrow, c.calls, c.broad, c.levels) }
 
@@ -66,6 +70,7 @@ func (p *Plan) Remedies(ctx context.Context, code string) (Remedies, error) {
 
 func (p *compileLink) candidates(called []string) candidates {
 	c := p.toolchain.family.candidates(p)
+	c.looser = slices.Concat(p.toolchain.family.commonFlags...)
 	if !p.onHost() || p.added.fortran { // a GPU has no library to leave a call to, and an intrinsic is no builtin
 		return c
 	}
