@@ -2,7 +2,9 @@
 package conda
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -123,7 +125,7 @@ func installerCommand(installer string, command, specs []string, timeout time.Du
 }
 
 func failure(installer string, out proc.Output) error {
-	return fmt.Errorf("%s exited with status %d: %s", filepath.Base(installer), out.Exit, tail(out.Text()))
+	return fmt.Errorf("%s exited with status %d: %s", filepath.Base(installer), out.Exit, cause(out))
 }
 
 func findInstaller() (string, error) {
@@ -183,8 +185,31 @@ func packages(prefix string) int {
 	return len(records)
 }
 
-// tail is the end of an installer's output, where it gives the cause, as one line.
-func tail(log string) string {
-	lines := strings.Split(strings.TrimSpace(log), "\n")
-	return strings.Join(strings.Fields(strings.Join(lines[max(0, len(lines)-4):], " ")), " ")
+var complaint = regexp.MustCompile(`(?m)^((error|critical)\b|\w+Error:)`)
+
+// cause is a few lines of a failed installer's output, as one. They give the cause first, and advice after it.
+func cause(out proc.Output) string {
+	log := out.Stdout + "\n" + out.Stderr
+	var answer struct {
+		Message string                            // conda's
+		Log     []struct{ Level, Message string } `json:"log_history"` // mamba's
+	}
+	if json.Unmarshal([]byte(out.Stdout), &answer) == nil {
+		log = out.Stderr
+		for _, entry := range answer.Log {
+			log += "\n" + entry.Level + " " + entry.Message
+		}
+		log = cmp.Or(answer.Message, log)
+	}
+	const most = 3
+	from := complaint.FindStringIndex(log)
+	if from != nil {
+		log = log[from[0]:]
+	}
+	lines := slices.DeleteFunc(strings.Split(log, "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	if from == nil && answer.Message == "" {
+		lines = lines[max(0, len(lines)-most):]
+	}
+	lines = lines[:min(most, len(lines))]
+	return strings.TrimSuffix(strings.Join(strings.Fields(strings.Join(lines, " ")), " "), " Current channels:")
 }
