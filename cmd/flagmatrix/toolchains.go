@@ -78,7 +78,7 @@ folder, or by all its packages as they are listed. Either may be a glob.`,
 				fmt.Fprintf(cmd.OutOrStdout(), "%s %s (%s), in %s\n", done, strings.Join(e.Specs, " "), wording.Bytes(size), e.Prefix)
 			}
 			if !dryRun {
-				fmt.Fprintln(cmd.OutOrStdout(), "The installer's cache still holds the packages: micromamba clean --all frees that space.")
+				fmt.Fprintf(cmd.OutOrStdout(), "The installer's cache still holds the packages: %s frees that space.\n", conda.CleanCommand())
 			}
 			return nil
 		},
@@ -87,24 +87,28 @@ folder, or by all its packages as they are listed. Either may be a glob.`,
 	return cmd
 }
 
-// environmentsNamed gives none if any name is wrong.
+// environmentsNamed gives none if any name is wrong. A name that is an environment's own, as gcc=12.* may be, is no glob.
 func environmentsNamed(names []string) ([]conda.Environment, error) {
-	isNamed := func(e conda.Environment, name string) bool {
-		folder, _ := filepath.Abs(name) // on an error it is no environment's
-		return folder == e.Prefix || slices.ContainsFunc([]string{filepath.Base(e.Prefix), strings.Join(e.Specs, " ")}, func(own string) bool {
-			matches, _ := path.Match(name, own) // a bad glob matches nothing
-			return matches || name == own
-		})
+	installed, chosen := conda.Installed(), map[string]bool{}
+	choose := func(matches func(own string) bool) (found bool) {
+		for _, e := range installed {
+			if slices.ContainsFunc([]string{e.Prefix, filepath.Base(e.Prefix), strings.Join(e.Specs, " ")}, matches) {
+				chosen[e.Prefix], found = true, true
+			}
+		}
+		return found
 	}
-	installed := conda.Installed()
 	for _, name := range names {
-		if !slices.ContainsFunc(installed, func(e conda.Environment) bool { return isNamed(e, name) }) {
+		folder, _ := filepath.Abs(name) // on an error it is no environment's
+		found := name != "" && (choose(func(own string) bool { return own == name || own == folder }) || choose(func(own string) bool {
+			matches, _ := path.Match(name, own) // a bad glob matches nothing
+			return matches
+		}))
+		if !found {
 			return nil, fmt.Errorf("%q is no environment that flagmatrix installed, so nothing was removed; flagmatrix toolchains lists them", name)
 		}
 	}
-	return slices.DeleteFunc(installed, func(e conda.Environment) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return isNamed(e, name) })
-	}), nil
+	return slices.DeleteFunc(installed, func(e conda.Environment) bool { return !chosen[e.Prefix] }), nil
 }
 
 // place is PATH, or one conda environment.

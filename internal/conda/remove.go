@@ -1,7 +1,9 @@
 package conda
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -36,5 +38,14 @@ func (e Environment) Remove(ctx context.Context, progress io.Writer) error {
 			return err
 		}
 	}
-	return os.RemoveAll(e.Prefix)
+	if err := os.RemoveAll(e.Prefix); err != nil {
+		return fmt.Errorf("%w; the rest of %s is no longer listed, so delete that folder yourself", err, e.Prefix)
+	}
+	return nil
+}
+
+// CleanCommand empties the installer's cache of packages.
+func CleanCommand() string {
+	installer, _ := findInstaller() // it may be gone since
+	return filepath.Base(cmp.Or(installer, "micromamba")) + " clean --all"
 }
