@@ -71,6 +71,19 @@ func compare(a, b *Result, tolerance float64) []difference {
 		d.add(OtherChange, "reference, so the two are not ranked", a.Reference, b.Reference)
 		return d.list
 	}
+	if b.sameButForEvidence(a) {
+		d.budget(a.Budget, b.Budget)
+		d.basis(a, b)
+		if len(d.list) == 0 && a.versionWords() != b.versionWords() {
+			d.add(OtherChange, "figures, only because "+b.evidenceGap(a), a.versionWords(), b.versionWords())
+		}
+		d.instructions(a, b)
+		return d.list
+	}
+	if unevenBounds(a, b) { // the envelopes are alike
+		a, b = new(*a), new(*b)
+		a.Precision, b.Precision = nil, nil
+	}
 	ranking := verdict.Rank(a.Precision, b.Precision)
 	// Both words say only that it is not correctly rounded. The precision says how far.
 	byPrecision := a.Precision != nil && b.Precision != nil && a.inexact() && b.inexact()
@@ -91,12 +104,12 @@ func compare(a, b *Result, tolerance float64) []difference {
 		}
 		d.add(kind, "promise", string(old), string(now))
 	}
-	if a.Basis != b.Basis {
-		d.add(worseIf(rank(verdict.Bases, b.Basis) > rank(verdict.Bases, a.Basis)), "basis", cmp.Or(string(a.Basis), "none"), cmp.Or(string(b.Basis), "none"))
-	}
+	d.basis(a, b)
 	switch {
 	case a.Measured != nil && b.Measured != nil && a.Precision != nil && b.Precision != nil:
 		d.unranked(a, b, ranking)
+		d.modes(a, b, ranking)
+	case reclassed(a, b):
 	case a.Measured != nil && b.Measured != nil:
 		d.errors(a, b)
 		d.counts(a.Measured, b.Measured)
@@ -106,11 +119,31 @@ func compare(a, b *Result, tolerance float64) []difference {
 	if a.Reference != b.Reference && a.Reference != "" && b.Reference != "" {
 		d.add(OtherChange, "reference", a.Reference, b.Reference)
 	}
+	d.instructions(a, b)
+	return d.list
+}
+
+func (d *differences) instructions(a, b *Result) {
 	if gone, come := absent(a.Instructions, b.Instructions), absent(b.Instructions, a.Instructions); len(gone)+len(come) > 0 {
 		d.list = append(d.list, difference{OtherChange, "instructions: " + joinPresent("; ",
 			labelled("now ", joinSome(come, "and", 8)), labelled("no longer ", joinSome(gone, "and", 8)))})
 	}
-	return d.list
+}
+
+const basisReason = "basis"
+
+func (d *differences) basis(a, b *Result) {
+	if a.Basis != b.Basis {
+		d.add(worseIf(rank(verdict.Bases, b.Basis) > rank(verdict.Bases, a.Basis)), basisReason, cmp.Or(string(a.Basis), "none"), cmp.Or(string(b.Basis), "none"))
+	}
+}
+
+// reclassed reports whether the same code has as many wrong results as in a report from before
+// precision was measured, which took some for flushed that are not.
+func reclassed(a, b *Result) bool {
+	m, n := a.figures(), b.figures()
+	return (a.Precision == nil) != (b.Precision == nil) && a.sameCode(b) && m.Flushed != n.Flushed && m.Open+n.Open == 0 && m.Undecided == n.Undecided &&
+		m.Misrounded+m.Flushed+m.Special == n.Misrounded+n.Flushed+n.Special
 }
 
 func (r *Result) inexact() bool {

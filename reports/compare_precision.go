@@ -117,6 +117,51 @@ func (d *differences) unranked(a, b *Result, ranking verdict.Ranking) {
 	d.undecided(a.Measured, b.Measured)
 }
 
+// modes lists what changed for a loop alone, or for a single call. The other figures take each input's
+// worse result, and so hide it. Where they are ranked, that tells.
+func (d *differences) modes(a, b *Result, ranking verdict.Ranking) {
+	p, q := a.Precision, b.Precision
+	if len(ranking.Differences) > 0 || p.All.Open+q.All.Open > 0 {
+		return
+	}
+	for _, mode := range []verdict.Mode{verdict.InLoop, verdict.OneAtATime} {
+		if old, now := wrongIn(p, mode), wrongIn(q, mode); (old == 0) != (now == 0) && cmp.Or(p.Modes, q.Modes) != nil {
+			d.add(worseIf(old == 0), b.says("inputs with a wrong result ")+mode.Words(), thousands(old), thousands(now))
+			return
+		}
+	}
+	for _, now := range q.Edges {
+		for _, old := range p.Edges {
+			switch was, is := confinedTo(old), confinedTo(now); {
+			case old.Text != now.Text || was == is:
+			case was == "":
+				d.list = append(d.list, difference{Improvement, `"` + now.Text + `" now holds ` + is})
+			default:
+				d.list = append(d.list, difference{Regression, `"` + now.Text + `" held ` + was + ", and now holds " + cmp.Or(is, "in a loop and one at a time")})
+			}
+		}
+	}
+}
+
+// wrongIn counts a mode's wrong results, but for the flushed ones.
+func wrongIn(p *Precision, mode verdict.Mode) uint64 {
+	switch {
+	case p.Modes == nil:
+		return p.All.Wrong - p.All.Flushed
+	case mode == verdict.InLoop:
+		return p.Modes.Loop.All.Wrong
+	}
+	return p.Modes.Single.All.Wrong
+}
+
+// confinedTo is empty for an edge that both modes have, be it in part.
+func confinedTo(e verdict.Edge) string {
+	if e.Partly {
+		return ""
+	}
+	return labelled("only ", e.Only.Words())
+}
+
 // precisionNotes say where two precisions are not quite alike.
 func precisionNotes(a, b *Result, where string) []string {
 	p, q := a.Precision, b.Precision

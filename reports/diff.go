@@ -259,6 +259,9 @@ func circumstances(a, b *Result) []string {
 			where, cmp.Or(a.Device, "none"), cmp.Or(b.Device, "none")))
 	}
 	notes = slices.Concat(notes, modelChange(a, b, where), precisionNotes(a, b, where))
+	if a.Basis == b.Basis && !b.repeats(a) && b.doubtSince(a) != "" {
+		notes = append(notes, fmt.Sprintf("For %s under %s, a change may be only because %s.", b.Probe, where, b.doubtSince(a)))
+	}
 	if old, now := a.question().flags, b.question().flags; old != now {
 		notes = append(notes, fmt.Sprintf("The flags changed for %s: from %s to %s.", where, cmp.Or(old, "none"), cmp.Or(now, "none")))
 	}

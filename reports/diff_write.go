@@ -34,8 +34,11 @@ func (c *Changes) headline() string {
 	if n := len(kinds[Regression]); n > 0 {
 		tally[0] = count(n, "regression")
 	}
-	if c.Tolerance > 0 {
-		tally[0] += " beyond a tolerance of " + strconv.FormatFloat(c.Tolerance, 'g', -1, 64) + " ULP"
+	// A regression need not be beyond the tolerance, which excuses no lost verdict.
+	if tolerance := "a tolerance of " + strconv.FormatFloat(c.Tolerance, 'g', -1, 64) + " ULP"; c.Tolerance > 0 && c.Regressed() {
+		tally[0] += " that " + tolerance + " does not excuse"
+	} else if c.Tolerance > 0 {
+		tally[0] += " beyond " + tolerance
 	}
 	if n := len(kinds[Improvement]); n > 0 {
 		tally = append(tally, count(n, "improvement"))
@@ -61,6 +64,9 @@ func (c *Changes) lead() string {
 	}
 	r := first.result()
 	how := map[ChangeKind]string{Regression: "is worse", Improvement: "is better"}[first.Kind]
+	if first.deciding == 1 && strings.HasPrefix(first.Reasons[0], basisReason+":") {
+		how = map[ChangeKind]string{Regression: "has weaker evidence", Improvement: "has stronger evidence"}[first.Kind]
+	}
 	return fullStop(fmt.Sprintf("%s under %s%s %s: %s", r.Probe, r.Toolchain, labelled(" on ", r.Target), how, shorten(strings.Join(reasons, "; "), 400)))
 }
 

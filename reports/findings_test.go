@@ -68,12 +68,12 @@ func TestFindings(t *testing.T) {
 		{"versions, in their order", "changed-in-version",
 			[]Result{at("10.1", flushes), at("9.2", correct), at("11", flushes), at("9.1", correct), at("13", correct),
 				notOK("cc@12", "cpu", "", "div.f32", verdict.Missing, "no")},
-			[]string{`The answer first changes at cc@10.1, to "flushes" from "correct" at cc@9.2, and so becomes less precise: div.f32 under cc@10.1 on cpu.`,
-				`The answer changes again at cc@13, to "correct" from "flushes" at cc@11, and so becomes more precise: div.f32 under cc@13 on cpu.`}},
+			[]string{`The answer changes between cc@9.2 and cc@10.1, from "correct" to "flushes", and so becomes less precise: div.f32 under cc@10.1 on cpu.`,
+				`The answer changes between cc@11 and cc@13, from "flushes" to "correct", and so becomes more precise: div.f32 under cc@13 on cpu.`}},
 		{"another count of special inputs", "changed-in-version",
 			[]Result{with(at("1", misrounds), func(r *Result) { r.Special = 300 }), with(at("2", misrounds), func(r *Result) { r.Special = 310 })}, nil},
 		{"a flag that a version lacks", "changed-in-version", []Result{notOK("cc@1", "cpu", "", "div.f32", verdict.Rejected, "no"), at("2", correct)},
-			[]string{`The answer first changes at cc@2, to "correct" from "rejected" at cc@1: div.f32 under cc@2 on cpu.`}},
+			[]string{`The answer changes between cc@1 and cc@2, from "rejected" to "correct": div.f32 under cc@2 on cpu.`}},
 	} {
 		if got := messagesOf(c.kind, c.results...); !slices.Equal(got, c.want) {
 			t.Errorf("%s:\ngot  %q\nwant %q", c.name, got, c.want)

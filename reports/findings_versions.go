@@ -8,31 +8,34 @@ import (
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 )
 
-// versionChanges names each version at which an answer differs from the one before.
+// versionChanges names both sides of each change. The versions between them may not have been run.
 func (s *study) versionChanges() []string {
-	type finding struct{ changes, earlier, later, how, by string }
+	type finding struct{ earlier, later, how, by, doubt string }
 	var same groups[finding, int]
 	for _, series := range allSeries(s.results) {
 		for _, line := range series.lines {
-			changes := "first changes"
 			for older, newer := range line.steps(s.results) {
 				a, b := &s.results[older], &s.results[newer]
 				if !b.isNewsAfter(a) {
 					continue
 				}
 				was, is := a.answerBeside(b), b.answerBeside(a)
-				how := "to " + is + " from " + was + " at " + a.Toolchain
+				how := "from " + was + " to " + is
 				if was == is {
-					how = "where it is " + is + " as at " + a.Toolchain + ", but " + b.detailSince(a)
+					how = "where it stays " + is + ", but " + b.detailSince(a)
 				}
-				same.add(finding{changes, a.Toolchain, b.Toolchain, how, morePrecise[b.standing(a)]}, newer)
-				changes = "changes again"
+				k := finding{a.Toolchain, b.Toolchain, how, morePrecise[b.standing(a)], b.doubtSince(a)}
+				if k.doubt != "" {
+					k.by = ""
+				}
+				same.add(k, newer)
 			}
 		}
 	}
 	var messages []string
 	for k, results := range same.all {
-		messages = append(messages, fmt.Sprintf("The answer %s at %s, %s%s: %s.", k.changes, k.later, k.how, labelled(", and so becomes ", k.by), s.scope(results, 20)))
+		messages = append(messages, fmt.Sprintf("The answer changes between %s and %s, %s%s%s: %s.", k.earlier, k.later, k.how,
+			labelled(", and so becomes ", k.by), labelled(", which may be only because ", k.doubt), s.scope(results, 20)))
 	}
 	return messages
 }
@@ -46,18 +49,28 @@ func (r *Result) isNewsAfter(earlier *Result) bool {
 		return true
 	}
 	if p, q := earlier.Precision, r.Precision; p != nil && q != nil {
-		return len(verdict.Rank(p, q).Differences) > 0 || !slices.Equal(p.Liberties, q.Liberties)
+		var d differences
+		ranking := verdict.Rank(p, q)
+		d.modes(earlier, r, ranking)
+		return len(ranking.Differences)+len(d.list) > 0 || !slices.Equal(p.Liberties, q.Liberties)
+	}
+	if !r.ran() || !earlier.ran() {
+		return !r.repeats(earlier)
 	}
 	e, f := earlier.precision().All, r.precision().All
 	return r.Basis == earlier.Basis && verdict.Exceeds(max(e.Largest(), f.Largest()), min(e.Largest(), f.Largest()))
 }
 
-// answerBeside gives a result's verdict, and adds its promise or its figures if
-// the verdict alone does not tell it from other. The edges that both have are left out.
+// answerBeside gives a result's verdict, and adds its promise or its figures if the verdict alone
+// does not tell it from other. Of its edges it has only flushing, since the tables have the rest.
 func (r *Result) answerBeside(other *Result) string {
 	var detail string
-	_, _, shared := other.PrecisionWords()
-	switch figures := strings.Join(absent(r.errorWords(), shared), ", "); {
+	_, _, edges := r.PrecisionWords()
+	_, _, others := other.PrecisionWords()
+	edges = slices.DeleteFunc(edges, func(edge string) bool {
+		return strings.HasPrefix(edge, flushesSubnormals) && !slices.Contains(others, edge)
+	})
+	switch figures := strings.Join(absent(r.errorWords(), edges), ", "); {
 	case r.Status != verdict.OK:
 	case r.word() != other.word(): // approximate may be better or worse than misrounds
 		detail = figures

@@ -116,8 +116,9 @@ func (d distinctNames) of(name string) string {
 // writeDiffJUnit has a case for each result, changed or not, so that the tests are the same from run to run.
 func writeDiffJUnit(w *bufio.Writer, c *Changes, _ Style) error {
 	var cases []junitCase
+	name := c.testNames()
 	for _, change := range c.Changes {
-		test := junitCase{Name: change.result().name(), Output: string(change.Kind) + ": " + strings.Join(change.explanation(), "\n")}
+		test := junitCase{Name: name(change.result()), Output: string(change.Kind) + ": " + strings.Join(change.explanation(), "\n")}
 		if change.Kind == Regression {
 			test.Failure, test.Output = junitSaying(change.Reasons[0], test.Output), ""
 		} else if !change.result().answered() {
@@ -126,7 +127,7 @@ func writeDiffJUnit(w *bufio.Writer, c *Changes, _ Style) error {
 		cases = append(cases, test)
 	}
 	for _, r := range c.same {
-		test := junitCase{Name: r.name()}
+		test := junitCase{Name: name(r)}
 		if !r.answered() {
 			test.Skipped = junitSaying("it has no answer in either report: "+r.word(), "")
 		}
@@ -140,6 +141,29 @@ func writeDiffJUnit(w *bufio.Writer, c *Changes, _ Style) error {
 	suites := junitSuites{junitCounts: junitCounts{Name: "flagmatrix"}}
 	suites.add("does not regress", cases)
 	return suites.write(w)
+}
+
+// testNames leaves out the version of a toolchain that has only one, so that a test outlives the upgrade that it checks.
+func (c *Changes) testNames() func(*Result) string {
+	results := slices.Clone(c.same)
+	for _, change := range c.Changes {
+		if change.New != nil {
+			results = append(results, change.New)
+		}
+	}
+	first, several := map[string]string{}, map[string]bool{}
+	for _, r := range results {
+		name, _ := splitVersion(r.Toolchain)
+		first[name] = cmp.Or(first[name], r.Toolchain)
+		several[name] = several[name] || first[name] != r.Toolchain
+	}
+	return func(r *Result) string {
+		if name, _ := splitVersion(r.Toolchain); !several[name] {
+			r = new(*r)
+			r.Toolchain = name
+		}
+		return r.name()
+	}
 }
 
 func (s *junitSuites) write(w *bufio.Writer) error {

@@ -3,7 +3,6 @@ package reports
 import (
 	"cmp"
 	"iter"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -46,7 +45,9 @@ type timeline struct {
 }
 
 // allSeries has a series for each toolchain and target with two versions or more.
-func allSeries(results []Result) []series {
+func allSeries(results []Result) []series { return seriesBy(results, release.Compare) }
+
+func seriesBy(results []Result, order func(a, b string) int) []series {
 	// A default target differs between versions, and is not known for one that is missing.
 	targetOf, severalTargets := map[string]string{}, map[string]bool{}
 	for i := range results {
@@ -67,14 +68,14 @@ func allSeries(results []Result) []series {
 	}
 	var all []series
 	for key, indexes := range members.all {
-		if s := newSeries(key[0], results, indexes); len(s.versions) > 1 {
+		if s := newSeries(key[0], results, indexes, order); len(s.versions) > 1 {
 			all = append(all, s)
 		}
 	}
 	return all
 }
 
-func newSeries(name string, results []Result, indexes []int) series {
+func newSeries(name string, results []Result, indexes []int, order func(a, b string) int) series {
 	var versions groups[string, int]
 	holder, shared := map[string]string{}, map[string]bool{}
 	for _, i := range indexes {
@@ -84,7 +85,7 @@ func newSeries(name string, results []Result, indexes []int) series {
 		shared[flags] = shared[flags] || cmp.Or(holder[flags], version) != version
 		holder[flags] = version
 	}
-	s := series{name: name, versions: slices.SortedStableFunc(slices.Values(versions.keys), release.Compare)}
+	s := series{name: name, versions: slices.SortedStableFunc(slices.Values(versions.keys), order)}
 	place := map[[2]string]int{}
 	for column, version := range s.versions {
 		for _, i := range versions.values[version] {
@@ -171,29 +172,21 @@ func (r *Result) ChangeSince(earlier *Result) (change string, ok bool) {
 	if change = "from " + was + " to " + is; was == is {
 		change = "it stays " + is + ", but " + r.detailSince(earlier)
 	}
-	if r.Basis != earlier.Basis && r.Basis != "" && earlier.Basis != "" {
-		change += ", which may be only because the basis went from " + string(earlier.Basis) + " to " + string(r.Basis)
-	} else if r.modelled() != earlier.modelled() && r.figures().Open+earlier.figures().Open > 0 {
-		change += ", which may be only because the model of the GPU covers one and not the other"
-	}
-	return change, true
+	return change + labelled(", which may be only because ", r.doubtSince(earlier)), true
 }
 
 // repeats reports whether r is the same answer as another version's.
 func (r *Result) repeats(other *Result) bool {
-	sameWords := r.word() == other.word() && r.Promise == other.Promise
 	switch {
-	case r.Precision == nil || other.Precision == nil:
-		return sameWords
-	case r.Basis == verdict.Emulated && other.Basis == verdict.Emulated && r.modelGaps() != other.modelGaps():
-		// The model is not confirmed for every ptxas, which is no change of the compiler's. So the code or the envelope decides.
-		return r.Code != nil && other.Code != nil && r.Code.Digest != "" && r.Code.Digest == other.Code.Digest ||
-			sameWords && reflect.DeepEqual(r.Measured, other.Measured)
+	case r.sameButForEvidence(other):
+		return true
+	case r.word() != other.word() || r.Promise != other.Promise:
+		return false
+	case r.Precision == nil || other.Precision == nil: // with no figures, other instructions may mean other errors
+		return r.Status != verdict.OK || r.settled() || sameSet(r.Instructions, other.Instructions)
 	}
-	return sameWords && verdict.Figures(r.Precision) == verdict.Figures(other.Precision)
+	return r.sameFigures(other)
 }
-
-func (r *Result) modelGaps() string { return strings.Join(cmp.Or(r.Model, &Model{}).Gaps, "\n") }
 
 // versionWords is one side of a change.
 func (r *Result) versionWords() string {
@@ -201,14 +194,23 @@ func (r *Result) versionWords() string {
 	if _, ordinary := r.lead(); ordinary && strings.HasSuffix(figure, " ULP") {
 		figure += " on ordinary inputs"
 	}
-	return `"` + joinPresent(", ", append(slices.Compact([]string{r.headline(), figure}), rate, r.budgetWords())...) + `"`
+	words := slices.Compact([]string{r.headline(), figure})
+	if words[0] == string(verdict.Flushes) {
+		words[0] = flushesSubnormals
+	}
+	return `"` + joinPresent(", ", append(words, rate, r.budgetWords())...) + `"`
 }
 
 // detailSince tells apart two results whose cells read the same.
 func (r *Result) detailSince(earlier *Result) string {
 	for _, d := range compare(earlier, r, 0) {
-		if what, values, found := strings.Cut(d.reason, ": "); found && strings.Contains(values, " -> ") {
+		switch what, values, found := strings.Cut(d.reason, ": "); {
+		case !found:
+			return d.reason
+		case strings.Contains(values, " -> "):
 			return "with a change in " + what + ", from " + strings.Replace(values, " -> ", " to ", 1)
+		case what == "instructions" && (r.Precision == nil || earlier.Precision == nil):
+			return "with other instructions: " + values
 		}
 	}
 	return "some results differ"

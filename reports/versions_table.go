@@ -21,16 +21,20 @@ type versionTable struct {
 
 type versionRow struct {
 	Headings []string
-	cells    []cell
+	Cells    []versionCell
 }
 
-// Cells is for the page.
-func (r versionRow) Cells() (texts []string) {
-	for _, c := range r.cells {
-		texts = append(texts, cmp.Or(joinPresent("; ", c.text, c.cost), "-"))
-	}
-	return texts
+type versionCell struct {
+	cell
+	// Changed is set if the answer is not that of the last version that has one.
+	Changed bool
 }
+
+// Text is for the page.
+func (c versionCell) Text() string { return cmp.Or(c.text, "-") }
+
+// Word is its verdict or status, for the page.
+func (c versionCell) Word() string { return c.word }
 
 // isHistory reports whether a report is one answer about several versions.
 func (r *Report) isHistory() bool { return r.isAnswer() && len(allSeries(r.Results)) > 0 }
@@ -38,7 +42,11 @@ func (r *Report) isHistory() bool { return r.isAnswer() && len(allSeries(r.Resul
 // versionTables has the rows that change, or for history all. It also gives the grids that the tables leave to be shown.
 func (l *layout) versionTables() (tables []versionTable, rest []*grid) {
 	folded := map[*grid]bool{}
-	for _, s := range allSeries(l.results) {
+	all := allSeries(l.results)
+	if l.report.isHistory() { // its versions are in order, whatever their names
+		all = seriesBy(l.results, func(_, _ string) int { return 0 })
+	}
+	for _, s := range all {
 		var grids groups[*grid, int]
 		for column := range s.versions {
 			for _, line := range s.lines {
@@ -88,28 +96,38 @@ func (l *layout) versionTable(s series, grids []*grid) versionTable {
 
 	var steady, uncompared int
 	var details []string
+	var unevenly groups[string, string]
 	everyRow := l.report.isHistory()
 	for _, line := range s.lines {
-		changed, compared := false, false
+		changed, compared := map[int]bool{}, false
+		var gaps []string
 		for older, newer := range line.steps(l.results) {
 			a, b := &l.results[older], &l.results[newer]
 			change, _ := b.ChangeSince(a)
-			changed, compared = changed || change != "", true
+			compared = true
+			if change != "" {
+				changed[newer] = true
+			}
 			if change != "" && a.brief() == b.brief() && !everyRow {
 				details = append(details, b.name()+": "+change+".")
-			} else if change == "" && a.brief() != b.brief() && a.modelGaps() != b.modelGaps() && everyRow {
-				details = append(details, fmt.Sprintf("%s reads differently under %s and %s only because the model of the GPU covers more of one.", b.Probe, a.Toolchain, b.Toolchain))
+			} else if change == "" && a.versionWords() != b.versionWords() && b.evidenceGap(a) != "" {
+				gaps = append(gaps, fmt.Sprintf("%s and %s differ only because %s", a.Toolchain, b.Toolchain, b.evidenceGap(a)))
 			}
 		}
 		switch {
-		case changed || everyRow:
+		case len(changed) > 0 || everyRow:
+			for _, gap := range gaps {
+				if !slices.Contains(unevenly.values[gap], line.probe) {
+					unevenly.add(gap, line.probe)
+				}
+			}
 			row := versionRow{Headings: []string{line.probe, line.flags}[:len(t.Head)-len(s.versions)]}
 			for _, i := range line.results {
 				var c cell
 				if i >= 0 {
 					c = cell{cells.cellText(&l.results[i], marks), "", l.results[i].word()}
 				}
-				row.cells = append(row.cells, c)
+				row.Cells = append(row.Cells, versionCell{c, changed[i]})
 			}
 			t.Rows = append(t.Rows, row)
 		case compared:
@@ -126,6 +144,9 @@ func (l *layout) versionTable(s series, grids []*grid) versionTable {
 	if uncompared > 0 {
 		t.Remarks = append(t.Remarks, fmt.Sprintf("Not compared: %s with an answer from fewer than two versions.", count(uncompared, "row")))
 	}
+	for gap, probes := range unevenly.all {
+		details = append(details, "For "+joinSome(probes, "and", 8)+", "+gap+".")
+	}
 	t.Remarks = append(t.Remarks, firstFew(details, textNotes, moreLines)...)
 	for _, note := range cells.footnotes {
 		t.Remarks = append(t.Remarks, note.mark+" "+note.text)
@@ -139,21 +160,11 @@ func (t *terminal) versions(l *layout, verbose bool) []*grid {
 	tables, rest := l.versionTables()
 	for _, v := range tables {
 		t.heading(v.Title)
-		table := plain.Table{nil}
-		for _, heading := range v.Head {
-			table[0] = append(table[0], plain.Words(heading))
-		}
-		for _, row := range v.Rows {
-			var cells []plain.Cell
-			for _, heading := range row.Headings {
-				cells = append(cells, plain.Words(heading))
-			}
-			for _, c := range row.cells {
-				cells = append(cells, c.plain())
-			}
-			table = append(table, cells)
-		}
 		if len(v.Rows) > 0 {
+			table := v.plain(1)
+			if table.Parts(textWidth) > 1 { // each part repeats only the first column
+				table = v.plain(len(v.Rows[0].Headings))
+			}
 			t.table("", table)
 			t.gap()
 		}
@@ -165,7 +176,26 @@ func (t *terminal) versions(l *layout, verbose bool) []*grid {
 	return rest
 }
 
-// markdownVersions does the same for Markdown.
+// plain puts so many of each row's headings in the first column.
+func (v versionTable) plain(joined int) plain.Table {
+	headings := func(texts []string) (cells []plain.Cell) {
+		for _, text := range slices.Concat([]string{strings.Join(texts[:joined], ", ")}, texts[joined:]) {
+			cells = append(cells, plain.Words(text))
+		}
+		return cells
+	}
+	table := plain.Table{headings(v.Head)}
+	for _, row := range v.Rows {
+		cells := headings(row.Headings)
+		for _, c := range row.Cells {
+			cells = append(cells, c.plain())
+		}
+		table = append(table, cells)
+	}
+	return table
+}
+
+// markdownVersions is versions for Markdown.
 func markdownVersions(d *md.Document, l *layout) []*grid {
 	tables, rest := l.versionTables()
 	for _, v := range tables {
@@ -180,7 +210,7 @@ func markdownVersions(d *md.Document, l *layout) []*grid {
 			for _, text := range row.Headings {
 				cells = append(cells, md.Code(shorten(text, markdownItem)))
 			}
-			for _, c := range row.cells {
+			for _, c := range row.Cells {
 				cells = append(cells, c.markdown())
 			}
 			rows = append(rows, md.Row(cells...))

@@ -33,7 +33,7 @@ func diffCommand() *cobra.Command {
 		Short: "Show what changed between two reports",
 		Long: `Diff lists regressions, improvements and changed instructions. It exits 1 if there
 is a regression, and 2 if a report is partial, their inputs differ too much, or no
-result has an answer in both.`,
+result has an answer in both and none has regressed. A result that is gone has.`,
 		Example: `  flagmatrix diff last-release.json candidate.json --format markdown
   flagmatrix diff last-release.json candidate.json --tolerance 0.5 -o junit.xml`,
 		Args: cobra.ExactArgs(2),
