@@ -77,6 +77,9 @@ type Shelf [][]string
 // Versions expands the ranges of a list. It asks conda-forge only if there is one.
 func Versions(ctx context.Context, list, specs []string) (versions []string, shelf Shelf, err error) {
 	for _, item := range list {
+		if err := release.Misspelt(item); err != nil {
+			return nil, nil, err
+		}
 		r, isRange := release.ParseRange(item)
 		if !isRange {
 			versions = append(versions, item)

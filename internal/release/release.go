@@ -15,18 +15,21 @@ const Placeholder = "{version}"
 var (
 	dotted    = regexp.MustCompile(`^[0-9]+(\.[0-9]+)*$`)
 	numbered  = regexp.MustCompile(`^v?[0-9]+([-._+]|$)`)
+	candidate = regexp.MustCompile(`(?i)[-._]?(alpha|beta|dev|pre|rc)`)
+	rangeLike = regexp.MustCompile(`^[0-9. ]*[0-9] *\.\.[0-9. ]*$|^ *\.\.[0-9. ]*[0-9]$`)
 	digitRuns = regexp.MustCompile(`[0-9]+`)
 )
 
 // Numbered tells a version such as 12.4 or 19-rc1 from a name such as trunk.
 func Numbered(version string) bool { return numbered.MatchString(version) }
 
-// Compare puts 9 before 10, and names after numbers. Names are equal, so a stable sort keeps their order.
+// Compare puts 9 before 10, 19-rc1 before 19, and names after numbers. Names are equal, so a stable sort keeps their order.
 func Compare(a, b string) int {
 	order := func(version string) string {
 		if !Numbered(version) {
 			return "~"
 		}
+		version = candidate.ReplaceAllString(version, "!$1") + "#" // both come before any other sign
 		return digitRuns.ReplaceAllStringFunc(version, func(digits string) string {
 			return strings.Repeat("0", max(20-len(digits), 0)) + digits
 		})
@@ -53,6 +56,14 @@ type Range struct{ From, To string }
 func ParseRange(text string) (r Range, ok bool) {
 	r.From, r.To, _ = strings.Cut(text, "..")
 	return r, dotted.MatchString(r.From) && dotted.MatchString(r.To)
+}
+
+// Misspelt refuses what is no range but is meant for one, such as 9.. or 9...15.
+func Misspelt(text string) error {
+	if _, ok := ParseRange(text); !ok && rangeLike.MatchString(text) {
+		return fmt.Errorf("%q is no range: write both its ends with two dots between, as in 9..15 or 12.0..13.2", text)
+	}
+	return nil
 }
 
 func (r Range) String() string { return r.From + ".." + r.To }

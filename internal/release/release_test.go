@@ -22,14 +22,19 @@ func TestRanges(t *testing.T) {
 			t.Errorf("%s is taken for a range", text)
 		}
 	}
+	for text, misspelt := range map[string]bool{"9..": true, "..9": true, "9...15": true, "9 .. 15": true, "9..12..15": true, "9..15": false, "../9": false, "..": false, "9.1": false} {
+		if (Misspelt(text) != nil) != misspelt {
+			t.Errorf("%s: %v", text, Misspelt(text))
+		}
+	}
 	if (Range{"10", "9"}).Check() == nil {
 		t.Error("10..9 is not refused")
 	}
 }
 
 func TestNamesKeepTheirOrderAfterNumbers(t *testing.T) {
-	got := slices.SortedStableFunc(slices.Values(strings.Fields("old 10.1 new 9.2 9")), Compare)
-	if want := strings.Fields("9 9.2 10.1 old new"); !slices.Equal(got, want) {
+	got := slices.SortedStableFunc(slices.Values(strings.Fields("old 10.1 new 9.2 9 10.1-rc10 10.1-rc2 9-1 10.1.beta1")), Compare)
+	if want := strings.Fields("9 9-1 9.2 10.1.beta1 10.1-rc2 10.1-rc10 10.1 old new"); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -75,7 +75,7 @@ func NewHistory(ctx context.Context, line *Question, argv []string, given matrix
 		h.versions = append(h.versions, &version{Question: q, label: label})
 	}
 	if len(h.versions) < 2 {
-		return nil, fmt.Errorf("history needs two versions or more, and --versions %s gives only %s", strings.Join(list, ","), labels[0])
+		return nil, fmt.Errorf("history needs two versions or more, as in 14,19 or 9..15, and --versions %s gives only %q", strings.Join(list, ","), labels[0])
 	}
 	h.noteAbsentEnds(list, labels)
 	return h, nil

@@ -55,7 +55,8 @@ func (h *History) report(o matrix.Options, partial bool) *reports.Report {
 			report.Results = append(report.Results, r)
 		}
 	}
-	report.Findings = reports.Findings(report.Results)
+	// The boundaries tell the changes, and go by the budget and by the order given.
+	report.Findings = slices.DeleteFunc(reports.Findings(report.Results), func(f reports.Finding) bool { return f.Kind == "changed-in-version" })
 
 	var changed, steady, unanswered telling
 	var sides, notes []string
@@ -75,6 +76,9 @@ func (h *History) report(o matrix.Options, partial bool) *reports.Report {
 			text := change(a, b)
 			if text == "" {
 				continue
+			}
+			if report.Budget != nil {
+				text += "; the budget is to be " + report.Budget.String()
 			}
 			between := h.between(older, newer)
 			boundary := reports.Boundary{Probe: b.Probe, Last: older.label, First: newer.label, LastVersion: a.Version, FirstVersion: b.Version, Change: text}
@@ -198,19 +202,7 @@ func (h *History) steady(report *reports.Report, probe int, answered []*version)
 	for _, v := range answered {
 		numbers, results = append(numbers, v.number(probe)), append(results, v.result(probe))
 	}
-	r := results[0]
-	same := "the results are the same"
-	switch {
-	case r.Status != verdict.OK:
-		same = "each is " + string(r.Status)
-	case r.Budget != nil && r.Budget.Met:
-		same = "each is " + report.Budget.String()
-	case r.Budget != nil:
-		same = "none is " + report.Budget.String()
-	case slices.ContainsFunc(results, func(r *reports.Result) bool { return r.Precision == nil }):
-		same = "the verdict is the same"
-	}
-	text := fmt.Sprintf("No change was found for %%s in %s %s%s: %s", h.name, words.Join(numbers, "and"), h.conditions(report, results...), same)
+	text := fmt.Sprintf("No change was found for %%s in %s %s%s: %s", h.name, words.Join(numbers, "and"), h.conditions(report, results...), sameness(report.Budget, results))
 	rest := slices.DeleteFunc(slices.Clone(h.versions), func(v *version) bool { return slices.Contains(answered, v) })
 	if untried := slices.DeleteFunc(slices.Clone(rest), (*version).wasTried); len(untried) > 0 {
 		text += "; " + labelsOf(untried) + " " + wereNotTried(len(untried))
@@ -219,6 +211,30 @@ func (h *History) steady(report *reports.Report, probe int, answered []*version)
 		text += "; " + labelsOf(silent) + " gave no answer"
 	}
 	return text + "."
+}
+
+// sameness says what results that show no change have in common. It claims no more than was compared.
+func sameness(budget *reports.Budget, results []*reports.Result) string {
+	r := results[len(results)-1]
+	some := func(is func(*reports.Result) bool) bool { return slices.ContainsFunc(results, is) }
+	switch {
+	case r.Status != verdict.OK:
+		_, reason, _ := strings.Cut(refusal(r), ": ")
+		return "each is " + string(r.Status) + " (" + reason + ")"
+	case r.Budget != nil && r.Budget.Met:
+		return "each is " + budget.String()
+	case r.Budget != nil:
+		return "none is " + budget.String()
+	case some(func(r *reports.Result) bool { return r.Precision == nil }):
+		return "the verdict is the same"
+	case some(func(r *reports.Result) bool { return r.Precision.All.Open > 0 }):
+		return "the code or its bounds are the same"
+	case some(func(other *reports.Result) bool {
+		return verdict.Figures(other.Precision) != verdict.Figures(r.Precision)
+	}):
+		return "the code is the same"
+	}
+	return "every figure is the same"
 }
 
 func wereNotTried(n int) string {
