@@ -30,13 +30,30 @@ type SetAside struct {
 
 func (r *Report) isExploration() bool { return r.SetAside != nil }
 
+// passage is a line of a summary, with the list that follows it.
+type passage struct {
+	Text  string
+	Items []string
+}
+
+func passages(summary string) (all []passage) {
+	for line := range strings.SplitSeq(summary, "\n") {
+		if item, isItem := strings.CutPrefix(line, "- "); isItem && len(all) > 0 {
+			last := &all[len(all)-1]
+			last.Items = append(last.Items, item)
+		} else if line != "" {
+			all = append(all, passage{Text: line})
+		}
+	}
+	return all
+}
+
 // effects writes an exploration's summary: a sentence, then headings, each with its list.
 func (t *terminal) effects(summary string) {
-	for line := range strings.SplitSeq(summary, "\n") {
-		if item, isItem := strings.CutPrefix(line, "- "); isItem {
+	for _, p := range passages(summary) {
+		t.heading(p.Text)
+		for _, item := range p.Items {
 			t.hang("  - ", item, "")
-		} else {
-			t.heading(line)
 		}
 	}
 }

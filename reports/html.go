@@ -44,7 +44,8 @@ type page struct {
 
 	Title, Caveat, Score, Settings string
 	Conditions                     string
-	Lead, Opening                  []string
+	Lead                           []passage
+	Opening                        []string
 	Words                          []wordCount
 	Toolchains, Targets, Probes    []string
 	Versions                       []versionTable
@@ -114,7 +115,7 @@ func newPage(r *Report, l *layout) *page {
 		Policy: "default-src 'none'; style-src " + hash(pageCSS) + "; script-src " + hash(script),
 		Style:  template.CSS(pageCSS), Script: template.JS(script),
 		Caveat: r.caveat(), Settings: r.settings(), Findings: l.furtherFindings(true), Notes: r.Notes, Outcomes: r.outcomes(),
-		Lead: strings.FieldsFunc(r.Summary, func(c rune) bool { return c == '\n' }),
+		Lead: passages(r.Summary),
 	}
 	_, p.Exact = l.references()
 	p.Baseline = slices.ContainsFunc(r.Results, hasBaseline)

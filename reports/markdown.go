@@ -31,11 +31,15 @@ func writeMarkdown(w *bufio.Writer, r *Report, _ Style) error {
 	if title := md.Prose(shorten(r.Title, markdownItem)); title != "" {
 		lead = append(lead, "**"+title+"**\n\n")
 	}
-	for line := range strings.Lines(joinPresent("\n", r.Summary, score(outcomes))) {
+	for _, p := range passages(joinPresent("\n", r.Summary, score(outcomes))) {
 		// What follows a line's first sentence is detail.
-		first, rest := firstSentence(strings.TrimSpace(shorten(line, 4*markdownItem)))
+		first, rest := firstSentence(strings.TrimSpace(shorten(p.Text, 4*markdownItem)))
 		if first = md.Prose(first); first != "" {
 			lead = append(lead, "**"+first+"**"+labelled(" ", md.Prose(rest))+"\n\n")
+		}
+		if len(p.Items) > 0 {
+			lead = append(lead, markdownBullets(p.Items)...)
+			lead[len(lead)-1] += "\n"
 		}
 	}
 	d.Add(answer, "", 0.5, lead...)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,8 +32,9 @@ likeliest options first, and Ctrl-C prints what it has found so far.
 		RunE: e.explore,
 	}
 	e.register(cmd)
-	cmd.Flags().StringArrayVar(&e.patterns, "options", nil, "try only the compiler's options that match `GLOB`, such as '-f*'; repeatable")
+	cmd.Flags().StringArrayVar((*[]string)(&e.wanted), "options", nil, "try only the compiler's options that match `GLOB`, such as '-f*'; repeatable")
 	cmd.Flags().Lookup("dry-run").Usage = "list the options that would be tried, and compile nothing"
+	cmd.Flags().Lookup("inputs").Usage = "the `SET` of inputs: quick (the default), standard, exhaustive or a number"
 	withhold(cmd, "write a matrix with -o FILE.toml, and run that with it", "cost", "repro", "observed", "constants", "strict")
 	return cmd
 }
@@ -42,7 +42,7 @@ likeliest options first, and Ctrl-C prints what it has found so far.
 // exploring has the options of explore.
 type exploring struct {
 	asking
-	patterns []string
+	wanted triage.Wanted
 	// matrices are the files of -o that get a matrix, and no report.
 	matrices []string
 }
@@ -89,10 +89,8 @@ func (e *exploring) listOptions(cmd *cobra.Command, q *triage.Question) error {
 }
 
 func (e *exploring) checkOwn() error {
-	for _, pattern := range e.patterns {
-		if _, err := path.Match(pattern, ""); err != nil {
-			return fmt.Errorf("--options %q: %w", pattern, err)
-		}
+	if err := e.wanted.Check(); err != nil {
+		return err
 	}
 	isMatrix := func(file string) bool { return strings.EqualFold(filepath.Ext(file), ".toml") }
 	for _, file := range e.files {
@@ -106,11 +104,4 @@ func (e *exploring) checkOwn() error {
 	}
 	e.files = slices.DeleteFunc(e.files, isMatrix)
 	return nil
-}
-
-func (e *exploring) wanted(flag string) bool {
-	return len(e.patterns) == 0 || slices.ContainsFunc(e.patterns, func(pattern string) bool {
-		matches, _ := path.Match(pattern, flag) // checkOwn has seen that it is well formed
-		return matches
-	})
 }

@@ -72,13 +72,14 @@ func writeFound(path string, m matrix.Matrix, o matrix.Options, report *reports.
 		toolchain.Flags, toolchain.Axes = line, map[string][]string{"found": choices}
 		toolchains[t.Name] = toolchain
 	} else { // an axis would reach the link too
-		for i, choice := range choices {
+		for _, choice := range choices {
 			toolchain.CompileFlags = strings.TrimSpace(line + " " + choice)
-			toolchains[fmt.Sprintf("%s-%02d", t.Name, i)] = toolchain
+			toolchains[strings.TrimSpace(t.Name+" "+choice)] = toolchain
 		}
 	}
+	pasted := slices.Concat([]string{t.Name}, m.Toolchains[0].Flags, m.Toolchains[0].CompileFlags)
 	file := foundMatrix{
-		Title: strings.TrimSpace("What each flag that matters does to " + t.Name + " " + line), Inputs: report.Inputs,
+		Title: "What each flag that explore found does to " + shellwords.Quote(pasted), Inputs: report.Inputs,
 		Distribution: m.Distribution, Model: m.Model, Profile: absolute(m.Profile),
 		Toolchains: toolchains, Expressions: map[string]foundExpression{},
 	}
@@ -95,13 +96,33 @@ func writeFound(path string, m matrix.Matrix, o matrix.Options, report *reports.
 		file.Expressions[e.Name] = own
 	}
 	return replace(path, func(w io.Writer) error {
-		if len(o.At) > 0 || o.Domain != "" || len(o.Regions) > 0 {
-			fmt.Fprintln(w, "# These flags were found on chosen inputs. Give run the same --at, --domain or --region.")
+		if report.Partial {
+			fmt.Fprintln(w, "# The search was interrupted, so other flags may matter too.")
+		}
+		if chosen := inputOptions(o); len(chosen) > 0 {
+			fmt.Fprintln(w, "# To try the inputs on which these flags were found, give run:", strings.Join(strings.Fields(shellwords.Quote(chosen)), " "))
 		}
 		encoder := toml.NewEncoder(w)
 		encoder.Indent = ""
 		return encoder.Encode(file)
 	})
+}
+
+// inputOptions spells the options that chose the inputs, and that a matrix has no key for.
+func inputOptions(o matrix.Options) (options []string) {
+	for _, operands := range o.At {
+		options = append(options, "--at="+operands)
+	}
+	if o.Domain != "" {
+		options = append(options, "--domain="+o.Domain)
+	}
+	for _, region := range o.Regions {
+		options = append(options, "--region="+string(region))
+	}
+	if o.Seed != 0 {
+		options = append(options, fmt.Sprint("--seed=", o.Seed))
+	}
+	return options
 }
 
 // absolute leaves as it is a path that is empty, or that cannot be made so.

@@ -29,6 +29,7 @@ type exploration struct {
 	// Question is the line, moved to a folder of its own.
 	*Question
 	*roster
+	chosen Wanted
 	// options are those of one build, and progress is the user's.
 	options  matrix.Options
 	progress func(done float64, total int)
@@ -61,7 +62,7 @@ const (
 
 // Explore finds the wanted options that change a result when they are appended.
 // If ctx ends, it returns those found so far, together with ctx's error.
-func Explore(ctx context.Context, q *Question, o matrix.Options, wanted func(flag string) bool) (*reports.Report, error) {
+func Explore(ctx context.Context, q *Question, o matrix.Options, wanted Wanted) (*reports.Report, error) {
 	ctx, release := keep.With(ctx)
 	defer release()
 	q.Matrix.Inputs = cmp.Or(q.Matrix.Inputs, "quick")
@@ -72,7 +73,7 @@ func Explore(ctx context.Context, q *Question, o matrix.Options, wanted func(fla
 	if err != nil {
 		return nil, err
 	}
-	e := &exploration{options: o, progress: o.Progress, start: trial{line}, fates: map[string]fate{}, builtWith: map[string]trial{}}
+	e := &exploration{chosen: wanted, options: o, progress: o.Progress, start: trial{line}, fates: map[string]fate{}, builtWith: map[string]trial{}}
 	e.options.NoCache, e.options.RunTimeOnly, e.options.AllOrNone, e.options.Jobs, e.options.Progress = true, true, true, 1, nil
 	// A probe that the line cannot build would spoil every build.
 	e.options.Probes = nil
@@ -96,7 +97,7 @@ func Explore(ctx context.Context, q *Question, o matrix.Options, wanted func(fla
 	}
 	o.Timeout = e.options.Timeout // an option may hang the driver too
 	e.show("asking the compiler for its options", 0, 1)
-	if e.roster, err = moved.roster(ctx, o, line.Results[0], wanted); err != nil {
+	if e.roster, err = moved.roster(ctx, o, line.Results[0], wanted.has); err != nil {
 		return nil, err
 	}
 	if err = e.search(ctx); err != nil && (ctx.Err() == nil || e.tally().tried() == 0) {
@@ -111,7 +112,7 @@ func Explore(ctx context.Context, q *Question, o matrix.Options, wanted func(fla
 var errNoOption = errors.New("there is no option to try: the compiler lists none that matches")
 
 // ListOptions gives the flags that Explore would try. It compiles nothing.
-func ListOptions(ctx context.Context, q *Question, o matrix.Options, wanted func(flag string) bool) ([]string, error) {
+func ListOptions(ctx context.Context, q *Question, o matrix.Options, wanted Wanted) ([]string, error) {
 	cell, err := onlyCell(ctx, q, o)
 	if err != nil {
 		return nil, err
@@ -124,7 +125,7 @@ func ListOptions(ctx context.Context, q *Question, o matrix.Options, wanted func
 	}
 	defer cleanUp()
 	name, _ := language.Parse(q.Matrix.Toolchains[0].Language) // if none is given, the plan chooses
-	r, err := moved.roster(ctx, o, reports.Result{Language: string(name), Target: cell.Target}, wanted)
+	r, err := moved.roster(ctx, o, reports.Result{Language: string(name), Target: cell.Target}, wanted.has)
 	if err != nil {
 		return nil, err
 	}

@@ -7,74 +7,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/internal/words"
 	"github.com/flagmatrix/flagmatrix/reports"
 )
 
-// effect is one way in which options change the results.
-type effect struct {
-	reports.Effect
-	trial // of the first flag
-}
-
-// effects groups the flags found by their results: those that only gain precision first, then the narrowest.
-func (e *exploration) effects() (effects []effect) {
-	// The shortest flag is most often the one that the others imply.
-	for _, flag := range slices.SortedStableFunc(slices.Values(append(e.found(), e.joint...)), func(a, b string) int { return len(a) - len(b) }) {
-		t := e.builtWith[flag]
-		i := slices.IndexFunc(effects, func(known effect) bool { return outcomeOf(known.trial) == outcomeOf(t) })
-		if i < 0 {
-			i, effects = len(effects), append(effects, e.newEffect(t))
-		}
-		effects[i].Flags = append(effects[i].Flags, e.alike(flag)...)
+// heading stands above the effects of one direction.
+func (e *exploration) heading(direction string) string {
+	switch {
+	case direction == better:
+		return "More precise:"
+	case direction == worse:
+		return "Less precise:"
+	case e.start.every(func(r reports.Result) bool { return r.Baseline != nil }):
+		return "Different (a figure is the distance from the baseline build, which may be the less precise):"
 	}
-	slices.SortStableFunc(effects, func(a, b effect) int {
-		return cmp.Or(slices.Index(directions, a.Precision)-slices.Index(directions, b.Precision), len(a.Probes)-len(b.Probes))
-	})
-	return effects
-}
-
-// directions are the values of an Effect's Precision, and headings what the summary calls them.
-var (
-	directions = []string{"better", "worse", "mixed"}
-	headings   = map[string]string{"better": "More precise:", "worse": "Less precise:", "mixed": "Different, and not simply more or less precise:"}
-)
-
-func (e *exploration) newEffect(t trial) effect {
-	found := effect{trial: t}
-	found.Gained, found.Lost = libertyChanges(e.start, t)
-	// A result that only keeps more digits between steps, or fewer, departs from the code as written, or returns to it.
-	// That alone makes it neither less precise nor more.
-	onlyDigits := !slices.ContainsFunc(slices.Concat(found.Gained, found.Lost), func(l verdict.Liberty) bool { return l != verdict.Fuses && l != verdict.Widens })
-	var leads []verdict.Standing
-	for i, r := range t.Results {
-		if before := e.start.Results[i]; resultOf(r) != resultOf(before) {
-			found.Probes, leads = append(found.Probes, r.Probe), append(leads, standing(before, r).Lead())
-		}
-	}
-	switch better, worse := slices.Contains(leads, verdict.Better), slices.Contains(leads, verdict.Worse); {
-	case better == worse || onlyDigits && len(found.Gained)+len(found.Lost) > 0:
-		found.Precision = "mixed"
-	case better:
-		found.Precision = "better"
-	default:
-		found.Precision = "worse"
-	}
-	return found
-}
-
-// libertyChanges lists the liberties that some changed result has gained, and those that one has lost.
-func libertyChanges(before, after trial) (gained, lost []verdict.Liberty) {
-	for i, r := range after.Results {
-		old := before.Results[i]
-		if r.Precision == nil || old.Precision == nil || resultOf(r) == resultOf(old) {
-			continue
-		}
-		gained = append(gained, slices.DeleteFunc(slices.Clone(r.Precision.Liberties), func(l verdict.Liberty) bool { return Takes(old, l) })...)
-		lost = append(lost, slices.DeleteFunc(slices.Clone(old.Precision.Liberties), func(l verdict.Liberty) bool { return Takes(r, l) })...)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(gained))), slices.Compact(slices.Sorted(slices.Values(lost)))
+	return "Different, and not simply more or less precise:"
 }
 
 // report has the line's results, and those of each effect's first flag. asked is the line in its own folder.
@@ -85,7 +34,7 @@ func (e *exploration) report(asked *Question, line *reports.Report, interrupted 
 	var lines []string
 	for i, found := range effects {
 		if i == 0 || found.Precision != effects[i-1].Precision {
-			lines = append(lines, headings[found.Precision])
+			lines = append(lines, e.heading(found.Precision))
 		}
 		lines = append(lines, "- "+e.describe(found))
 		report.Answer, report.Effects = append(report.Answer, found.Flags...), append(report.Effects, found.Effect)
@@ -104,43 +53,97 @@ func (e *exploration) report(asked *Question, line *reports.Report, interrupted 
 	return &report
 }
 
-// lead is the first sentence. It names the probes, since an option may well change others.
+// lead is the first sentence. It says all that narrowed the search, since an option may well change what was not watched.
 func (e *exploration) lead(asked *Question, effects []effect, interrupted bool) string {
-	counts, better := e.tally(), 0
-	alone := counts[changing]
+	counts, first := e.tally(), e.start.Results[0]
+	opening := "Appended"
+	if left := counts[untried] + e.unasked; interrupted && left > 0 {
+		opening = "Interrupted with about " + words.Count(left, "option") + " to go: appended"
+	} else if interrupted {
+		opening = "Interrupted: appended"
+	}
+	clauses := []string{fmt.Sprintf("%s to %s, %s %s", opening, nameLine(first, asked.flags()), howManyChange(counts[changing], counts.tried()), e.watched(counts[changing] > 0))}
+	gains := 0
 	for _, found := range effects {
-		if found.Precision == "better" {
-			better += len(slices.DeleteFunc(slices.Clone(found.Flags), isJoint))
+		if found.Precision == better {
+			gains += len(slices.DeleteFunc(slices.Clone(found.Flags), isJoint))
 		}
 	}
-	first, subject := e.start.Results[0], words.Join(e.options.Probes, "or")
-	if n := len(e.options.Probes); n > 3 {
-		subject = fmt.Sprintf("%s of %d probes", cmp.Or(map[int]string{0: "any"}[alone], "one or more"), n)
-	} else if first.Own && n == 1 {
-		subject = "`" + first.Expression + "`"
-	}
-	what, verb := "results", "change"
-	if first.Measured == nil {
-		what = "verdict, read from code that was not run,"
-	}
-	if alone <= 1 {
-		verb = "changes"
-	}
-	lead := fmt.Sprintf("Appended to %s, %s of the %s tried %s the %s of %s", quoted(append([]string{first.Toolchain}, asked.flags()...)),
-		cmp.Or(map[int]string{0: "none"}[alone], words.Thousands(alone)), words.Count(counts.tried(), "option"), verb, what, subject)
-	if better > 0 {
-		lead += fmt.Sprintf(", %d of them for the better", better)
+	if gains > 0 && gains == counts[changing] {
+		clauses[0] += ", for the better"
+	} else if gains > 0 {
+		clauses[0] += fmt.Sprintf(", %d of them for the better", gains)
 	}
 	if len(e.joint) > 0 {
-		lead += "; some more do so together"
+		clauses = append(clauses, map[bool]string{true: "some more do so together", false: "but some do together"}[counts[changing] > 0])
+	}
+	if aside := counts.tried() - counts[quiet]; counts[changing] == 0 && aside > 0 {
+		clauses = append(clauses, words.Thousands(aside)+" gave no results to compare")
+	}
+	if first.Measured == nil {
+		clauses = append(clauses, "nothing was run, so only the verdicts read from the code were compared")
+	} else if first.Basis == verdict.Emulated {
+		clauses[0] += ", in emulation"
 	}
 	if !e.Listed {
-		lead += "; these were a fixed list of candidates, since this toolchain does not list its options"
+		clauses = append(clauses, "these were a fixed list of candidates, since this toolchain does not list its options")
 	}
-	if interrupted {
-		lead = "Interrupted. " + lead
+	if len(e.chosen) > 0 {
+		clauses = append(clauses, "only "+e.chosen.words()+" were tried")
 	}
-	return limited(lead, e.start.Results...)
+	return limited(strings.Join(clauses, "; "), e.start.Results...)
+}
+
+// nameLine says what the options were appended to, with a target that the flags do not show.
+func nameLine(r reports.Result, flags []string) string {
+	line := quoted(append([]string{r.Toolchain}, flags...))
+	if r.Language == string(kernel.OpenCL) { // the compiler builds only the host side
+		if line = "OpenCL's build options"; len(flags) > 0 {
+			line += " " + quoted(flags)
+		}
+		return line + " on " + cmp.Or(r.Platform, r.Device, r.Target)
+	}
+	if r.Target != "cpu" && !strings.Contains(line, r.Target) {
+		line += " for " + r.Target
+	}
+	return line
+}
+
+func howManyChange(changing, tried int) string {
+	switch {
+	case tried == 1 && changing == 0:
+		return "the one option tried does not change"
+	case tried == 1:
+		return "the one option tried changes"
+	}
+	verb := "change"
+	if changing <= 1 {
+		verb = "changes"
+	}
+	return fmt.Sprintf("%s of the %s tried %s", cmp.Or(map[int]string{0: "none"}[changing], words.Thousands(changing)), words.Count(tried, "option"), verb)
+}
+
+// watched names what was compared: which probes, and on which inputs, if the user chose them.
+func (e *exploration) watched(someChange bool) string {
+	first, subject := e.start.Results[0], words.Join(e.options.Probes, "or")
+	if n := len(e.options.Probes); n > 3 {
+		subject = fmt.Sprintf("%s of %d probes", map[bool]string{true: "one or more", false: "any"}[someChange], n)
+	} else if first.Own && n == 1 {
+		subject = e.start.subject(first)
+	}
+	switch o := e.options; {
+	case first.Measured == nil:
+		return "the verdict on " + subject
+	case len(o.At) > 0:
+		subject += " on the operands given"
+	case len(o.Regions) > 0 && o.Domain != "":
+		subject += " on " + words.Join(o.Regions, "or") + " inputs in " + o.Domain
+	case len(o.Regions) > 0:
+		subject += " on " + words.Join(o.Regions, "or") + " inputs"
+	case o.Domain != "":
+		subject += " on inputs in " + o.Domain
+	}
+	return "the results of " + subject
 }
 
 // isJoint reports whether an entry of found has several options, and not one with an argument.
@@ -153,24 +156,24 @@ const mostNamed = 6
 func (e *exploration) describe(found effect) string {
 	var clauses []string
 	if len(found.Gained) > 0 {
-		clauses = append(clauses, "now "+words.Join(found.Gained, "and"))
+		clauses = append(clauses, "now "+words.Join(words.Liberties(found.Gained), "and"))
 	}
 	if len(found.Lost) > 0 {
-		clauses = append(clauses, "no longer "+words.Join(found.Lost, "or"))
+		clauses = append(clauses, "no longer "+words.Join(words.Liberties(found.Lost), "or"))
 	}
-	clauses = append(clauses, "takes "+e.errorChanges(found))
+	clauses = append(clauses, e.errorChanges(found)...)
 	if budget := e.options.Budget; budget != nil && found.meets() != e.start.meets() {
 		clauses = append(clauses, map[bool]string{true: "meets", false: "misses"}[found.meets()]+" the budget")
 	}
-	return nameFlags(found.Flags) + ": " + strings.Join(clauses, "; ") + "."
+	return nameFlags(found.Flags, "or") + ": " + strings.Join(clauses, "; ") + "."
 }
 
 // mostChanges is how many pairs of errors an effect's line gives.
 const mostChanges = 3
 
 // errorChanges is changes, with the probes that change alike named together, and figures first.
-func (e *exploration) errorChanges(found effect) string {
-	var phrases []string
+func (e *exploration) errorChanges(found effect) (clauses []string) {
+	var phrases, steady, others []string
 	probes := map[string][]string{}
 	for i, r := range found.Results {
 		if !slices.Contains(found.Probes, r.Probe) {
@@ -178,25 +181,39 @@ func (e *exploration) errorChanges(found effect) string {
 		}
 		before, after := trial{new(*e.start.Report)}, trial{new(*found.Report)}
 		before.Results, after.Results = before.Results[i:i+1], after.Results[i:i+1]
-		phrase := strings.Replace(strings.TrimPrefix(changes(before, after), after.subject(r)), " (fewer edge cases) to ", " to ", 1)
+		name := after.subject(r)
+		phrase := strings.ReplaceAll(strings.TrimPrefix(changes(before, after), name), " (fewer edge cases)", "")
+		// The clause on liberties tells of flushing.
+		_, span, _ := strings.Cut(strings.ReplaceAll(phrase, " ("+verdict.FlushesSubnormals+")", ""), " from ")
+		if still := figure(r, &r); span == "" || span == still+" to "+still {
+			if len(steady) < mostChanges {
+				steady = append(steady, name+" (still "+still+")")
+			} else {
+				others = append(others, name)
+			}
+			continue
+		}
 		if probes[phrase] == nil {
 			phrases = append(phrases, phrase)
 		}
-		probes[phrase] = append(probes[phrase], after.subject(r))
+		probes[phrase] = append(probes[phrase], name)
 	}
 	slices.SortStableFunc(phrases, func(a, b string) int { return newFigures(b) - newFigures(a) })
-	var shown, others []string
 	for i, phrase := range phrases {
 		if i < mostChanges {
-			shown = append(shown, words.Join(probes[phrase], "and")+phrase)
+			clauses = append(clauses, words.Join(probes[phrase], "and")+phrase)
 		} else {
 			others = append(others, probes[phrase]...)
 		}
 	}
-	if len(others) > 0 {
-		shown = append(shown, "and also changes "+words.Join(others, "and"))
+	if others = append(steady, others...); len(clauses) == 0 {
+		return []string{"changes some results of " + words.Join(others, "and")}
 	}
-	return strings.Join(shown, "; ")
+	clauses[0] = "takes " + clauses[0]
+	if len(others) > 0 {
+		clauses = append(clauses, "also changes "+words.Join(others, "and"))
+	}
+	return clauses
 }
 
 var inULP = regexp.MustCompile(`\S+ ULP`)
@@ -210,43 +227,50 @@ func newFigures(change string) int {
 	return min(len(figures), 1)
 }
 
+// mostValues is how many values of one option are each named.
+const mostValues = 3
+
 // nameFlags gives an option with many values once.
-func nameFlags(flags []string) string {
+func nameFlags(flags []string, conjunction string) string {
 	var names []string
 	for rest := slices.Clone(flags); len(rest) > 0; {
-		first, count := rest[0], len(rest)
+		first := rest[0]
 		option, _, valued := strings.Cut(first, "=")
-		rest = slices.DeleteFunc(rest[1:], func(flag string) bool { return valued && strings.HasPrefix(flag, option+"=") })
+		others := slices.DeleteFunc(slices.Clone(rest[1:]), func(flag string) bool { return valued && strings.HasPrefix(flag, option+"=") })
 		name := "`" + first + "`"
-		if others := count - len(rest) - 1; others > 0 {
-			name += " (and " + words.Count(others, "other value") + ")"
-		} else if isJoint(first) {
-			name += " (only together)"
+		if isJoint(first) {
+			name, rest = name+" (only together)", rest[1:]
+		} else if values := len(rest) - len(others); values > mostValues {
+			name, rest = name+" (and "+words.Count(values-1, "other value")+")", others
+		} else {
+			rest = rest[1:]
 		}
 		names = append(names, name)
 	}
 	if len(names) > mostNamed+1 {
 		names = append(names[:mostNamed], fmt.Sprintf("%d more", len(names)-mostNamed))
 	}
-	return words.Join(names, "or")
+	return words.Join(names, conjunction)
 }
 
 func (e *exploration) notes(line *reports.Report) (notes []string) {
-	var aside []string
-	counts := e.tally()
-	for _, kind := range []struct {
-		count int
-		what  string
-	}{
-		{counts[rejected], "rejected"}, {counts[otherCPU], "for another CPU"},
-		{counts[failed], "with which the compiler or the program broke down"}, {counts[notRun], "whose code could not be run"},
-	} {
-		if kind.count > 0 {
-			aside = append(aside, words.Thousands(kind.count)+" "+kind.what)
-		}
+	flags := map[fate][]string{}
+	for _, o := range e.entries {
+		flags[e.fateOf(o)] = append(flags[e.fateOf(o)], o.Flag)
 	}
-	if len(aside) > 0 {
-		notes = append(notes, "Set aside among those tried: "+words.Join(aside, "and")+".")
+	for _, kind := range []struct {
+		fate fate
+		why  string
+	}{
+		{failed, "since the compiler or the program crashed or hung"}, {otherCPU, "for need of another CPU"},
+		{notRun, "since the code could not be run"}, {rejected, "as rejected by the compiler"},
+	} {
+		// A few names out of hundreds that were rejected would tell nothing.
+		if aside := flags[kind.fate]; kind.fate == rejected && len(aside) > mostNamed {
+			notes = append(notes, "Set aside "+kind.why+": "+words.Count(len(aside), "option")+".")
+		} else if len(aside) > 0 {
+			notes = append(notes, "Set aside "+kind.why+": "+nameFlags(aside, "and")+".")
+		}
 	}
 	if len(e.unvalued) > 0 {
 		notes = append(notes, "Not tried, since their values are not listed: "+strings.Join(e.unvalued, " ")+".")
@@ -255,6 +279,13 @@ func (e *exploration) notes(line *reports.Report) (notes []string) {
 		if r.Status != verdict.OK {
 			notes = append(notes, fmt.Sprintf("Left out, since it is %s under the line itself: %s.", r.Status, r.Probe))
 		}
+	}
+	first := e.start.Results[0]
+	if first.Language != string(kernel.OpenCL) {
+		notes = append(notes, "Compiler: "+strings.TrimSpace(first.Toolchain+" "+first.Version)+".")
+	}
+	if first.Device != "" {
+		notes = append(notes, "Device: "+first.Device+".")
 	}
 	return append(notes, fmt.Sprintf("Probes: %s. Builds: %d.", strings.Join(e.options.Probes, " "), e.builds+1))
 }
