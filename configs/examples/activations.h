@@ -1,5 +1,5 @@
 // Three activations and a compensated sum, for C++, CUDA, HIP and SYCL.
-// docs/own-code.md asks what fast math does to them.
+// activations.toml asks what fast math does to them.
 #pragma once
 
 #include <math.h>
