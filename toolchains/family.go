@@ -39,7 +39,7 @@ type family struct {
 	// candidates are the flags that fix may try on any kernel.
 	candidates func(*compileLink) candidates
 	// listOptions asks the compiler for all its options. It is nil if there is no such list.
-	listOptions func(context.Context, *compileLink) ([]menu.Option, error)
+	listOptions func(context.Context, *compileLink, func(menu.Option) bool) ([]menu.Option, error)
 	// frontDriver names the family's own program, where that starts a clang whose defaults
 	// are not its own. The driver's jobs then lead past it, so only this name finds it.
 	frontDriver string

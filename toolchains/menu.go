@@ -14,11 +14,12 @@ import (
 )
 
 // Menu asks the compiler for the options that can be appended to the line. It compiles nothing.
-// No option in it names a file, a host or another target.
-func (p *Plan) Menu(ctx context.Context) (m menu.Menu, err error) {
+// No option in it names a file, a host or another target. Where each
+// option's values cost a question, only those that needValues approves are asked for.
+func (p *Plan) Menu(ctx context.Context, needValues func(menu.Option) bool) (m menu.Menu, err error) {
 	var listed []menu.Option
 	if c, ok := p.frontEnd.(*compileLink); ok && p.toolchain.family.listOptions != nil {
-		if listed, err = p.toolchain.family.listOptions(ctx, c); err != nil {
+		if listed, err = p.toolchain.family.listOptions(ctx, c, needValues); err != nil {
 			return m, err
 		}
 	}
@@ -87,7 +88,7 @@ func (p menuDriver) Refusal(ctx context.Context, flags []string) (string, error)
 }
 
 // gccOptions asks for each class apart, since one request for several prints only some.
-func gccOptions(ctx context.Context, p *compileLink) ([]menu.Option, error) {
+func gccOptions(ctx context.Context, p *compileLink, _ func(menu.Option) bool) ([]menu.Option, error) {
 	var help, settings strings.Builder
 	for _, class := range []string{"optimizers", "target", "common", string(p.Language)} {
 		plain, err := p.toolchain.ask(ctx, "--help="+class)
@@ -104,13 +105,13 @@ func gccOptions(ctx context.Context, p *compileLink) ([]menu.Option, error) {
 	return menu.GCC(help.String(), settings.String()), nil
 }
 
-func clangOptions(ctx context.Context, p *compileLink) ([]menu.Option, error) {
+func clangOptions(ctx context.Context, p *compileLink, needValues func(menu.Option) bool) ([]menu.Option, error) {
 	out, err := p.toolchain.ask(ctx, "--autocomplete=-")
 	if err != nil {
 		return nil, err
 	}
 	lists, err := iter.MapErr(menu.Clang(out.Stdout), func(o *menu.Option) ([]menu.Option, error) {
-		if !strings.HasSuffix(o.Flag, "=") {
+		if !strings.HasSuffix(o.Flag, "=") || !needValues(*o) {
 			return []menu.Option{*o}, nil
 		}
 		out, err := p.toolchain.ask(ctx, "--autocomplete="+o.Flag)
@@ -126,7 +127,7 @@ func clangOptions(ctx context.Context, p *compileLink) ([]menu.Option, error) {
 	return slices.Concat(lists...), err
 }
 
-func nvccOptions(ctx context.Context, p *compileLink) ([]menu.Option, error) {
+func nvccOptions(ctx context.Context, p *compileLink, _ func(menu.Option) bool) ([]menu.Option, error) {
 	out, err := p.toolchain.ask(ctx, "--help")
 	return menu.NVCC(out.Stdout), err
 }

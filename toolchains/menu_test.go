@@ -15,7 +15,7 @@ func TestOpenCLsMenuIsNotTheHostCompilers(t *testing.T) {
 	if !isFile("/usr/include/CL/cl.h") {
 		testenv.Absent(t, "OpenCL's headers")
 	}
-	m, err := plan(t, find(t, Spec{Compiler: "cc"}), Request{Language: kernel.OpenCL, Target: "cpu"}).Menu(t.Context())
+	m, err := plan(t, find(t, Spec{Compiler: "cc"}), Request{Language: kernel.OpenCL, Target: "cpu"}).Menu(t.Context(), nil)
 	if err != nil || !slices.Contains(m.Options, menu.Option{Flag: "-cl-fast-relaxed-math"}) || slices.Contains(m.Options, menu.Option{Flag: "-ffast-math"}) {
 		t.Errorf("%v, %v", err, m.Options)
 	}

@@ -97,7 +97,7 @@ func Explore(ctx context.Context, q *Question, o matrix.Options, wanted Wanted) 
 	}
 	o.Timeout = e.options.Timeout // an option may hang the driver too
 	e.show("asking the compiler for its options", 0, 1)
-	if e.roster, err = moved.roster(ctx, o, line.Results[0], wanted.has); err != nil {
+	if e.roster, err = moved.roster(ctx, o, line.Results[0], wanted); err != nil {
 		return nil, err
 	}
 	if err = e.search(ctx); err != nil && (ctx.Err() == nil || e.tally().tried() == 0) {
@@ -125,7 +125,7 @@ func ListOptions(ctx context.Context, q *Question, o matrix.Options, wanted Want
 	}
 	defer cleanUp()
 	name, _ := language.Parse(q.Matrix.Toolchains[0].Language) // if none is given, the plan chooses
-	r, err := moved.roster(ctx, o, reports.Result{Language: string(name), Target: cell.Target}, wanted.has)
+	r, err := moved.roster(ctx, o, reports.Result{Language: string(name), Target: cell.Target}, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func onlyCell(ctx context.Context, q *Question, o matrix.Options) (matrix.Cell, 
 }
 
 // roster asks the compiler for its options, in the language and for the target of a result.
-func (q *Question) roster(ctx context.Context, o matrix.Options, of reports.Result, wanted func(string) bool) (*roster, error) {
+func (q *Question) roster(ctx context.Context, o matrix.Options, of reports.Result, wanted Wanted) (*roster, error) {
 	toolchain, err := q.find(ctx, o)
 	if err != nil {
 		return nil, err
@@ -160,11 +160,11 @@ func (q *Question) roster(ctx context.Context, o matrix.Options, of reports.Resu
 	if err != nil {
 		return nil, err
 	}
-	listed, err := plan.Menu(ctx)
+	listed, err := plan.Menu(ctx, func(o menu.Option) bool { return o.Likely() || wanted.names(o.Flag) })
 	if err != nil {
 		return nil, err
 	}
-	return newRoster(ctx, listed, wanted, cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)))
+	return newRoster(ctx, listed, wanted.has, cmp.Or(o.Jobs, runtime.GOMAXPROCS(0)))
 }
 
 // shortestTimeout is enough for a busy machine. An option that hangs the compiler costs this much for each build that holds it.

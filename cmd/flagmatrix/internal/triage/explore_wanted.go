@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/words"
 )
@@ -26,6 +27,15 @@ func (w Wanted) has(flag string) bool {
 		matches, _ := path.Match(glob, flag) // Check has seen that it is well formed
 		return matches
 	})
+}
+
+// names reports whether an option that takes a value matches a glob up to the "=".
+func (w Wanted) names(option string) bool {
+	names := make(Wanted, len(w))
+	for i, glob := range w {
+		names[i] = strings.SplitAfter(glob, "=")[0]
+	}
+	return names.has(option)
 }
 
 // words names the wanted options in a first sentence, which has room for few globs.
