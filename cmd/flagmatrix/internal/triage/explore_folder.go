@@ -23,8 +23,9 @@ func (q *Question) inScratch() (moved *Question, cleanUp func(), err error) {
 		return nil, nil, fmt.Errorf("cannot make a folder to try options in: %w", err)
 	}
 	t.Env = maps.Collect(maps.All(t.Env))
-	// A sanitizer would fetch symbols from the servers that the second names.
-	t.Env["XDG_CACHE_HOME"], t.Env["DEBUGINFOD_URLS"] = t.Dir, ""
+	// A sanitizer, or a clang that crashes, fetches symbols from the servers that the second names.
+	// It must not be empty, since Debian's symbolizer then asks Debian's.
+	t.Env["XDG_CACHE_HOME"], t.Env["DEBUGINFOD_URLS"] = t.Dir, "file:///dev/null"
 	moved = new(*q)
 	moved.Matrix.Toolchains = []matrix.Toolchain{t}
 	return moved, func() { _ = os.RemoveAll(t.Dir) }, nil // one that stays harms no result

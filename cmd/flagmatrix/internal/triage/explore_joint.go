@@ -52,11 +52,12 @@ func (e *exploration) partsOfBroadest(ctx context.Context, dormant []menu.Option
 	if len(found) == 0 {
 		return nil, nil
 	}
-	breadth := func(flag string) int {
-		gained, lost := libertyChanges(e.start, e.builtWith[flag])
-		return len(gained) + len(lost)
+	// Probes break a tie. So -ffast-math beats clang's -cl-fast-relaxed-math, which no other option undoes in part.
+	breadth := func(flag string) []int {
+		its := newEffect(e.start, e.builtWith[flag])
+		return []int{len(its.Gained) + len(its.Lost), len(its.Probes)}
 	}
-	broadest := slices.MaxFunc(found, func(a, b string) int { return breadth(a) - breadth(b) })
+	broadest := slices.MaxFunc(found, func(a, b string) int { return slices.Compare(breadth(a), breadth(b)) })
 	var opposites []menu.Option
 	for _, o := range e.entries {
 		if !o.refused && slices.ContainsFunc(dormant, func(d menu.Option) bool { return d.Flag == menu.Opposite(o.Flag) }) {
