@@ -44,14 +44,17 @@ var directions = []string{better, worse, mixed}
 func newEffect(line, t trial) effect {
 	found := effect{trial: t}
 	found.Gained, found.Lost = libertyChanges(line, t)
-	var leads []verdict.Standing
+	var leads, leanings []verdict.Standing
 	for i, r := range t.Results {
 		if before := line.Results[i]; resultOf(r) != resultOf(before) {
 			found.Probes, leads = append(found.Probes, r.Probe), append(leads, direction(before, r))
+			leanings = append(leanings, leaning(before, r))
 		}
 	}
 	liberties := slices.Concat(found.Gained, found.Lost)
 	switch gains, loses := slices.Contains(leads, verdict.Better), slices.Contains(leads, verdict.Worse); {
+	case gains && slices.Contains(leanings, verdict.Worse), loses && slices.Contains(leanings, verdict.Better):
+		found.Precision = mixed
 	case gains == loses || len(liberties) > 0 && onlyDigits(liberties):
 		found.Precision = mixed
 	case gains:
@@ -80,6 +83,20 @@ func direction(before, r reports.Result) verdict.Standing {
 	return standing(before, r).Lead()
 }
 
+// leaning compares a bound on ordinary inputs with a real error. That proves no direction, but speaks against the other.
+func leaning(before, r reports.Result) verdict.Standing {
+	if before.Precision == nil || r.Precision == nil || before.Precision.Ordinary == nil || r.Precision.Ordinary == nil {
+		return verdict.Incomparable
+	}
+	switch from, to := before.Precision.Ordinary, r.Precision.Ordinary; {
+	case from.LargestIsBound() && verdict.Exceeds(from.Largest(), to.Largest()):
+		return verdict.Better
+	case to.LargestIsBound() && verdict.Exceeds(to.Largest(), from.Largest()):
+		return verdict.Worse
+	}
+	return verdict.Incomparable
+}
+
 // takenOnlyBy lists the liberties that r shows, and other does not.
 func takenOnlyBy(r, other reports.Result) []verdict.Liberty {
 	if r.Precision == nil || other.Precision == nil {
@@ -91,20 +108,26 @@ func takenOnlyBy(r, other reports.Result) []verdict.Liberty {
 // libertyChanges lists the liberties that some changed result has gained, and those that one has lost.
 func libertyChanges(before, after trial) (gained, lost []verdict.Liberty) {
 	for i, r := range after.Results {
-		old := before.Results[i]
-		if resultOf(r) == resultOf(old) {
-			continue
-		}
-		came, went := takenOnlyBy(r, old), takenOnlyBy(old, r)
-		// A gross liberty hides a slight one: a sum that is reassociated to zero shows no flushing.
-		if len(came) > 0 && len(went) > 0 && !onlyDigits(slices.Concat(came, went)) {
-			if lead := standing(old, r).Lead(); lead == verdict.Better {
-				came = nil
-			} else if lead == verdict.Worse {
-				went = nil
-			}
-		}
-		gained, lost = append(gained, came...), append(lost, went...)
+		gained, lost = append(gained, newlyTaken(before.Results[i], r)...), append(lost, newlyTaken(r, before.Results[i])...)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(gained))), slices.Compact(slices.Sorted(slices.Values(lost)))
+}
+
+// newlyTaken lists the liberties of r that old did not take, and cannot have hidden. A gross
+// liberty hides a slight one: a sum that is reassociated to zero is not seen to flush.
+func newlyTaken(old, r reports.Result) []verdict.Liberty {
+	if resultOf(r) == resultOf(old) {
+		return nil
+	}
+	came, went := takenOnlyBy(r, old), takenOnlyBy(old, r)
+	if len(went) == 0 || onlyDigits(slices.Concat(came, went)) {
+		return came
+	}
+	grosser := standing(old, r).Lead() == verdict.Better
+	return slices.DeleteFunc(came, func(l verdict.Liberty) bool {
+		if l == verdict.FlushesToZero {
+			return old.Precision.All.Flushed > 0
+		}
+		return grosser
+	})
 }

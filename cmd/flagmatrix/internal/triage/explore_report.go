@@ -156,10 +156,10 @@ const mostNamed = 6
 func (e *exploration) describe(found effect) string {
 	var clauses []string
 	if len(found.Gained) > 0 {
-		clauses = append(clauses, "now "+words.Join(words.Liberties(found.Gained), "and"))
+		clauses = append(clauses, "now "+words.Join(libertyVerbs(found.Gained, e.start, found.trial), "and"))
 	}
 	if len(found.Lost) > 0 {
-		clauses = append(clauses, "no longer "+words.Join(words.Liberties(found.Lost), "or"))
+		clauses = append(clauses, "no longer "+words.Join(libertyVerbs(found.Lost, found.trial, e.start), "or"))
 	}
 	clauses = append(clauses, e.errorChanges(found)...)
 	if budget := e.options.Budget; budget != nil && found.meets() != e.start.meets() {
@@ -168,8 +168,31 @@ func (e *exploration) describe(found effect) string {
 	return nameFlags(found.Flags, "or") + ": " + strings.Join(clauses, "; ") + "."
 }
 
+// libertyVerbs words the liberties that with takes and without does not. Where other results of without do, it names the probes.
+func libertyVerbs(liberties []verdict.Liberty, without, with trial) []string {
+	verbs := words.Liberties(liberties)
+	for n, liberty := range liberties {
+		if without.every(func(r reports.Result) bool { return !Takes(r, liberty) }) {
+			continue
+		}
+		var probes []string
+		for i, r := range with.Results {
+			if slices.Contains(newlyTaken(without.Results[i], r), liberty) {
+				probes = append(probes, with.subject(r))
+			}
+		}
+		if len(probes) > mostChanges {
+			probes = []string{words.Count(len(probes), "probe")}
+		}
+		verbs[n] += " (in " + words.Join(probes, "and") + ")"
+	}
+	return verbs
+}
+
 // mostChanges is how many pairs of errors an effect's line gives.
 const mostChanges = 3
+
+const longestOldFigure = len(`a bound of 1.234 ULP (flushes subnormals)`)
 
 // errorChanges is changes, with the probes that change alike named together, and figures first.
 func (e *exploration) errorChanges(found effect) (clauses []string) {
@@ -183,6 +206,10 @@ func (e *exploration) errorChanges(found effect) (clauses []string) {
 		before.Results, after.Results = before.Results[i:i+1], after.Results[i:i+1]
 		name := after.subject(r)
 		phrase := strings.ReplaceAll(strings.TrimPrefix(changes(before, after), name), " (fewer edge cases)", "")
+		// The line's own edge cases can be many, and would stand again for each effect.
+		if old := before.Results[0]; figure(old, &old) != figure(r, &r) && len(figure(old, &r)) > longestOldFigure {
+			phrase = strings.Replace(phrase, figure(old, &r), figure(old, &old), 1)
+		}
 		// The clause on liberties tells of flushing.
 		_, span, _ := strings.Cut(strings.ReplaceAll(phrase, " ("+verdict.FlushesSubnormals+")", ""), " from ")
 		if still := figure(r, &r); span == "" || span == still+" to "+still {

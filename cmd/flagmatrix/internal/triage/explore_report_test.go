@@ -31,6 +31,7 @@ func (t trial) edited(edit func(*reports.Result)) trial {
 func TestADirectionNeedsGrounds(t *testing.T) {
 	againstBuild := func(r *reports.Result) { r.Baseline = &reports.Baseline{} }
 	stepwise := func(r *reports.Result) { r.Reference = "x*y+z" + verdict.StepwiseSuffix }
+	bound := func(r *reports.Result) { r.Precision.Ordinary.Open = 1000 }
 	read := func(v verdict.Verdict) trial {
 		return trial{&reports.Report{Results: []reports.Result{{Status: verdict.OK, Verdict: v}}}}
 	}
@@ -38,13 +39,14 @@ func TestADirectionNeedsGrounds(t *testing.T) {
 		line, with trial
 		want       string
 	}{
-		"a larger error":             {ranWith(0.5), ranWith(60), worse},
-		"away from a second build":   {ranWith(0).edited(againstBuild), ranWith(60).edited(againstBuild), mixed},
-		"not as written":             {ranWith(0).edited(stepwise), ranWith(60).edited(stepwise), mixed},
-		"reassociated":               {ranWith(0).edited(stepwise), ranWith(60, verdict.Reassociates).edited(stepwise), worse},
-		"code that was unknown":      {read(verdict.Unknown), read(verdict.Correct), mixed},
-		"code that becomes unknown":  {read(verdict.Correct), read(verdict.Unknown), mixed},
-		"code that now approximates": {read(verdict.Correct), read(verdict.Approximate), worse},
+		"a larger error":                     {ranWith(0.5), ranWith(60), worse},
+		"away from a second build":           {ranWith(0).edited(againstBuild), ranWith(60).edited(againstBuild), mixed},
+		"not as written":                     {ranWith(0).edited(stepwise), ranWith(60).edited(stepwise), mixed},
+		"reassociated":                       {ranWith(0).edited(stepwise), ranWith(60, verdict.Reassociates).edited(stepwise), worse},
+		"a loss, and an error below a bound": {ranWith(0.5).beside(ranWith(3).edited(bound)), ranWith(60).beside(ranWith(1.5)), mixed},
+		"code that was unknown":              {read(verdict.Unknown), read(verdict.Correct), mixed},
+		"code that becomes unknown":          {read(verdict.Correct), read(verdict.Unknown), mixed},
+		"code that now approximates":         {read(verdict.Correct), read(verdict.Approximate), worse},
 	} {
 		if got := newEffect(c.line, c.with).Precision; got != c.want {
 			t.Errorf("%s is called %s, not %s", name, got, c.want)
@@ -54,12 +56,32 @@ func TestADirectionNeedsGrounds(t *testing.T) {
 
 func TestALibertyThatWasHiddenIsNotNew(t *testing.T) {
 	gross, slight := ranWith(1e6, verdict.Reassociates), ranWith(0.5, verdict.FlushesToZero)
+	gross.Results[0].Precision.All.Flushed = 9
 	only := []verdict.Liberty{verdict.Reassociates}
 	if gained, lost := libertyChanges(gross, slight); len(gained) > 0 || !slices.Equal(lost, only) {
 		t.Errorf("without reassociation: gained %v, lost %v", gained, lost)
 	}
 	if gained, lost := libertyChanges(slight, gross); len(lost) > 0 || !slices.Equal(gained, only) {
 		t.Errorf("with it: gained %v, lost %v", gained, lost)
+	}
+	if gained, _ := libertyChanges(ranWith(2, verdict.Approximates), slight); len(gained) != 1 {
+		t.Errorf("flushing where nothing was flushed: gained %v", gained)
+	}
+}
+
+// beside is a build of t's probe and of another, which has the result of other's.
+func (t trial) beside(other trial) trial {
+	other.Results[0].Probe = "sqrt.f32"
+	return trial{&reports.Report{Results: slices.Concat(t.Results, other.Results)}}
+}
+
+func TestALibertyThatStaysElsewhereNamesItsProbes(t *testing.T) {
+	e := &exploration{start: ranWith(2, verdict.Approximates).beside(ranWith(2, verdict.Approximates))}
+	e.start.Results[0].Precision.Edges = []verdict.Edge{{Text: "NaN where y is zero, subnormal or infinite"}}
+	found := newEffect(e.start, ranWith(0.75).beside(ranWith(2, verdict.Approximates)))
+	found.Flags = []string{"-a"}
+	if got, want := e.describe(found), "`-a`: no longer approximates (in div.f32); takes div.f32 from 2 ULP to 0.75 ULP."; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 
