@@ -31,12 +31,7 @@ func (e *exploration) report(asked *Question, line *reports.Report, interrupted 
 	report, effects, counts := *line, e.effects(), e.tally()
 	report.Answer, report.Tried, report.Partial = []string{}, counts.tried(), interrupted
 	report.SetAside = &reports.SetAside{Rejected: counts[rejected], Failed: counts[failed], OtherCPU: counts[otherCPU], NotRun: counts[notRun]}
-	var lines []string
-	for i, found := range effects {
-		if i == 0 || found.Precision != effects[i-1].Precision {
-			lines = append(lines, e.heading(found.Precision))
-		}
-		lines = append(lines, "- "+e.describe(found))
+	for _, found := range effects {
 		report.Answer, report.Effects = append(report.Answer, found.Flags...), append(report.Effects, found.Effect)
 		for _, r := range found.Results {
 			r.Env = line.Results[0].Env
@@ -48,9 +43,27 @@ func (e *exploration) report(asked *Question, line *reports.Report, interrupted 
 			report.Results = append(slices.Clip(report.Results), r)
 		}
 	}
-	report.Summary = strings.Join(slices.Concat([]string{e.lead(asked, effects, interrupted)}, lines), "\n")
+	report.Summary = strings.Join(slices.Concat([]string{e.lead(asked, effects, interrupted)}, e.lines(effects)), "\n")
 	report.Notes, report.Findings = slices.Concat(report.Notes, e.notes(line)), nil
 	return &report
+}
+
+// lines has a line for each effect, under headings.
+func (e *exploration) lines(effects []effect) (lines []string) {
+	firstWith := map[string]string{}
+	for i, found := range effects {
+		if i == 0 || found.Precision != effects[i-1].Precision {
+			lines = append(lines, e.heading(found.Precision))
+		}
+		text := e.describe(found)
+		if like, known := firstWith[text]; known {
+			text = "as `" + like + "`, but with other results on some inputs"
+		} else {
+			firstWith[text] = found.Flags[0]
+		}
+		lines = append(lines, "- "+nameFlags(found.Flags, "or")+": "+text+".")
+	}
+	return lines
 }
 
 // lead is the first sentence. It says all that narrowed the search, since an option may well change what was not watched.
@@ -152,7 +165,7 @@ func isJoint(flag string) bool { return strings.Contains(flag, " -") && !strings
 // mostNamed keeps an effect's line short. The JSON has all.
 const mostNamed = 6
 
-// describe names an effect's flags, its liberties and the errors that change.
+// describe names an effect's liberties, and the errors that change.
 func (e *exploration) describe(found effect) string {
 	var clauses []string
 	if len(found.Gained) > 0 {
@@ -165,7 +178,7 @@ func (e *exploration) describe(found effect) string {
 	if budget := e.options.Budget; budget != nil && found.meets() != e.start.meets() {
 		clauses = append(clauses, map[bool]string{true: "meets", false: "misses"}[found.meets()]+" the budget")
 	}
-	return nameFlags(found.Flags, "or") + ": " + strings.Join(clauses, "; ") + "."
+	return strings.Join(clauses, "; ")
 }
 
 // libertyVerbs words the liberties that with takes and without does not. Where other results of without do, it names the probes.

@@ -79,8 +79,7 @@ func TestALibertyThatStaysElsewhereNamesItsProbes(t *testing.T) {
 	e := &exploration{start: ranWith(2, verdict.Approximates).beside(ranWith(2, verdict.Approximates))}
 	e.start.Results[0].Precision.Edges = []verdict.Edge{{Text: "NaN where y is zero, subnormal or infinite"}}
 	found := newEffect(e.start, ranWith(0.75).beside(ranWith(2, verdict.Approximates)))
-	found.Flags = []string{"-a"}
-	if got, want := e.describe(found), "`-a`: no longer approximates (in div.f32); takes div.f32 from 2 ULP to 0.75 ULP."; got != want {
+	if got, want := e.describe(found), "no longer approximates (in div.f32); takes div.f32 from 2 ULP to 0.75 ULP"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -118,8 +117,14 @@ func TestAnEffectsLine(t *testing.T) {
 	e := &exploration{start: ranWith(2)}
 	found := newEffect(e.start, ranWith(2).edited(func(r *reports.Result) { r.Precision.Histogram = []verdict.Bar{{UpTo: 2}} }))
 	found.Flags = []string{"-a=on", "-a=off", "-b=1", "-b=2", "-b=3", "-b=4"}
-	want := "`-a=on`, `-a=off` or `-b=1` (and 3 other values): changes some results of div.f32 (still 2 ULP)."
-	if got := e.describe(found); got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
+	alike := found
+	alike.Flags = []string{"-c"}
+	want := []string{
+		"Different, and not simply more or less precise:",
+		"- `-a=on`, `-a=off` or `-b=1` (and 3 other values): changes some results of div.f32 (still 2 ULP).",
+		"- `-c`: as `-a=on`, but with other results on some inputs.",
+	}
+	if got := e.lines([]effect{found, alike}); !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
 	}
 }
