@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -233,6 +234,7 @@ func (e *exploration) errorChanges(found effect) (clauses []string) {
 			}
 			continue
 		}
+		phrase = strings.ReplaceAll(phrase, strconv.Quote(string(verdict.Flushes)), onlyFlushes(r))
 		if probes[phrase] == nil {
 			phrases = append(phrases, phrase)
 		}
@@ -254,6 +256,17 @@ func (e *exploration) errorChanges(found effect) (clauses []string) {
 		clauses = append(clauses, "also changes "+words.Join(others, "and"))
 	}
 	return clauses
+}
+
+// onlyFlushes spells out the verdict flushes, which beside an error in ULP would read as a new fault.
+func onlyFlushes(r reports.Result) string {
+	switch {
+	case r.Baseline != nil:
+		return `"same bits but for flushing"`
+	case strings.HasSuffix(r.Reference, verdict.StepwiseSuffix):
+		return `"as written but for flushing"`
+	}
+	return `"correct but for flushing"`
 }
 
 var inULP = regexp.MustCompile(`\S+ ULP`)

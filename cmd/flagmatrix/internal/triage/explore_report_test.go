@@ -113,6 +113,16 @@ func TestTheFirstSentenceSaysWhatNarrowedTheSearch(t *testing.T) {
 	}
 }
 
+func TestFlushingAloneIsSpeltOut(t *testing.T) {
+	e := &exploration{start: ranWith(2, verdict.FlushesToZero)}
+	flushes := ranWith(0.5, verdict.FlushesToZero).edited(func(r *reports.Result) {
+		r.Verdict, r.Precision.All.Wrong, r.Precision.All.Flushed = verdict.Flushes, 9, 9
+	})
+	if got := e.describe(newEffect(e.start, flushes)); !strings.Contains(got, `from 2 ULP to "correct but for flushing"`) {
+		t.Error(got)
+	}
+}
+
 func TestAnEffectsLine(t *testing.T) {
 	e := &exploration{start: ranWith(2)}
 	found := newEffect(e.start, ranWith(2).edited(func(r *reports.Result) { r.Precision.Histogram = []verdict.Bar{{UpTo: 2}} }))
