@@ -94,7 +94,7 @@ func (f *fix) solve(ctx context.Context) (err error) {
 // respell judges the other spellings that the language has for the probes that miss the aim.
 func (f *fix) respell(ctx context.Context) (string, error) {
 	var clauses []string
-	for _, r := range f.best.Results {
+	for i, r := range f.start.Results {
 		row := language.Of(kernel.Language(r.Language))
 		if meets(r) || r.Own || row == nil || row.OtherSpellings[r.Probe] == "" {
 			continue
@@ -109,10 +109,10 @@ func (f *fix) respell(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		own := *f.best.Report
+		own := *f.start.Report
 		own.Results = []reports.Result{r}
 		before, after := trial{&own}, trial{report}
-		if !after.beats(before) {
+		if meets(f.best.Results[i]) || !after.beats(before) {
 			continue
 		}
 		report.Results[0].Probe = r.Probe
@@ -196,6 +196,9 @@ func (f *fix) failure(interrupted bool, first func(string) string) string {
 	lead = first(lead) + " "
 	if f.advice != "" {
 		lead += f.advice + " "
+	}
+	if f.rewrite != "" {
+		lead += "What follows is for the code as it is. "
 	}
 	if len(f.best.list) == 0 {
 		return lead + "Nothing that was appended is more precise than the line as it is:"
