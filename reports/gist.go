@@ -77,7 +77,7 @@ func (l *layout) gistOfOne(i int) facts {
 		return nil
 	}
 	against := labelled("judged against ", r.Reference)
-	if !r.stepwise() && !r.discrete() {
+	if !r.stepwise() && (r.Own || !r.discrete()) {
 		against = labelled("judged against the exact ", r.Reference)
 	}
 	if r.Baseline != nil {
