@@ -152,6 +152,9 @@ func (b *baseline) watch(ctx context.Context, run execution, t number.Type) (c s
 // onlyAdds matches the instructions of sums, signs, comparisons and conversions, in any instruction set.
 var onlyAdds = regexp.MustCompile(`(?i)^(v_|v|op)?(pk_)?f?(add|sub|neg|abs|min|max|cmp|setp|u?comi|cvt|convert)`)
 
+// classifies matches those of C's tests that no formula has.
+var classifies = regexp.MustCompile(`^!?(\w*::|__builtin_)?(isinf|isfinite|isnormal|signbit)\([^()]*\)$`)
+
 // baselineMultiplies reports whether the baseline may have anything to fuse. written is the code as a formula, or nil.
 func (m *measurement) baselineMultiplies(ctx context.Context, written *formula.Node) bool {
 	if written != nil && m.probe.Exact == m.probe.Code {
@@ -181,7 +184,7 @@ func (m *measurement) addBaseline(ctx context.Context, run execution, e verdict.
 	if result.Measured == nil {
 		return
 	}
-	result.Discrete = e.Run.Conduct.Written != nil && e.Run.Conduct.Written.Jumps()
+	result.Discrete = e.Run.Conduct.Written != nil && e.Run.Conduct.Written.Jumps() || classifies.MatchString(m.probe.Code)
 	seen := b.sight(ctx, run, m.probe.Type)
 	result.Baseline.Liberties = seen.liberties
 	var caveats []string

@@ -188,6 +188,8 @@ func (f *fix) failure(interrupted bool, first func(string) string) string {
 		lead = "No fix was found, since " + f.cause + " what is appended"
 	case f.rewrite != "":
 		lead = "No fix was found among flags: write " + f.rewrite
+	case f.removal != "":
+		lead = "No fix was found among flags to append: it does better to remove " + f.removal
 	case f.start.every(isFormulasOwn):
 		lead += ", since the error is the formula's own"
 	case len(f.options.At) > 0 && len(f.startSample.at) == 0:

@@ -10,6 +10,8 @@ import (
 type obstacle struct {
 	// cause is a clause that lacks its object, and advice a sentence.
 	cause, advice string
+	// removal names flags without which the line still misses the aim, but does better.
+	removal string
 }
 
 // findObstacle explains a search that found nothing mild. A variable or a wrapper may undo the flags
@@ -75,10 +77,10 @@ func (s *search) overriding(ctx context.Context, in *influences) (obstacle, erro
 	if len(found.list) > 0 {
 		advice = "append " + quoted(bare.words(found.list))
 	}
-	return obstacle{strings.Join(describe(culprits), " and ") + verb, "Without that, " + advice + "."}, nil
+	return obstacle{cause: strings.Join(describe(culprits), " and ") + verb, advice: "Without that, " + advice + "."}, nil
 }
 
-// lasting finds the fewest flags to take out of the line, so that it meets the aim.
+// lasting finds the fewest flags to take out of the line, so that it meets the aim or else comes nearer to it.
 func (s *search) lasting(ctx context.Context, in *influences) (obstacle, error) {
 	p := newParts(in, s.builder, s.screen)
 	_, others := p.byKind()
@@ -98,8 +100,10 @@ func (s *search) lasting(ctx context.Context, in *influences) (obstacle, error) 
 			t, err := p.build(ctx, rest(removed))
 			return err == nil && t.meets(), err
 		}
-		if enough, err := clears(flags); !enough || err != nil {
+		if enough, err := clears(flags); err != nil {
 			return obstacle{}, err
+		} else if !enough {
+			break
 		}
 		removed, err := minimise(flags, clears)
 		if err != nil {
@@ -117,5 +121,27 @@ func (s *search) lasting(ctx context.Context, in *influences) (obstacle, error) 
 			return obstacle{advice: "Remove " + quoted(words) + " instead: without that, the line is " + s.aim() + "."}, nil
 		}
 	}
-	return obstacle{}, nil
+
+	// No removal meets the aim, but one may still do better than anything that was appended.
+	p.sample = s.startSample
+	helps := func(removed []int) (bool, error) {
+		if len(removed) == 0 {
+			return false, nil
+		}
+		t, err := p.build(ctx, rest(removed))
+		return err == nil && t.beats(s.best.trial), err
+	}
+	if enough, err := helps(flags); !enough || err != nil {
+		return obstacle{}, err
+	}
+	removed, err := minimise(flags, helps)
+	if err != nil {
+		return obstacle{}, err
+	}
+	t, err := p.build(ctx, rest(removed))
+	if err != nil {
+		return obstacle{}, err
+	}
+	words, _ := p.members(removed)
+	return obstacle{removal: quoted(words) + ", which takes " + changes(s.start.trial, t)}, nil
 }
