@@ -111,15 +111,13 @@ func (n *Node) Branches() bool {
 // Jumps reports whether n is a test, a whole number made of a real one, or a choice among such and literals.
 // The least error in its operands then changes it by a whole step.
 func (n *Node) Jumps() bool {
-	switch n.Op {
-	case Convert, Neg:
+	if n.Op == Convert || n.Op == Neg {
 		return !n.Type.IsFloat() && n.Args[0].Type.IsFloat() || n.Args[0].Jumps()
-	case Select:
-		return !slices.ContainsFunc(n.Args[1:], func(arm *Node) bool { return !arm.Jumps() && arm.Has(func(n *Node) bool { return n.Op == Operand }) })
-	case IsNaN, Floor, "ceil", "trunc", "round", "rint":
-		return true
 	}
-	return n.IsComparison()
+	if n.Op == Select {
+		return !slices.ContainsFunc(n.Args[1:], func(arm *Node) bool { return !arm.Jumps() && arm.Has(func(n *Node) bool { return n.Op == Operand }) })
+	}
+	return n.IsComparison() || slices.Contains([]Op{IsNaN, Floor, "ceil", "trunc", "round", "rint"}, n.Op)
 }
 
 // WithoutCasts drops conversions between floats, which do not change a real number.
