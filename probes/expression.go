@@ -126,7 +126,8 @@ func (p Probe) ReadAs(name kernel.Language, kinds language.Kinds) (Probe, error)
 		return p, nil
 	}
 	options := expr.Options{Type: p.Type, Stepwise: p.Reference.Stepwise, Syntax: p.syntax, Kinds: kinds}
-	p.plainC = options.Stepwise && language.Of(name).DoubleMaths
+	// tgmath.h gives C the overloads of C++.
+	p.plainC = options.Stepwise && language.Of(name).DoubleMaths && !strings.Contains(p.Include.Code(), "tgmath.h")
 	options.PlainC = p.plainC
 	if !p.isOwnReference() {
 		reference, syntax, err := expr.ParseAny(p.Exact, expr.Options{Type: p.Type, Mathematical: true})
