@@ -92,7 +92,7 @@ func (o *Observation) witness(r *Result) string {
 	case o.By == ByModel:
 		return cmp.Or(o.Model, &Model{}).name()
 	case o.By == ByDevice && r.Basis != verdict.Emulated:
-		return "the run on the device"
+		return "the run on " + r.hardware()
 	}
 	return "the emitted code, emulated in software,"
 }

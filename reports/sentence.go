@@ -9,6 +9,7 @@ import (
 
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
 	"github.com/flagmatrix/flagmatrix/internal/language"
+	"github.com/flagmatrix/flagmatrix/internal/target"
 	"github.com/flagmatrix/flagmatrix/internal/verdict"
 	"github.com/flagmatrix/flagmatrix/internal/words"
 )
@@ -249,10 +250,18 @@ func (a answer) share(n uint64) string {
 	return thousands(n) + " of " + a.tried()
 }
 
+// hardware does not call a CPU a device, which a reader would take for a GPU.
+func (r *Result) hardware() string {
+	if r.Target == string(target.CPU) {
+		return "the CPU"
+	}
+	return "the device"
+}
+
 func (r *Result) basisClause() string {
 	switch r.Basis {
 	case verdict.Device:
-		return "as run on the device"
+		return "as run on " + r.hardware()
 	case verdict.Emulated:
 		if e, _ := r.lead(); r.source() == "model" && e.Open < e.Inputs {
 			return "with the emitted code emulated on a model of the GPU" + labelled(" with tables recorded on ", cmp.Or(r.Model, &Model{}).Profile.name())

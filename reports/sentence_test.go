@@ -82,40 +82,40 @@ func TestSentence(t *testing.T) {
 		want, cell string
 	}{
 		{verdict.Correct, func(*Report, *Result) {},
-			"Yes: p.f32 is correctly rounded on 16,384 sampled inputs, as run on the device" + reason, "correct"},
+			"Yes: p.f32 is correctly rounded on 16,384 sampled inputs, as run on the CPU" + reason, "correct"},
 		{verdict.Correct, func(q *Report, r *Result) { q.At, r.Inputs, r.Layers = []string{"1", "2"}, 2, nil },
-			"Yes: p.f32 is correctly rounded on the 2 inputs given, as run on the device.", "correct"},
+			"Yes: p.f32 is correctly rounded on the 2 inputs given, as run on the CPU.", "correct"},
 		{verdict.Correct, func(q *Report, r *Result) { q.Region, q.Domain, r.Layers = []Region{verdict.Ordinary}, "x=0:1", nil },
-			"Yes: p.f32, tried only on ordinary inputs with x=0:1, is correctly rounded on 16,384 sampled inputs, as run on the device.", "correct"},
+			"Yes: p.f32, tried only on ordinary inputs with x=0:1, is correctly rounded on 16,384 sampled inputs, as run on the CPU.", "correct"},
 		{verdict.Correct, func(_ *Report, r *Result) { r.Inputs, r.Exhaustive, r.Layers = 1<<32, true, nil },
-			"Yes: p.f32 is correctly rounded on all 4,294,967,296 inputs, as run on the device.", "correct"},
+			"Yes: p.f32 is correctly rounded on all 4,294,967,296 inputs, as run on the CPU.", "correct"},
 		{verdict.Correct, func(_ *Report, r *Result) { r.Promise, r.Layers.Code = verdict.Approximate, verdict.Approximate },
-			"Yes: p.f32 is correct here, not promised: it is correctly rounded on 16,384 sampled inputs, as run on the device" + reason + advice, notPromised},
+			"Yes: p.f32 is correct here, not promised: it is correctly rounded on 16,384 sampled inputs, as run on the CPU" + reason + advice, notPromised},
 		// A vendor's sequence: the run left inputs open, so it is not what shows this.
 		{verdict.Correct, func(_ *Report, r *Result) { r.Basis = verdict.Code; precise(r, bound, 1, 0) },
 			"Yes: p.f32 is correctly rounded, as read from the emitted code" + reason, "correct"},
 		{verdict.Misrounds, func(_ *Report, r *Result) { precise(r, device, 2.9, 31, "zero where |y| > 2^126", flushesSubnormals) },
-			"No: p.f32 is up to 2.9 ULP off on ordinary inputs, and is not correctly rounded on 31% of them, as run on the device" + reason +
+			"No: p.f32 is up to 2.9 ULP off on ordinary inputs, and is not correctly rounded on 31% of them, as run on the CPU" + reason +
 				" Edge cases: zero where |y| > 2^126; flushes subnormals.", "2.9 ULP, 31% wrong, zero where |y| > 2^126, flushes subnormals"},
 		{verdict.Misrounds, func(_ *Report, r *Result) { precise(r, device, 0.500000002, 1); r.Precision.Typical.Wrong = 0 },
 			"No: p.f32 is up to 0.501 ULP off on ordinary inputs, and is not correctly rounded on a rare few of them (none of 10,000 typical ones), " +
-				"as run on the device" + reason, "0.501 ULP, rarely wrong"},
+				"as run on the CPU" + reason, "0.501 ULP, rarely wrong"},
 		// A negative subnormal's root is NaN, and flushed it is zero: that is one edge, not two.
 		{verdict.Misrounds, func(_ *Report, r *Result) {
 			precise(r, device, 2, 30, flushesSubnormals)
 			r.Precision.All.NonFinite, r.Precision.All.FlushedNonFinite, r.Precision.All.Flushed, r.Layers = 5, 5, 9, nil
-		}, "No: p.f32 is up to 2 ULP off on ordinary inputs, and is not correctly rounded on 30% of them, as run on the device. " +
+		}, "No: p.f32 is up to 2 ULP off on ordinary inputs, and is not correctly rounded on 30% of them, as run on the CPU. " +
 			"Edge cases: flushes subnormals.", "2 ULP, 30% wrong, flushes subnormals"},
 		// No edge has words, so the region's figure stands in.
 		{verdict.Misrounds, func(_ *Report, r *Result) {
 			precise(r, device, 0.5, 0)
 			r.Precision.All.Wrong, r.Precision.Extreme = 9, &Errors{Inputs: 90, Wrong: 9, Maxima: verdict.Maxima{MaxULP: new(7.0)}}
-		}, "No: p.f32 is not correctly rounded on some inputs, though on no ordinary one, as run on the device" + reason +
+		}, "No: p.f32 is not correctly rounded on some inputs, though on no ordinary one, as run on the CPU" + reason +
 			" Edge cases: up to 7 ULP off on extreme inputs.", "correct but for edges, up to 7 ULP off on extreme inputs"},
 		{verdict.Misrounds, func(_ *Report, r *Result) {
 			precise(r, device, 3.68e46, 24)
 			r.Reference, r.Precision.Liberties, r.Layers = "x*y+z, each step rounded", []verdict.Liberty{verdict.Fuses}, nil
-		}, "No: p.f32 fuses, and differs from x*y+z, each step rounded, on 24% of ordinary inputs, as run on the device.", "fuses, 24% differ"},
+		}, "No: p.f32 fuses, and differs from x*y+z, each step rounded, on 24% of ordinary inputs, as run on the CPU.", "fuses, 24% differ"},
 		{verdict.Misrounds, func(q *Report, r *Result) {
 			q.At, r.Probe, r.Basis, r.Layers = []string{"117,1"}, "ipow.i32", verdict.Emulated, nil
 			r.Measured = &Measured{Inputs: 1, Misrounded: 1, Worst: &Example{Inputs: []string{"117", "1"}, Got: "116", Want: "117"}}
@@ -136,7 +136,7 @@ func TestSentence(t *testing.T) {
 			r.Basis, r.Measured, r.Layers, r.Language, r.Expression, r.Notes = verdict.Driver, nil, nil, "jax", "", []string{"XLA split it"}
 		}, "Unknown: p.f32 is not shown to be correctly rounded, nor to be wrong: XLA split it.", "unknown"},
 		{verdict.Flushes, func(*Report, *Result) {},
-			"No: p.f32 flushes subnormals to zero, and is otherwise correctly rounded on 16,384 sampled inputs, as run on the device" + reason, "flushes"},
+			"No: p.f32 flushes subnormals to zero, and is otherwise correctly rounded on 16,384 sampled inputs, as run on the CPU" + reason, "flushes"},
 		{verdict.Unknown, func(_ *Report, r *Result) { r.Layers.CodeReason = "it calls expf" },
 			"Unknown: p.f32 is not shown to be correctly rounded, nor to be wrong, as read from the emitted code: it calls expf.", "unknown"},
 		{verdict.Unknown, func(_ *Report, r *Result) {
@@ -148,16 +148,16 @@ func TestSentence(t *testing.T) {
 			precise(r, device, 0.502, 1)
 			q.Budget, r.Budget, r.Layers = &Budget{Budget: verdict.Budget{MaxULP: new(1.0)}}, &BudgetAnswer{Met: true}, nil
 		}, "Yes: p.f32 is within 1 ULP, on 16,384 sampled inputs. It is up to 0.502 ULP off on ordinary inputs, " +
-			"and is not correctly rounded on 1% of them, as run on the device." + advice, "0.502 ULP, 1% wrong"},
+			"and is not correctly rounded on 1% of them, as run on the CPU." + advice, "0.502 ULP, 1% wrong"},
 		{verdict.Correct, func(q *Report, r *Result) {
 			q.Budget, r.Budget, r.Layers = &Budget{Budget: verdict.Budget{MaxAbs: new(1e-9), AllowFlush: true}}, &BudgetAnswer{Reason: "it is 2 off"}, nil
 		}, "No: p.f32 is not within an absolute error of 1e-09, flushing allowed: it is 2 off. " +
-			"It is correctly rounded on 16,384 sampled inputs, as run on the device.", "correct"},
+			"It is correctly rounded on 16,384 sampled inputs, as run on the CPU.", "correct"},
 
 		// A report from before precision was measured has counts, and no rates.
 		{verdict.Misrounds, func(*Report, *Result) {},
 			"No: p.f32 is up to 1.491 ULP off on 16,384 sampled inputs, and is not correctly rounded on 4,260 of them " +
-				"(at x = 2 it gives 1.4142134, not 1.4142135), as run on the device" + reason, "1.491 ULP, 4,260 of 16,384 wrong"},
+				"(at x = 2 it gives 1.4142134, not 1.4142135), as run on the CPU" + reason, "1.491 ULP, 4,260 of 16,384 wrong"},
 		{verdict.Approximate, func(_ *Report, r *Result) {
 			r.Basis, r.BoundULP, r.Unbounded, r.Flushed = verdict.Emulated, nil, true, 1
 		},
