@@ -118,16 +118,14 @@ type recording struct {
 	t     number.Type
 	modes []kernel.Mode
 	bits  map[kernel.Mode]uint64
-	block kernel.Block
+	lent
 }
 
 func (r recording) Modes() []kernel.Mode { return r.modes }
-func (r recording) Block() kernel.Block  { return r.block }
-func (r recording) Close() error         { return nil }
 
 func (r recording) Open(context.Context) (kernel.Worker, error) {
-	r.block = kernel.NewBlock()
-	return r, nil
+	r.lent = borrowBlock()
+	return &r, nil
 }
 
 func (r recording) Run(_ context.Context, n int, mode kernel.Mode) ([]kernel.Outcome, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/flagmatrix/flagmatrix/internal/formula"
 	"github.com/flagmatrix/flagmatrix/internal/kernel"
@@ -39,18 +40,34 @@ type visibleRunner struct {
 }
 
 func (r *visibleRunner) Open(context.Context) (kernel.Worker, error) {
-	return &visibleWorker{visibleRunner: r, block: kernel.NewBlock()}, nil
+	return &visibleWorker{visibleRunner: r, lent: borrowBlock()}, nil
+}
+
+// spareBlocks serve the workers for visible operands. Each runs a few inputs, and to clear a new block would take longer.
+var spareBlocks = sync.Pool{New: func() any { return new(kernel.NewBlock()) }}
+
+// lent is one of spareBlocks, until it is closed.
+type lent struct{ block *kernel.Block }
+
+func borrowBlock() lent { return lent{spareBlocks.Get().(*kernel.Block)} }
+
+func (l *lent) Block() kernel.Block { return *l.block }
+
+func (l *lent) Close() error {
+	if l.block != nil {
+		spareBlocks.Put(l.block)
+	}
+	l.block = nil
+	return nil
 }
 
 type visibleWorker struct {
 	*visibleRunner
-	block   kernel.Block
+	lent
 	caveats []string
 }
 
-func (w *visibleWorker) Block() kernel.Block { return w.block }
-func (w *visibleWorker) Caveats() []string   { return w.caveats }
-func (w *visibleWorker) Close() error        { return nil }
+func (w *visibleWorker) Caveats() []string { return w.caveats }
 
 func (w *visibleWorker) Run(ctx context.Context, n int, mode kernel.Mode) ([]kernel.Outcome, error) {
 	var open []kernel.Outcome
