@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/flagmatrix/flagmatrix/internal/number"
 	"github.com/flagmatrix/flagmatrix/internal/suggest"
@@ -24,15 +25,12 @@ func SelectFrom(catalogue int, patterns []string, own []Probe) ([]Probe, error) 
 	if catalogue < 0 || catalogue > LatestCatalogue {
 		return nil, fmt.Errorf("there is no catalogue %d: use 1 or %d", catalogue, LatestCatalogue)
 	}
-	hidden := map[string]bool{}
+	hidden, ownByName := map[string]bool{}, byOperation(own)
 	for _, p := range own {
 		hidden[strings.ToLower(p.Name)] = true
 	}
-	known := append(slices.DeleteFunc(All(), func(p Probe) bool { return hidden[p.Name] && p.Since() > 1 }), own...)
-	byName := map[string][]Probe{}
-	for _, p := range known {
-		name, _ := splitProbeName(strings.ToLower(p.Name))
-		byName[name] = append(byName[name], p)
+	shown := func(builtIn []Probe) []Probe {
+		return slices.DeleteFunc(slices.Clone(builtIn), func(p Probe) bool { return hidden[p.Name] && p.Since() > 1 })
 	}
 	var chosen []Probe
 	seen := map[string]bool{}
@@ -40,9 +38,9 @@ func SelectFrom(catalogue int, patterns []string, own []Probe) ([]Probe, error) 
 		pattern = strings.TrimSpace(pattern)
 		// Only a glob or a mistake needs a look at every probe.
 		name, _ := splitProbeName(strings.ToLower(pattern))
-		candidates, ok := byName[name]
-		if !ok {
-			candidates = known
+		candidates := append(shown(catalogueByOperation()[name]), ownByName[name]...)
+		if len(candidates) == 0 {
+			candidates = append(shown(All()), own...)
 		}
 		matches, err := matchInCatalogue(catalogue, pattern, candidates)
 		if err != nil {
@@ -57,6 +55,18 @@ func SelectFrom(catalogue int, patterns []string, own []Probe) ([]Probe, error) 
 	}
 	return chosen, nil
 }
+
+// byOperation indexes probes by their names, in lower case and without the type.
+func byOperation(list []Probe) map[string][]Probe {
+	index := map[string][]Probe{}
+	for _, p := range list {
+		name, _ := splitProbeName(strings.ToLower(p.Name))
+		index[name] = append(index[name], p)
+	}
+	return index
+}
+
+var catalogueByOperation = sync.OnceValue(func() map[string][]Probe { return byOperation(catalogue()) })
 
 func matchInCatalogue(catalogue int, pattern string, known []Probe) ([]Probe, error) {
 	if catalogue == LatestCatalogue {
