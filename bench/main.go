@@ -86,7 +86,7 @@ func (b *bench) target(what string, met bool, format string, args ...any) {
 }
 
 func (b *bench) atMost(what string, value, limit float64) {
-	b.target(what, value <= limit, "%.2f, target at most %g", value, limit)
+	b.target(what, value <= limit, "%.2f, target at most %.3g", value, limit)
 }
 
 func (b *bench) atLeast(what string, value, limit float64) {

@@ -3,6 +3,7 @@ package matrix
 import (
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/flagmatrix/flagmatrix/internal/depend"
@@ -87,6 +88,9 @@ func (cc *cellCache) get(probe string) *reports.Result {
 		if cc.store.finds(search) != digest {
 			return nil
 		}
+	}
+	if e.Result != nil && e.Result.Measured != nil {
+		e.Result.Binades = slices.Clone(e.Result.Binades) // they are most of a result, and decoding leaves room for twice as many
 	}
 	return e.Result
 }

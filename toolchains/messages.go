@@ -48,11 +48,14 @@ var transient = regexp.MustCompile(`(?i)internal compiler error|PLEASE (submit a
 
 // brokeDown returns the problem, if a program's failure is no refusal.
 func brokeDown(program string, exit int, log string) error {
+	if exit == 0 {
+		return nil
+	}
 	name := filepath.Base(program)
-	if groups := absentTool.FindStringSubmatch(log); groups != nil && exit != 0 {
+	if groups := absentTool.FindStringSubmatch(log); groups != nil {
 		return problem(verdict.Missing, "%s needs %s, which is not installed", name, cmp.Or(groups[1], groups[2], "one of its tools (-### lists them)"))
 	}
-	if cause := absentToolkit.FindString(log); cause != "" && exit != 0 {
+	if cause := absentToolkit.FindString(log); cause != "" {
 		return problem(verdict.Missing, "%s %s", name, shorten(cause))
 	}
 	if cause := breakdown(exit, log); cause != "" {
