@@ -24,7 +24,7 @@ type SetAside struct {
 	// Failed options crashed or hung the compiler or the program.
 	Failed   int `json:"failed"`
 	OtherCPU int `json:"other_cpu"`
-	// NotRun options gave code that could only be read.
+	// NotRun options gave code that could only be read, or figures that differ only in their evidence.
 	NotRun int `json:"not_run"`
 }
 

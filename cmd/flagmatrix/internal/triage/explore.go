@@ -354,9 +354,18 @@ func (t trial) departsFrom(base trial) (departs bool) {
 		if r.Status != verdict.OK || r.Target != before.Target {
 			return false
 		}
-		departs = departs || (r.Precision == nil) == (before.Precision == nil) && resultOf(r) != resultOf(before)
+		departs = departs || (r.Precision == nil) == (before.Precision == nil) && differs(before, r)
 	}
 	return departs
+}
+
+// differs leaves out figures that differ only in how they are known, as when the GPU model does not cover code made at the link.
+func differs(before, r reports.Result) bool {
+	if resultOf(r) == resultOf(before) {
+		return false
+	}
+	change, comparable := r.ChangeSince(&before)
+	return change != "" || !comparable
 }
 
 // outcomeOf is equal for builds whose results are.

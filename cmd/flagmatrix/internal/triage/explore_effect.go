@@ -46,7 +46,7 @@ func newEffect(line, t trial) effect {
 	found.Gained, found.Lost = libertyChanges(line, t)
 	var leads, leanings []verdict.Standing
 	for i, r := range t.Results {
-		if before := line.Results[i]; resultOf(r) != resultOf(before) {
+		if before := line.Results[i]; differs(before, r) {
 			found.Probes, leads = append(found.Probes, r.Probe), append(leads, direction(before, r))
 			leanings = append(leanings, leaning(before, r))
 		}
@@ -116,7 +116,7 @@ func libertyChanges(before, after trial) (gained, lost []verdict.Liberty) {
 // newlyTaken lists the liberties of r that old did not take, and cannot have hidden. A gross
 // liberty hides a slight one: a sum that is reassociated to zero is not seen to flush.
 func newlyTaken(old, r reports.Result) []verdict.Liberty {
-	if resultOf(r) == resultOf(old) {
+	if !differs(old, r) {
 		return nil
 	}
 	came, went := takenOnlyBy(r, old), takenOnlyBy(old, r)

@@ -316,7 +316,7 @@ func (e *exploration) notes(line *reports.Report) (notes []string) {
 		why  string
 	}{
 		{failed, "since the compiler or the program crashed or hung"}, {otherCPU, "for need of another CPU"},
-		{notRun, "since the code could not be run"}, {rejected, "as rejected by the compiler"},
+		{notRun, "since the results cannot be compared with the line's"}, {rejected, "as rejected by the compiler"},
 	} {
 		// A few names out of hundreds that were rejected would tell nothing.
 		if aside := flags[kind.fate]; kind.fate == rejected && len(aside) > mostNamed {
