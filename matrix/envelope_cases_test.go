@@ -55,7 +55,7 @@ func checkFarthest(t *testing.T, r reports.Result, want string, steps uint64) {
 
 func checkRestsOnAMDsEmulator(t *testing.T, r reports.Result, rule string) {
 	t.Helper()
-	_, caveat, _ := strings.Cut(reports.Sentence(r), "; but ")
+	_, caveat, _ := strings.Cut(strings.Replace(reports.Sentence(r), "; and note that ", "; but ", 1), "; but ")
 	named := strings.Contains(caveat, rule) && strings.Contains(caveat, "AMD's emulator") && slices.Contains(r.Notes, strings.TrimSuffix(caveat, "."))
 	if rule == "" && caveat != "" || rule != "" && !named {
 		t.Errorf("want the rule %q: %s", rule, reports.Sentence(r))
