@@ -168,7 +168,7 @@ func parseATT(text string) operand {
 		return o
 	}
 	o.displace(text[:open])
-	parts := strings.Split(strings.NewReplacer("%", "", " ", "", ")", "").Replace(text[open+1:])+",,", ",")
+	parts := strings.Split(bareRegisters.Replace(text[open+1:])+",,", ",")
 	o.addRegister(parts[0], "")
 	o.addRegister(parts[1], parts[2])
 	return o
@@ -189,13 +189,13 @@ func parseIntel(text string) operand {
 	if match := sizePattern.FindStringSubmatch(text); match != nil {
 		o.bits, text = sizes[strings.ToLower(match[1])], strings.Replace(text, match[0], "", 1)
 	} else if !o.indirect {
-		o.kind, text = immediate, strings.NewReplacer("OFFSET FLAT:", "", "offset ", "").Replace(text)
+		o.kind, text = immediate, bareImmediate.Replace(text)
 	}
 	if _, rest, ok := strings.Cut(text, ":"); ok {
 		o.foreign, text = true, rest
 	}
 	var displacement []string
-	for _, term := range asm.Terms(strings.NewReplacer("[", "+", "]", "").Replace(text)) {
+	for _, term := range asm.Terms(bracketsAsSum.Replace(text)) {
 		name, scale, _ := strings.Cut(term, "*")
 		if registers[scale].kind != 0 {
 			name, scale = scale, name
@@ -290,3 +290,10 @@ func (in *instruction) usesVectors() bool {
 	return slices.ContainsFunc(in.operands, func(o operand) bool { return o.kind == vector || o.kind == predicate }) ||
 		strings.HasPrefix(in.name, "cvt")
 }
+
+// A replacer costs more to make than to use on an operand.
+var (
+	bareRegisters = strings.NewReplacer("%", "", " ", "", ")", "")
+	bareImmediate = strings.NewReplacer("OFFSET FLAT:", "", "offset ", "")
+	bracketsAsSum = strings.NewReplacer("[", "+", "]", "")
+)

@@ -173,7 +173,7 @@ func Number(text string) (int64, bool) {
 
 // Terms cuts a sum into its terms, each with its minus sign, if it has one.
 func Terms(text string) []string {
-	text = strings.NewReplacer(" ", "", "(", "", ")", "", "-", "+-").Replace(text)
+	text = asSum.Replace(text)
 	return strings.FieldsFunc(text, func(c rune) bool { return c == '+' })
 }
 
@@ -190,3 +190,6 @@ func Sum(text string) (symbol string, offset int64, ok bool) {
 	}
 	return symbol, offset, true
 }
+
+// A replacer costs more to make than to use on an operand.
+var asSum = strings.NewReplacer(" ", "", "(", "", ")", "", "-", "+-")
