@@ -73,7 +73,7 @@ func (a answer) sentence() string {
 // otherFunction takes the place of the figures, where most results are too far off for a matter of precision.
 func (a answer) otherFunction(limits []string) string {
 	_, t := splitProbe(a.Probe)
-	asked := strings.TrimSuffix(a.Reference, ", each step rounded") + " in " + t.String()
+	asked := strings.TrimSuffix(a.Reference, verdict.StepwiseSuffix) + " in " + t.String()
 	text, options := verdict.NoteOtherFunction+asked, "--as, --kernel and --args"
 	if a.Table != nil {
 		text = a.Table.File + " seems to hold another function than " + asked + ", or its columns in another order: most ordinary rows are far off"
